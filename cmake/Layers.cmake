@@ -1,0 +1,15 @@
+# A layer is a folder of src/. Its headers are visible, as "ortprof/LAYER/...", only to the layers
+# that name it under USES, so an include that points the wrong way does not compile.
+function(ortprof_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;LINKS")
+  set(folder ${PROJECT_SOURCE_DIR}/src/${name})
+  set(view ${PROJECT_BINARY_DIR}/include/${name})
+  file(MAKE_DIRECTORY ${view}/ortprof)
+  file(CREATE_LINK ${folder} ${view}/ortprof/${name} SYMBOLIC)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(TRANSFORM layer_USES PREPEND ortprof_)
+  add_library(ortprof_${name} STATIC ${sources})
+  target_include_directories(ortprof_${name} PUBLIC ${view})
+  target_link_libraries(ortprof_${name} PUBLIC ${layer_USES} ${layer_LINKS} PRIVATE ortprof_warnings)
+endfunction()

@@ -1,0 +1,51 @@
+# Every dependency, by the job that first needs it. ./dev installs a section and those above it.
+name: ortprof
+channels:
+  - conda-forge
+dependencies:
+  # [build]
+  - cxx-compiler
+  - cmake>=3.28
+  - ninja
+  - ccache
+  - onnxruntime-cpp=1.24.2=*cpu*
+  - libonnx=1.22
+  - libprotobuf
+  - simdjson=4
+  - nlohmann_json=3
+  - fmt=12
+  - cli11=2
+  - libboost-headers
+  - unordered_dense=4
+  - libutf8proc
+  - zlib
+  - zstd
+  - libzip
+  - plutovg=1
+  - font-ttf-dejavu-sans-mono
+  # [test]
+  - gtest
+  - rapidcheck
+  - python=3.12
+  - nanobind
+  - scikit-build-core
+  - patchelf
+  - pip
+  - numpy
+  - scipy
+  - pandas
+  - pyarrow-core
+  - pytest
+  - pytest-xdist
+  - clang-tools=22
+  - clang-format=22
+  - ruff
+  - mypy
+  - biome
+  - shellcheck
+  - pip:
+      # The official build, and a second release beside the one above.
+      - onnxruntime==1.31.1
+      - onnx
+  # [bench]
+  - python-duckdb

@@ -1,0 +1,140 @@
+#include "ortprof/base/process.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <link.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <thread>
+#include <utility>
+
+#include "ortprof/base/error.hpp"
+
+namespace ortprof {
+namespace {
+
+constexpr int kChildSocket = 3;
+
+bool transfer_all(size_t size, const auto& transfer) {
+  for (size_t done = 0; done < size;) {
+    const ssize_t count = transfer(done);
+    if (count == 0 || (count < 0 && errno != EINTR)) return false;
+    if (count > 0) done += static_cast<size_t>(count);
+  }
+  return true;
+}
+
+bool send_all(int socket, const void* data, size_t size) {
+  return transfer_all(size, [&](size_t done) {
+    return ::send(socket, static_cast<const char*>(data) + done, size - done, MSG_NOSIGNAL);
+  });
+}
+
+bool receive_all(int socket, void* data, size_t size) {
+  return transfer_all(
+      size, [&](size_t done) { return ::recv(socket, static_cast<char*>(data) + done, size - done, 0); });
+}
+
+}  // namespace
+
+Channel Channel::to_parent(std::function<void()> on_orphaned) {
+  if (::fcntl(kChildSocket, F_SETFD, FD_CLOEXEC) != 0) fail("this program is for ortprof to start");
+  ::prctl(PR_SET_PDEATHSIG, SIGCONT);  // a suspended child must wake to clean up
+  std::signal(SIGHUP, SIG_IGN);        // which the kernel would prevent with this signal
+  std::thread([on_orphaned = std::move(on_orphaned)] {
+    pollfd parent{.fd = kChildSocket, .events = POLLRDHUP, .revents = 0};
+    while (::poll(&parent, 1, -1) <= 0) {
+    }
+    on_orphaned();
+  }).detach();
+  return Channel(Descriptor(kChildSocket));
+}
+
+void Channel::send(std::string_view message) const {
+  const size_t size = message.size();
+  if (send_all(socket_.get(), &size, sizeof size)) send_all(socket_.get(), message.data(), size);
+}
+
+bool Channel::wait(double seconds) const {
+  pollfd peer{.fd = socket_.get(), .events = POLLIN, .revents = 0};
+  return ::poll(&peer, 1, static_cast<int>(seconds * 1000)) > 0;
+}
+
+std::optional<std::string> Channel::receive() const {
+  size_t size = 0;
+  if (!receive_all(socket_.get(), &size, sizeof size)) return std::nullopt;
+  std::string message(size, '\0');
+  if (!receive_all(socket_.get(), message.data(), size)) return std::nullopt;
+  return message;
+}
+
+ChildProcess::ChildProcess(std::vector<std::string> command, const Path& log) {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    fail_with_errno("cannot open a socket");
+  channel_ = Channel(Descriptor(ends[0]));
+  const Descriptor child_end(ends[1]);
+
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_adddup2(&files, child_end.get(), kChildSocket);
+  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600);
+  posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+  const int cause = ::posix_spawn(&id_, words[0], &files, &attributes, words.data(), environ);
+  posix_spawn_file_actions_destroy(&files);
+  posix_spawnattr_destroy(&attributes);
+  errno = cause;
+  if (cause != 0) fail_with_errno("cannot start " + command[0]);
+}
+
+void ChildProcess::suspend() {
+  if (id_ == 0 || std::exchange(suspended_, true)) return;
+  ::kill(id_, SIGSTOP);
+  siginfo_t stopped{};
+  ::waitid(P_PID, static_cast<id_t>(id_), &stopped, WSTOPPED | WEXITED | WNOWAIT);
+}
+
+void ChildProcess::resume() {
+  if (id_ != 0 && std::exchange(suspended_, false)) ::kill(id_, SIGCONT);
+}
+
+std::string ChildProcess::finish() {
+  if (id_ == 0) return "ended";
+  ::kill(-id_, SIGKILL);
+  int status = 0;
+  while (::waitpid(id_, &status, 0) < 0 && errno == EINTR) {
+  }
+  id_ = 0;
+  if (WIFSIGNALED(status))
+    return fmt::format("signal {} ({})", WTERMSIG(status), ::strsignal(WTERMSIG(status)));
+  return fmt::format("exit status {}", WEXITSTATUS(status));
+}
+
+Path own_binary() {
+  Dl_info symbol{};
+  link_map* object = nullptr;
+  ::dladdr1(reinterpret_cast<void*>(&send_all), &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+  // The main program's name is empty.
+  return std::filesystem::canonical(*object->l_name != '\0' ? object->l_name : "/proc/self/exe");
+}
+
+}  // namespace ortprof

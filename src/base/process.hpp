@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ortprof/base/files.hpp"
+
+namespace ortprof {
+
+/// Whole messages between a process and its child.
+class Channel {
+ public:
+  Channel() = default;
+  explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
+
+  /// The child's end. `on_orphaned` runs, on a thread of its own, if the parent goes away.
+  static Channel to_parent(std::function<void()> on_orphaned);
+
+  /// A peer that is gone shows at the next `receive`.
+  void send(std::string_view message) const;
+  /// Whether `receive` has something to say, after waiting at most `seconds`.
+  bool wait(double seconds) const;
+  /// Empty once the peer is gone.
+  std::optional<std::string> receive() const;
+
+ private:
+  Descriptor socket_;
+};
+
+/// A spawned program, killed when this object goes. It has a process group of its own, so Ctrl-C
+/// reaches only the parent.
+class ChildProcess {
+ public:
+  /// The child's standard output and error go to `log`.
+  ChildProcess(std::vector<std::string> command, const Path& log);
+  ~ChildProcess() { finish(); }
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+
+  const Channel& channel() const { return channel_; }
+  /// Stops all its threads, spinning ones too, until `resume`.
+  void suspend();
+  void resume();
+  /// Ends the child, and says how it ended: "exit status 1", "signal 11 (Segmentation fault)".
+  std::string finish();
+
+ private:
+  int id_ = 0;
+  bool suspended_ = false;
+  Channel channel_;
+};
+
+/// The executable or shared library that holds ortprof's code.
+Path own_binary();
+
+}  // namespace ortprof

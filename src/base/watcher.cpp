@@ -1,0 +1,23 @@
+#include "ortprof/base/watcher.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace ortprof {
+namespace {
+thread_local Watcher* current = nullptr;
+}
+
+Watcher::Watcher() : outer_(std::exchange(current, this)) {}
+
+Watcher::~Watcher() { current = outer_; }
+
+void report_progress(std::string_view stage, double fraction) {
+  if (current != nullptr) current->on_progress(stage, std::clamp(fraction, 0.0, 1.0));
+}
+
+void check_interrupt() {
+  if (current != nullptr && current->wants_to_stop()) throw Interrupted();
+}
+
+}  // namespace ortprof

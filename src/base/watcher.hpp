@@ -1,0 +1,35 @@
+#pragma once
+
+#include <exception>
+#include <string_view>
+
+namespace ortprof {
+
+class Interrupted : public std::exception {
+ public:
+  const char* what() const noexcept override { return "interrupted"; }
+};
+
+/// While it lives, hears of the progress of long work on its own thread, and can stop that work.
+class Watcher {
+ public:
+  Watcher();
+  virtual ~Watcher();
+  Watcher(const Watcher&) = delete;
+  Watcher& operator=(const Watcher&) = delete;
+
+  /// `fraction` runs from 0 to 1 within each stage.
+  virtual void on_progress(std::string_view /*stage*/, double /*fraction*/) {}
+  /// Asked many times a second.
+  virtual bool wants_to_stop() { return false; }
+
+ private:
+  Watcher* outer_;
+};
+
+void report_progress(std::string_view stage, double fraction);
+
+/// Throws `Interrupted` if a watcher of this thread wants to stop.
+void check_interrupt();
+
+}  // namespace ortprof

@@ -1,0 +1,119 @@
+#include "ortprof/import/event_parser.hpp"
+
+#include <algorithm>
+
+#include "ortprof/base/text.hpp"
+#include "ortprof/import/json_text.hpp"
+#include "ortprof/import/ort_layout.hpp"
+
+namespace ortprof {
+namespace {
+
+uint64_t fingerprint(auto... parts) {
+  uint64_t sum = 0;
+  // The odd factor makes the order of the parts count.
+  ((sum = sum * 0x9e3779b97f4a7c15 +
+          (parts.empty() ? 0 : ankerl::unordered_dense::hash<std::string_view>()(parts))),
+   ...);
+  return sum;
+}
+
+auto look_up(auto& known, uint64_t key, const auto& add) {
+  const auto found = known.find(key);
+  return found != known.end() ? found->second : known.emplace(key, add(key)).first->second;
+}
+
+std::string_view skip_separators(std::string_view text) {
+  const auto is_separator = [](char byte) {
+    return byte == ',' || byte == '\n' || byte == ' ' || byte == '\r' || byte == '\t';
+  };
+  return {std::ranges::find_if_not(text, is_separator), text.end()};
+}
+
+/// The only list in the statistics is `block_size`, with an entry for each parallel loop.
+PoolUse pool_use(std::string_view statistics) {
+  const size_t list = statistics.find('[');
+  if (list == statistics.npos) return PoolUse::kUnknown;
+  return skip_blanks(statistics.substr(list + 1)).starts_with(']') ? PoolUse::kIdle : PoolUse::kUsed;
+}
+
+int count_pool_threads(std::string_view statistics) {
+  int threads = 1;
+  for (size_t at = 0; (at = statistics.find("\"num_run\"", at)) != statistics.npos; ++at) ++threads;
+  return threads;
+}
+
+}  // namespace
+
+void EventParser::add_node_details(const RawEvent& raw, Event& event, EventBatch& batch) {
+  event.shapes = look_up(shapes_, fingerprint(raw.inputs, raw.outputs),
+                         [&](uint64_t key) { return dictionary_.add_shapes(key, raw); });
+  if (!raw.pool.empty()) {
+    event.pool = pool_use(raw.pool);
+    if (batch.pool_threads == 0) batch.pool_threads = count_pool_threads(raw.pool);
+  }
+  if (raw.peak_bytes.empty()) return;
+  const auto bytes = [](std::string_view text) {
+    return std::max<int64_t>(0, parse_number<int64_t>(text).value_or(0));
+  };
+  event.packed_bytes_in_use = Event::pack_bytes(static_cast<uint64_t>(bytes(raw.bytes_in_use)));
+  const ArenaMark mark{fingerprint(raw.provider), bytes(raw.peak_bytes), bytes(raw.held_bytes),
+                       event.end_us(), event.label};
+  const ArenaMark* last = batch.arena_marks.empty() ? nullptr : &batch.arena_marks.back();
+  if (last == nullptr || last->peak_bytes != mark.peak_bytes || last->held_bytes != mark.held_bytes ||
+      last->time_us > mark.time_us) {
+    batch.arena_marks.push_back(mark);
+  }
+}
+
+void EventParser::add(const RawEvent& raw, EventBatch& batch) {
+  const KnownLabel label = look_up(
+      labels_, fingerprint(raw.category, raw.phase, raw.name, raw.op, raw.provider, raw.index, raw.launcher),
+      [&](uint64_t key) { return KnownLabel{dictionary_.add_label(key, raw), classify(raw)}; });
+  const bool timed = raw.duration_us >= 0 && raw.duration_us < (int64_t{1} << Event::kDurationBits);
+  Event event{};
+  event.start_us = raw.start_us;
+  event.duration_us = timed ? raw.duration_us : 0;
+  event.kind = timed || label.kind > EventKind::kDevice ? label.kind : EventKind::kLost;
+  event.label = label.id;
+  event.thread = look_up(threads_, fingerprint(raw.pid, raw.tid),
+                         [&](uint64_t key) { return dictionary_.add_thread(key, raw); });
+  if (event.kind == EventKind::kNode) add_node_details(raw, event, batch);
+  batch.events.push_back(event);
+  if (keep_args_) batch.arg_ends.push_back(batch.args.size());
+}
+
+/// Drops the args of a scan that failed.
+std::vector<RawArg>* EventParser::restart_args(EventBatch& batch) const {
+  if (!keep_args_) return nullptr;
+  batch.args.resize(batch.arg_ends.empty() ? 0 : batch.arg_ends.back());
+  return &batch.args;
+}
+
+size_t EventParser::parse_json(std::string_view text, EventBatch& batch) {
+  return json_.scan(text, restart_args(batch), [&](const RawEvent& raw) { add(raw, batch); });
+}
+
+std::string_view EventParser::parse(std::string_view text, EventBatch& batch) {
+  bool in_bulk = true;
+  while ((text = skip_separators(text)).starts_with('{')) {
+    RawEvent raw;
+    raw.all_args = restart_args(batch);
+    size_t length = scan_ort_event(text, raw);
+    if (length > 0) {
+      add(raw, batch);
+    } else if (in_bulk && !text.starts_with(R"({"cat" : )")) {
+      in_bulk = false;  // what this leaves goes one event at a time
+      if (const size_t last = find_last_event(text); last != text.npos)
+        length = parse_json(text.substr(0, last), batch);
+    } else {
+      const Extent extent = measure_value(text);
+      if (extent.kind != Extent::kWhole || parse_json(text.substr(0, extent.length), batch) == 0) break;
+      length = extent.length;
+    }
+    text.remove_prefix(length);
+  }
+  return text;
+}
+
+}  // namespace ortprof

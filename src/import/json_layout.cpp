@@ -1,0 +1,87 @@
+#include "ortprof/import/json_layout.hpp"
+
+#include <simdjson.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "ortprof/base/text.hpp"
+#include "ortprof/import/json_text.hpp"
+#include "ortprof/import/limits.hpp"
+
+namespace ortprof {
+namespace ondemand = simdjson::ondemand;
+static_assert(kTextPadding >= simdjson::SIMDJSON_PADDING);
+
+namespace {
+
+/// Throws simdjson_error.
+RawArg read_member(ondemand::field& field) {
+  const std::string_view key = field.escaped_key();
+  std::string_view value = field.value().raw_json();
+  while (!value.empty() && static_cast<unsigned char>(value.back()) <= ' ') value.remove_suffix(1);
+  const bool is_string = value.size() >= 2 && value.front() == '"';
+  // Only a long value can nest past the limit, which measuring enforces.
+  if (!is_string && value.size() > 4 * kMaxJsonDepth) measure_value(value);
+  return {key, is_string ? value.substr(1, value.size() - 2) : value, is_string};
+}
+
+/// pandas writes whole numbers as 12.0.
+std::optional<int64_t> microseconds(std::string_view token) {
+  constexpr double kMaxTime = 1e16;
+  const std::optional<double> time = parse_number<double>(token);
+  return time && std::abs(*time) < kMaxTime ? std::optional(std::llround(*time)) : std::nullopt;
+}
+
+void read_event(ondemand::object object, RawEvent& event) {
+  std::optional<int64_t> start;
+  std::optional<int64_t> duration;
+  for (ondemand::field field : object) {
+    if (field.key() == "args" && field.value().type() == ondemand::json_type::object) {
+      for (ondemand::field arg : field.value().get_object()) event.set_arg(read_member(arg));
+      continue;
+    }
+    const auto [key, value, is_string] = read_member(field);
+    if (key == "cat") event.category = value;
+    if (key == "ph") event.phase = value;
+    if (key == "name") event.name = value;
+    if (key == "pid") event.pid = value;
+    if (key == "tid") event.tid = value;
+    if (key == "ts") start = microseconds(value);
+    if (key == "dur") duration = microseconds(value);
+  }
+  event.start_us = start.value_or(0);
+  event.duration_us = start && duration ? *duration : -1;
+}
+
+}  // namespace
+
+struct JsonEventScanner::Parser : ondemand::parser {};
+
+JsonEventScanner::JsonEventScanner() : parser_(std::make_unique<Parser>()) {}
+JsonEventScanner::~JsonEventScanner() = default;
+
+size_t JsonEventScanner::scan(std::string_view text, std::vector<RawArg>* all_args,
+                              const std::function<void(const RawEvent&)>& receive) {
+  const std::string_view events = text.substr(0, text.rfind('}') + 1);
+  size_t reached = 0;
+  try {
+    ondemand::document_stream stream =
+        parser_->iterate_many(events.data(), events.size(), events.size(), true);
+    for (auto document = stream.begin(); document != stream.end(); ++document) {
+      ondemand::object object = (*document).get_object();
+      RawEvent event;
+      event.all_args = all_args;
+      read_event(object, event);
+      const char* next = nullptr;
+      const bool is_last = (*document).current_location().get(next) != simdjson::SUCCESS;
+      receive(event);
+      reached = is_last ? events.size() : std::min(events.size(), static_cast<size_t>(next - events.data()));
+    }
+  } catch (const simdjson::simdjson_error&) {
+    return reached;
+  }
+  return reached;
+}
+
+}  // namespace ortprof

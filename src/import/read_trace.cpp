@@ -1,0 +1,121 @@
+#include "ortprof/import/read_trace.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <variant>
+
+#include "ortprof/base/error.hpp"
+#include "ortprof/base/ordered_pipeline.hpp"
+#include "ortprof/base/text.hpp"
+#include "ortprof/base/watcher.hpp"
+#include "ortprof/import/event_reader.hpp"
+#include "ortprof/import/profile_builder.hpp"
+#include "ortprof/profile/merge.hpp"
+#include "ortprof/profile/serial.hpp"
+
+namespace ortprof {
+namespace fs = std::filesystem;
+namespace {
+
+struct ListedFile {
+  Path path;
+  bool named_by_user;
+};
+
+bool is_folder(const Path& path) {
+  std::error_code unreachable;
+  return fs::is_directory(path, unreachable);
+}
+
+std::vector<ListedFile> list_files(std::span<const Path> paths) {
+  std::vector<ListedFile> files;
+  for (const Path& path : paths) {
+    const std::vector<Path> found = trace_files(path);
+    if (found.empty()) {
+      fail(
+          "{} is a folder with no trace in it (no .json, .jsonl, .gz or .zst file). Name a trace, or its "
+          "folder.",
+          path.string());
+    }
+    for (const Path& file : found) files.push_back({file, !is_folder(path)});
+  }
+  return files;
+}
+
+}  // namespace
+
+std::vector<Path> trace_files(const Path& path) {
+  if (!is_folder(path)) return {path};
+  std::vector<Path> files;
+  for (const auto& entry : fs::directory_iterator(path)) {
+    const bool hidden = entry.path().filename().string().starts_with('.');
+    const std::string extension = lowercase(entry.path().extension().string());
+    if (!hidden && entry.is_regular_file() &&
+        is_one_of(extension, {".json", ".jsonl", ".ndjson", ".gz", ".zst"})) {
+      files.push_back(entry.path());
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+Profile read_trace(ByteSource& source, const std::string& name, const ReadOptions& options) {
+  try {
+    Dictionary dictionary;
+    ProfileBuilder builder;
+    const TraceOutline outline = read_events(source, options, dictionary, builder);
+    return outline.saved_profile ? deserialize(*outline.saved_profile)
+                                 : builder.finish(dictionary, outline, name);
+  } catch (const Error& error) {
+    if (source.ended_in_damage()) fail("{}: its compressed data is cut off or corrupt. Copy it again.", name);
+    fail("{}: {}", name, error.what());
+  }
+}
+
+Profile read_trace(const Path& path, const ReadOptions& options) {
+  return read_trace(*open_text(path), path == "-" ? "standard input" : path.string(), options);
+}
+
+Profile read_traces(std::span<const Path> paths, const ReadOptions& options) {
+  const std::vector<ListedFile> files = list_files(paths);
+  if (files.empty()) fail<UsageError>("name at least one trace.");
+  if (files.size() == 1) return read_trace(files.front().path, options);
+
+  // With many files, each thread takes whole files.
+  const size_t threads = reading_threads(options);
+  OrderedPipeline pipeline{.threads = files.size() >= 4 * threads ? threads : 1};
+  pipeline.window = 2 * pipeline.threads - 1;
+  ReadOptions each = options;
+  each.threads = threads / pipeline.threads;
+  std::vector<std::variant<std::string, Profile>> parts(pipeline.window);
+  std::vector<std::string> skipped;
+  ProfileMerger merger;
+  pipeline.begin = [&](size_t item) { return item < files.size(); };
+  pipeline.make = [&](size_t item, size_t /*thread*/) {
+    try {
+      parts[item % parts.size()] = read_trace(files[item].path, each);
+    } catch (const Error& error) {
+      if (files[item].named_by_user) throw;
+      parts[item % parts.size()] = error.what();
+    }
+  };
+  pipeline.consume = [&](size_t item) {
+    auto& part = parts[item % parts.size()];
+    if (auto* profile = std::get_if<Profile>(&part)) {
+      merger.add(std::move(*profile));
+    } else {
+      skipped.push_back(std::get<std::string>(part));
+    }
+    report_progress("Merging", static_cast<double>(item) / static_cast<double>(files.size()));
+  };
+  pipeline.run();
+
+  if (skipped.size() == files.size())
+    fail("no file in the folder is a trace with a run. {}", skipped.front());
+  Profile profile = std::move(merger).finish();
+  for (const std::string& reason : skipped) profile.notes.push_back({"skipped-file", "Skipped " + reason});
+  return profile;
+}
+
+}  // namespace ortprof

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ortprof/base/byte_source.hpp"
+#include "ortprof/import/read_options.hpp"
+#include "ortprof/profile/profile.hpp"
+
+namespace ortprof {
+
+/// Reads one ORT trace or saved profile. Messages call it `name`.
+Profile read_trace(ByteSource& source, const std::string& name, const ReadOptions& options = {});
+Profile read_trace(const Path& path, const ReadOptions& options = {});
+
+/// Reads and merges files, and the traces in folders. In a folder, a file that is no trace is
+/// skipped with a note.
+Profile read_traces(std::span<const Path> paths, const ReadOptions& options = {});
+
+/// The files in a folder that may be traces, by name. Any other path stands for itself.
+std::vector<Path> trace_files(const Path& path);
+
+}  // namespace ortprof

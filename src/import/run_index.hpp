@@ -1,0 +1,38 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "ortprof/import/event.hpp"
+#include "ortprof/profile/profile.hpp"
+
+namespace ortprof {
+
+/// The complete runs of a trace, numbered by their start.
+class RunIndex {
+ public:
+  /// `events` are in ORT's order. A run is incomplete if it covers one of `lost_times`, or ends
+  /// after `trusted_until`.
+  RunIndex(const std::deque<Event>& events, size_t threads, std::vector<int64_t> lost_times,
+           int64_t trusted_until);
+
+  /// For the last `model_run` event not yet asked about: its run, or kNone if that is incomplete.
+  uint32_t pop_last_event();
+  /// The last run that started by `time_us`, or kNone.
+  uint32_t started_by(int64_t time_us) const;
+  /// The run to which a node belongs if it ran on a pool thread, in parallel mode. Else kNone.
+  uint32_t adopt(const Event& node, bool file_is_cut);
+
+  std::vector<Run> runs;
+  uint32_t dropped = 0;
+  bool adopted_any = false;
+  bool adopted_by_guess = false;
+
+ private:
+  std::vector<uint32_t> run_of_event_;
+  std::vector<bool> has_own_nodes_;
+  std::vector<bool> thread_has_runs_;
+  std::vector<int64_t> lost_times_;
+};
+
+}  // namespace ortprof

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ortprof/base/system.hpp"
+#include "ortprof/profile/session_settings.hpp"
+#include "ortprof/profile/tensor_shape.hpp"
+
+namespace ortprof {
+
+struct Runtime {
+  std::string version;
+  std::string path;
+  std::vector<std::string> providers;
+};
+
+struct InputSummary {
+  std::string name;
+  std::string type;
+  Dims shape;
+  std::string values;  ///< where they came from, in words
+  bool operator==(const InputSummary&) const = default;
+};
+
+/// How requests arrive.
+struct Traffic {
+  int concurrency = 1;
+  double rate = 0;  ///< requests a second; 0 sends each as soon as the last is done
+  bool io_binding = false;
+  bool operator==(const Traffic&) const = default;
+};
+
+/// What a stretch of runs used.
+struct Usage {
+  double seconds = 0;
+  double cpu_seconds = 0;
+  double waiting_seconds = 0;  ///< summed over threads that were ready and had no core
+
+  Usage& operator+=(const Usage& more) {
+    seconds += more.seconds;
+    cpu_seconds += more.cpu_seconds;
+    waiting_seconds += more.waiting_seconds;
+    return *this;
+  }
+};
+
+/// Of the process that ran the model with no profiler.
+struct ProcessMemory {
+  uint64_t loaded_bytes = 0;  ///< resident before the first run
+  uint64_t held_bytes = 0;    ///< resident after the last
+  uint64_t peak_bytes = 0;
+};
+
+/// The most that ORT got out of this machine at the same thread count.
+struct MachinePeaks {
+  double gflops = 0;
+  double int8_gops = 0;
+  double dispatch_us = 0;  ///< the cost of a node that does next to nothing
+  struct Bandwidth {
+    double working_set_bytes = 0;
+    double gb_per_s = 0;
+  };
+  std::vector<Bandwidth> bandwidth;  ///< from cache to main memory
+};
+
+/// How one output differs from the same output of another model or setting, on equal inputs.
+struct OutputDifference {
+  std::string name;
+  std::string mismatch;  ///< why the two cannot be compared; empty if they can
+  double max_absolute = 0;
+  double max_relative = 0;  ///< the largest error over the largest magnitude
+  double cosine = 1;
+  bool agrees_within(double tolerance) const { return mismatch.empty() && max_relative <= tolerance; }
+};
+
+/// What is known only when ortprof itself ran the model.
+struct Measurement {
+  std::string model;
+  SessionSettings settings;
+  Traffic traffic;
+  Runtime runtime;  ///< `providers` lists those that ran nodes
+  int threads = 0;  ///< intra-op, as ORT resolved them
+  Machine machine;
+  std::vector<InputSummary> inputs;
+  std::map<std::string, int64_t> dims;  ///< the size of each named free dimension
+
+  std::vector<float> latency_us;  ///< with no profiler; the warm-up comes first
+  uint32_t warmup = 0;
+  Usage usage;  ///< of the runs after the warm-up
+  ProcessMemory memory;
+
+  std::string method;  ///< how nodes were timed: "probe", "ort" or "none"
+  std::optional<double> slowdown;
+  std::optional<double> probe_cost_us;
+  std::optional<MachinePeaks> peaks;
+
+  /// Two measurements with the same number, other than 0, took turns source by source.
+  uint32_t pairing = 0;
+  std::vector<OutputDifference> output_differences;  ///< from the other of the pair
+};
+
+}  // namespace ortprof

@@ -1,0 +1,48 @@
+#include "ortprof/stats/summary.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace ortprof {
+
+double quantile(std::span<double> values, double fraction) {
+  if (values.empty()) return 0;
+  const double position = fraction * static_cast<double>(values.size() - 1);
+  const auto below = values.begin() + static_cast<ptrdiff_t>(position);
+  std::ranges::nth_element(values, below);
+  if (below + 1 == values.end()) return *below;
+  return std::lerp(*below, *std::min_element(below + 1, values.end()), position - std::floor(position));
+}
+
+double median(std::vector<double> values) { return quantile(values, 0.5); }
+
+double mean(std::span<const double> values) {
+  if (values.empty()) return 0;
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+double variance(std::span<const double> values) {
+  if (values.size() < 2) return 0;
+  const double centre = mean(values);
+  double squares = 0;
+  for (const double value : values) squares += (value - centre) * (value - centre);
+  return squares / static_cast<double>(values.size() - 1);
+}
+
+Summary summarize(std::vector<double> values) {
+  if (values.empty()) return {};
+  const auto [min, max] = std::ranges::minmax(values);
+  return {.count = values.size(),
+          .mean = mean(values),
+          .stddev = std::sqrt(variance(values)),
+          .min = min,
+          .median = quantile(values, 0.5),
+          .p90 = quantile(values, 0.9),
+          .p95 = quantile(values, 0.95),
+          .p99 = quantile(values, 0.99),
+          .p999 = quantile(values, 0.999),
+          .max = max};
+}
+
+}  // namespace ortprof

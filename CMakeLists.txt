@@ -21,7 +21,28 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 ortprof_layer(base LINKS fmt::fmt unordered_dense::unordered_dense ZLIB::ZLIB zstd::libzstd_shared
-                         utf8proc::utf8proc Boost::headers Threads::Threads ${CMAKE_DL_LIBS})
+                         utf8proc::utf8proc Iconv::Iconv Boost::headers Threads::Threads ${CMAKE_DL_LIBS})
 ortprof_layer(stats LINKS Boost::headers)
 ortprof_layer(profile USES base LINKS nlohmann_json::nlohmann_json)
 ortprof_layer(import USES profile LINKS simdjson::simdjson)
+ortprof_layer(graph USES profile LINKS ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf libzip::zip)
+ortprof_layer(record USES profile stats)
+ortprof_layer(worker USES graph import record LINKS onnxruntime::headers)
+ortprof_layer(analysis USES record)
+ortprof_layer(report USES analysis LINKS plutovg::plutovg)
+ortprof_layer(api USES import report)
+ortprof_layer(cli USES api LINKS CLI11::CLI11)
+
+target_compile_definitions(ortprof_worker PUBLIC ORT_API_MANUAL_INIT)
+target_compile_definitions(ortprof_record PRIVATE ORTPROF_DEFAULT_RUNTIME="${ORTPROF_DEFAULT_RUNTIME}")
+target_compile_definitions(ortprof_api PRIVATE ORTPROF_VERSION="${PROJECT_VERSION}")
+
+# Only the worker links protobuf and loads ORT, so the library starts fast and clashes with neither.
+add_executable(ortprof-worker src/worker/main.cpp)
+target_link_libraries(ortprof-worker PRIVATE ortprof_worker ortprof_warnings)
+set_target_properties(ortprof-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
+
+add_executable(ortprof-cli src/cli/main.cpp)
+target_link_libraries(ortprof-cli PRIVATE ortprof_cli ortprof_warnings)
+set_target_properties(ortprof-cli PROPERTIES OUTPUT_NAME ortprof)
+add_dependencies(ortprof-cli ortprof-worker)

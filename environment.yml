@@ -18,6 +18,7 @@ dependencies:
   - libboost-headers
   - unordered_dense=4
   - libutf8proc
+  - libiconv
   - zlib
   - zstd
   - libzip

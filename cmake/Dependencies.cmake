@@ -1,5 +1,6 @@
 # environment.yml names where each of these comes from.
 find_package(Threads REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(ZLIB REQUIRED)
 foreach(package CLI11 fmt nlohmann_json Protobuf ONNX simdjson unordered_dense utf8proc zstd)
   find_package(${package} CONFIG REQUIRED)

@@ -11,7 +11,9 @@
 #include <random>
 #include <utility>
 
+#include "ortprof/base/encoding.hpp"
 #include "ortprof/base/error.hpp"
+#include "ortprof/base/text.hpp"
 
 namespace ortprof {
 namespace fs = std::filesystem;
@@ -90,6 +92,13 @@ void write_atomically(const Path& destination, std::string_view bytes) {
   ::unlink(draft.c_str());
   errno = cause;
   fail_with_errno(action);
+}
+
+void write_compressed_by_name(const Path& destination, std::string_view bytes) {
+  const std::string extension = lowercase(destination.extension().string());
+  if (extension == ".gz") return write_atomically(destination, gzip_compress(bytes));
+  if (extension == ".zst") return write_atomically(destination, zstd_compress(bytes));
+  write_atomically(destination, bytes);
 }
 
 void copy_atomically(const Path& source, const Path& destination) {

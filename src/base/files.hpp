@@ -41,6 +41,8 @@ class MappedFile {
 
 /// The destination is replaced whole, or not at all.
 void write_atomically(const Path& destination, std::string_view bytes);
+/// The same, through gzip or zstd if the name ends in .gz or .zst.
+void write_compressed_by_name(const Path& destination, std::string_view bytes);
 void copy_atomically(const Path& source, const Path& destination);
 
 /// Fails, before any long work, if writing `destination` would fail or would replace one of `inputs`.

@@ -111,6 +111,14 @@ uint64_t available_memory() {
   return static_cast<uint64_t>(available);
 }
 
+void refuse_allocations_past_memory(uint64_t extra_bytes) {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_DATA, &limit);
+  limit.rlim_cur = std::min<rlim_t>(
+      limit.rlim_cur, kibibytes("/proc/self/status", "VmData") + available_memory() + extra_bytes);
+  ::setrlimit(RLIMIT_DATA, &limit);
+}
+
 double cpu_seconds() {
   timespec used{};
   ::clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
@@ -119,8 +127,10 @@ double cpu_seconds() {
 
 ResourceUse resource_use() {
   // Unlike getrusage's peak, VmHWM does not inherit the parent's.
-  return {cpu_seconds(), kibibytes("/proc/self/status", "VmRSS"), kibibytes("/proc/self/status", "VmHWM")};
+  return {kibibytes("/proc/self/status", "VmRSS"), kibibytes("/proc/self/status", "VmHWM")};
 }
+
+int thread_count() { return static_cast<int>(number_in(field("/proc/self/status", "Threads")).value_or(1)); }
 
 double seconds_waiting_for_a_core() {
   double nanoseconds = 0;

@@ -12,6 +12,12 @@ Watcher::Watcher() : outer_(std::exchange(current, this)) {}
 
 Watcher::~Watcher() { current = outer_; }
 
+void Watcher::on_progress(std::string_view stage, double fraction) {
+  if (outer_ != nullptr) outer_->on_progress(stage, fraction);
+}
+
+bool Watcher::wants_to_stop() { return outer_ != nullptr && outer_->wants_to_stop(); }
+
 void report_progress(std::string_view stage, double fraction) {
   if (current != nullptr) current->on_progress(stage, std::clamp(fraction, 0.0, 1.0));
 }

@@ -18,10 +18,10 @@ class Watcher {
   Watcher(const Watcher&) = delete;
   Watcher& operator=(const Watcher&) = delete;
 
-  /// `fraction` runs from 0 to 1 within each stage.
-  virtual void on_progress(std::string_view /*stage*/, double /*fraction*/) {}
+  /// `fraction` runs from 0 to 1 within each stage. By default, both ask the watcher made before.
+  virtual void on_progress(std::string_view stage, double fraction);
   /// Asked many times a second.
-  virtual bool wants_to_stop() { return false; }
+  virtual bool wants_to_stop();
 
  private:
   Watcher* outer_;

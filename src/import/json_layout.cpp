@@ -68,13 +68,12 @@ size_t JsonEventScanner::scan(std::string_view text, std::vector<RawArg>* all_ar
   try {
     ondemand::document_stream stream =
         parser_->iterate_many(events.data(), events.size(), events.size(), true);
-    for (auto document = stream.begin(); document != stream.end(); ++document) {
-      ondemand::object object = (*document).get_object();
+    for (ondemand::document_reference document : stream) {
       RawEvent event;
       event.all_args = all_args;
-      read_event(object, event);
+      read_event(document.get_object(), event);
       const char* next = nullptr;
-      const bool is_last = (*document).current_location().get(next) != simdjson::SUCCESS;
+      const bool is_last = document.current_location().get(next) != simdjson::SUCCESS;
       receive(event);
       reached = is_last ? events.size() : std::min(events.size(), static_cast<size_t>(next - events.data()));
     }

@@ -1,23 +1,17 @@
 #include "ortprof/import/node_naming.hpp"
 
-#include <algorithm>
-#include <array>
-
 #include "ortprof/base/text.hpp"
 #include "ortprof/profile/provider.hpp"
 
 namespace ortprof {
 namespace {
 
+/// A generated operator name ends in a counter, "TRTKernel_graph_main_123_0", and no real one does.
 bool is_partition(const Node& node) {
   if (node.provider.empty() || node.provider == kCpuProvider) return false;
-  // ORT names a fused node PROVIDER_OPNAME_N.
-  if (node.name.starts_with(node.provider + "_" + node.op + "_") || node.name.starts_with("DmlFusedNode_"))
-    return true;
-  constexpr auto kGenerated = std::to_array<std::string_view>(
-      {"TRTKernel_", "QNN_", "COREML_", "Nnapi_", "OpenVINO-EP-subgraph", "DmlFusedNode_", "MGXKernel_"});
-  return node.op.starts_with(node.provider + "_") ||
-         std::ranges::any_of(kGenerated, [&](std::string_view prefix) { return contains(node.op, prefix); });
+  const size_t last = node.op.rfind('_');
+  return node.name.starts_with("DmlFusedNode_") ||
+         (last != node.op.npos && parse_number<uint64_t>(std::string_view(node.op).substr(last + 1)));
 }
 
 }  // namespace

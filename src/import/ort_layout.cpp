@@ -91,8 +91,12 @@ bool scan_string(Cursor& in, std::string_view& value) {
 bool scan_nested(Cursor& in, std::string_view& value) {
   const char* start = in.position();
   bool closed = false;
-  if (in.sees("[{\"") || in.sees("[]")) {  // [{"float":[1,2]},{"int64":[]}]
-    closed = in.seek([](const char* at) { return load(at) == ']' && load(at + 1) != '}'; }) && in.take("]");
+  if (in.sees("[{\"")) {  // [{"float":[1,2]},{"int64":[]}], once with a comma before the end
+    closed = in.seek([](const char* at) {
+      return load(at) == '}' && (load(at + 1) == ']' || load(at + 2) == ']');
+    }) && (in.take("}]") || in.take("},]"));
+  } else if (in.sees("[")) {
+    closed = in.take("[]");
   } else if (in.sees(R"({"main_thread": {)")) {  // ..., "sub_threads": {"1": {...},"2": {...}}}
     closed = in.seek([](const char* at) { return load(at) == '}' && load(at + 1) == '}'; }) &&
              (in.position()[-1] == '{' ? in.take("}}") : in.take("}}}"));

@@ -18,6 +18,8 @@ class ProfileBuilder final : public EventSink {
   /// Fails if the trace has no complete run.
   Profile finish(Dictionary& dictionary, const TraceOutline& outline, const std::string& name);
 
+  const Startup& startup() const { return startup_; }
+
  private:
   void keep(const Event& event);
   bool met_the_cap() const;

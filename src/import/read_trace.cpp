@@ -77,6 +77,14 @@ Profile read_trace(const Path& path, const ReadOptions& options) {
   return read_trace(*open_text(path), path == "-" ? "standard input" : path.string(), options);
 }
 
+Startup read_startup(const Path& path) {
+  Dictionary dictionary;
+  ProfileBuilder builder;
+  if (std::error_code absent; fs::file_size(path, absent) > 0 && !absent)
+    read_events(*open_text(path), {.threads = 1}, dictionary, builder);
+  return builder.startup();
+}
+
 Profile read_traces(std::span<const Path> paths, const ReadOptions& options) {
   const std::vector<ListedFile> files = list_files(paths);
   if (files.empty()) fail<UsageError>("name at least one trace.");

@@ -18,6 +18,9 @@ Profile read_trace(const Path& path, const ReadOptions& options = {});
 /// skipped with a note.
 Profile read_traces(std::span<const Path> paths, const ReadOptions& options = {});
 
+/// The times to load and initialise, from a trace that may have no run.
+Startup read_startup(const Path& path);
+
 /// The files in a folder that may be traces, by name. Any other path stands for itself.
 std::vector<Path> trace_files(const Path& path);
 

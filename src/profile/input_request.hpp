@@ -16,6 +16,7 @@ struct InputRequest {
   std::map<std::string, std::string> values;  ///< "5", "1,2,3" or "0..9"
   std::vector<std::string> files;             ///< "PATH" or "INPUT=PATH"
   uint64_t seed = 0;
+  bool operator==(const InputRequest&) const = default;
 };
 
 }  // namespace ortprof

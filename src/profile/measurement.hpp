@@ -77,6 +77,17 @@ struct OutputDifference {
   bool agrees_within(double tolerance) const { return mismatch.empty() && max_relative <= tolerance; }
 };
 
+/// A finding's remedy, measured against the settings as they were.
+struct RemedyTrial {
+  std::string code;
+  double speedup = 1;
+  double low = 1;  ///< of its 95% interval
+  double high = 1;
+  uint64_t held_bytes = 0;  ///< resident after the last run, with the remedy
+  std::string failure;      ///< if it did not run, or changed the outputs
+  bool helped() const { return failure.empty() && low > 1 && speedup > 1.02; }
+};
+
 /// What is known only when ortprof itself ran the model.
 struct Measurement {
   std::string model;
@@ -97,6 +108,7 @@ struct Measurement {
   std::optional<double> slowdown;
   std::optional<double> probe_cost_us;
   std::optional<MachinePeaks> peaks;
+  std::vector<RemedyTrial> remedy_trials;
 
   /// Two measurements with the same number, other than 0, took turns source by source.
   uint32_t pairing = 0;

@@ -38,10 +38,12 @@ ORTPROF_DEFINE_JSON(Usage, seconds, cpu_seconds, waiting_seconds)
 ORTPROF_DEFINE_JSON(ProcessMemory, loaded_bytes, held_bytes, peak_bytes)
 ORTPROF_DEFINE_JSON(MachinePeaks::Bandwidth, working_set_bytes, gb_per_s)
 ORTPROF_DEFINE_JSON(MachinePeaks, gflops, int8_gops, dispatch_us, bandwidth)
+ORTPROF_DEFINE_JSON(RemedyTrial, code, speedup, low, high, held_bytes, failure)
 ORTPROF_DEFINE_JSON(Machine, cpu, system, logical_cores, physical_cores, allowed_cores, cpu_quota,
                     memory_bytes)
 ORTPROF_DEFINE_JSON(Measurement, model, settings, traffic, runtime, threads, machine, inputs, dims, warmup,
-                    usage, memory, method, slowdown, probe_cost_us, peaks, pairing, output_differences)
+                    usage, memory, method, slowdown, probe_cost_us, peaks, remedy_trials, pairing,
+                    output_differences)
 
 namespace {
 

@@ -1,0 +1,152 @@
+#include "ortprof/analysis/diff/comparison.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <future>
+
+#include "ortprof/analysis/diff/changed_rows.hpp"
+#include "ortprof/base/error.hpp"
+#include "ortprof/base/text.hpp"
+#include "ortprof/base/units.hpp"
+
+namespace ortprof {
+namespace {
+
+std::string method_of(const Profile& profile) {
+  return profile.measurement ? profile.measurement->method : "ort";
+}
+
+std::string label_of(const Report& side, const Report& other) {
+  const auto& own = side.profile->measurement;
+  const auto& theirs = other.profile->measurement;
+  std::string label = side.subject();
+  if (!own) return label;
+  if (const std::vector<std::string> flags = to_flags(own->settings); !flags.empty())
+    label += " " + join_for_shell(flags);
+  if (theirs && own->runtime.path != theirs->runtime.path)
+    label += fmt::format(" (ORT {})", own->runtime.version);
+  return label;
+}
+
+void note_unlike_sides(Comparison& comparison) {
+  const Profile& a = *comparison.sides[0].profile;
+  const Profile& b = *comparison.sides[1].profile;
+  const auto note = [&](const char* code, const std::string& message) {
+    comparison.notes.push_back({code, message});
+  };
+  for (const Note& own : a.notes)
+    note(own.code.c_str(), (std::ranges::count(b.notes, own) > 0 ? "" : "A: ") + own.message);
+  for (const Note& own : b.notes) {
+    const bool repeats_a =
+        std::ranges::count(a.notes, own) > 0 || (own.code == "assumed-dims" && were_paired(a, b));
+    if (!repeats_a) note(own.code.c_str(), "B: " + own.message);
+  }
+  if (method_of(a) != method_of(b)) {
+    note("different-methods", fmt::format("A's nodes were timed by {} and B's by {}, so no row is called "
+                                          "faster or slower. Measure both with one --method.",
+                                          method_of(a), method_of(b)));
+  }
+  if (!a.measurement || !b.measurement) return;
+  if (a.measurement->machine != b.measurement->machine)
+    note("different-machines", "The sides were measured on different machines, or with different cores.");
+  const auto alike = [](const InputSummary& x, const InputSummary& y) {
+    return x.shape == y.shape && x.values == y.values;
+  };
+  if (!std::ranges::is_permutation(a.measurement->inputs, b.measurement->inputs, alike)) {
+    note("different-inputs", "The sides had different inputs, so they may not do the same work.");
+  }
+  if (a.measurement->traffic != b.measurement->traffic)
+    note("different-traffic", "The sides differ in --concurrency, --rate or --io-binding.");
+  if (!outputs_agree(comparison.outputs, kOutputTolerance)) {
+    note("outputs-differ",
+         "The sides give different outputs. Check on real data that B is still accurate enough.");
+  }
+}
+
+void give_verdict(Comparison& comparison, const Ratio& ratio, bool spans_processes) {
+  const double limit = std::log1p(comparison.threshold);
+  const double change = std::log(ratio.value);
+  const double margin = std::log(ratio.interval.high) - change;
+  // The noise within one process says nothing of that between two, so such sides must clear the threshold.
+  const double needed = spans_processes ? 0 : limit;
+  const std::string figures =
+      ratio.has_interval() ? fmt::format("it takes {:.3f} times as long (95% interval {:.3f} to {:.3f})",
+                                         ratio.value, ratio.interval.low, ratio.interval.high)
+                           : fmt::format("it took {:.3f} times as long", ratio.value);
+  if (std::abs(change) + margin <= limit) {
+    comparison.verdict = "same";
+    comparison.sentence =
+        fmt::format("B is the same as A to within {:g}%: {}.", 100 * comparison.threshold, figures);
+  } else if (std::abs(change) > limit && std::abs(change) - margin > needed) {
+    comparison.verdict = change < 0 ? "faster" : "slower";
+    comparison.sentence = fmt::format("B is {} than A: {}.", comparison.verdict, figures);
+  } else if (!ratio.has_interval()) {
+    comparison.sentence = fmt::format(
+        "B against A is inconclusive: {}, but an interval needs at least two counted runs on each side.",
+        figures);
+  } else {
+    const double room = std::abs(change) > limit ? std::abs(change) - needed : limit - std::abs(change);
+    const double factor = std::ceil(std::clamp(std::pow(margin / room, 2), 2.0, 1000.0));
+    comparison.more_sampling = factor;
+    comparison.sentence = fmt::format(
+        "B against A is inconclusive: {}, and {} times the sampling ({}) would settle it.", figures,
+        (factor < 1000 ? "about " : "over ") + format_count(factor), spans_processes ? "--time" : "runs");
+  }
+}
+
+}  // namespace
+
+Comparison compare(std::shared_ptr<const Profile> a, std::shared_ptr<const Profile> b, const View& view,
+                   double threshold) {
+  if (view.has(Key::kRun))
+    fail<UsageError>("diff cannot group by run, since the sides' runs do not correspond.");
+  auto report_b = std::async(std::launch::async, make_report, b, view);
+  Comparison comparison{.sides = {make_report(a, view), report_b.get()},
+                        .view = view,
+                        .threshold = threshold,
+                        .verdict = "inconclusive"};
+  const auto& [side_a, side_b] = comparison.sides;
+  for (const Report& side : comparison.sides) {
+    if (side.runs.counted == 0) fail("{} has no timed run to compare.", side.subject());
+  }
+  comparison.labels = {label_of(side_a, side_b), label_of(side_b, side_a)};
+  comparison.on_device = side_a.grouping.totals.device_us && side_b.grouping.totals.device_us;
+  if (were_paired(*a, *b))
+    comparison.outputs =
+        (b->measurement.value().output_differences.empty() ? a : b)->measurement.value().output_differences;
+  note_unlike_sides(comparison);
+
+  // A trace knows only its latency under ORT's profiler, so then the other side's must be that too.
+  const bool profiled = !a->measurement || !b->measurement;
+  const bool same_method = method_of(*a) == method_of(*b);
+  const std::array samples{take_samples(*a, profiled), take_samples(*b, profiled)};
+  const bool spans_processes = samples[0].are_processes && samples[1].are_processes;
+  comparison.samples = {samples[0].latency_us.size(), samples[1].latency_us.size()};
+  comparison.sample_kind = spans_processes ? "processes" : "blocks";
+  if (method_of(*a) != "none" && method_of(*b) != "none")
+    comparison.rows = compare_rows(comparison, samples, same_method);
+  if (profiled && !same_method) {
+    comparison.sentence =
+        "B against A is inconclusive: one side has only a latency under ORT's profiler, and the other has "
+        "none. Measure it with --method ort.";
+    return comparison;
+  }
+  const bool identical = samples[0].latency_us == samples[1].latency_us;
+  give_verdict(comparison,
+               comparison.ratio.emplace(
+                   ratio_of(samples[0].latency_us, samples[1].latency_us, identical || were_paired(*a, *b))),
+               spans_processes);
+  if (profiled)
+    comparison.notes.push_back(
+        {"profiled-latency",
+         "Both latencies include the cost of ORT's profiler, which grows with the number of nodes."});
+  if (!were_paired(*a, *b) && !identical) {
+    comparison.notes.push_back({"not-interleaved",
+                                "The sides were not timed in turns, so the interval misses any change in the "
+                                "machine between them. For a firm verdict, diff the models."});
+  }
+  return comparison;
+}
+
+}  // namespace ortprof

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ortprof/analysis/diff/ratio.hpp"
+#include "ortprof/analysis/report.hpp"
+
+namespace ortprof {
+
+struct ChangedRow {
+  std::vector<std::string> keys;
+  std::array<std::vector<uint32_t>, 2> nodes;  ///< of each side's profile
+  double a_us = 0;                             ///< per run
+  double b_us = 0;
+  std::optional<Interval> a_interval, b_interval, change_interval;  ///< 95%, each on its own
+  std::optional<double> p_value;  ///< that it moved by no more than the threshold, adjusted for all rows
+  std::string status;             ///< "added", "removed", "faster", "slower" or "same"
+};
+
+/// Side B against side A.
+struct Comparison {
+  std::array<Report, 2> sides;
+  std::array<std::string, 2> labels;  ///< what tells the sides apart
+  View view;
+  double threshold = 0.02;
+
+  std::string verdict;  ///< "faster", "slower", "same" or "inconclusive"
+  std::string sentence;
+  std::optional<Ratio> ratio;           ///< empty if the sides' latencies cannot be compared
+  std::optional<double> more_sampling;  ///< how many times as much would settle an inconclusive verdict
+  std::array<size_t, 2> samples{};
+  std::string sample_kind;  ///< "processes" or "blocks"
+
+  bool on_device = false;        ///< the rows hold device time
+  std::vector<ChangedRow> rows;  ///< by the time gained or lost
+  std::vector<OutputDifference> outputs;
+  std::vector<Note> notes;
+
+  /// Whether all of the interval lies above a slowdown of `fraction`.
+  bool is_slower_by(double fraction) const { return ratio && ratio->interval.low > 1 + fraction; }
+};
+
+Comparison compare(std::shared_ptr<const Profile> a, std::shared_ptr<const Profile> b, const View& view,
+                   double threshold);
+
+}  // namespace ortprof

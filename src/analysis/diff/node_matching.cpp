@@ -1,0 +1,116 @@
+#include "ortprof/analysis/diff/node_matching.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "ortprof/base/interner.hpp"
+#include "ortprof/base/text.hpp"
+
+namespace ortprof {
+namespace {
+
+/// Numbers side A's nodes first, then side B's.
+class Matcher {
+ public:
+  Matcher(const Profile& a, const Profile& b)
+      : sides_{&a, &b},
+        parents_(a.nodes.size() + b.nodes.size()),
+        matched_(parents_.size()),
+        shapes_(parents_.size(), kNone) {
+    std::iota(parents_.begin(), parents_.end(), 0);
+    for (const size_t side : {0, 1}) {
+      for (const Call& call : sides_[side]->calls)
+        shapes_[first_of(side) + call.node] = std::min(shapes_[first_of(side) + call.node], call.shapes);
+    }
+  }
+
+  std::array<std::vector<uint32_t>, 2> match() {
+    // A name that ORT generated says nothing of which node it is.
+    const auto own_name = [&](uint32_t id) {
+      const Node& found = node(id);
+      const bool generated =
+          contains(found.name, "_token_") || found.origin.mapping == Mapping::kInserted || found.name.empty();
+      return generated ? "" : parent_path(profile_of(id), id - first_of(side_of(id))) + '\0' + found.name;
+    };
+    pair_up(false,
+            [&](uint32_t id) { return own_name(id).empty() ? "" : own_name(id) + '\0' + node(id).op; });
+    pair_up(false, own_name);
+    join_by_source();
+    pair_up(false, [&](uint32_t id) {
+      return node(id).op + (shapes_[id] == kNone ? "" : to_string(profile_of(id).shapes[shapes_[id]]));
+    });
+    pair_up(true, [&](uint32_t id) { return node(id).op; });
+
+    std::array<std::vector<uint32_t>, 2> groups;
+    for (uint32_t id = 0; id < parents_.size(); ++id) groups[side_of(id)].push_back(root_of(id));
+    return groups;
+  }
+
+ private:
+  using Candidates = std::array<std::vector<uint32_t>, 2>;
+
+  uint32_t first_of(size_t side) const {
+    return side == 0 ? 0 : static_cast<uint32_t>(sides_[0]->nodes.size());
+  }
+  size_t side_of(uint32_t id) const { return id < first_of(1) ? 0 : 1; }
+  const Profile& profile_of(uint32_t id) const { return *sides_[side_of(id)]; }
+  const Node& node(uint32_t id) const { return profile_of(id).nodes[id - first_of(side_of(id))]; }
+
+  uint32_t root_of(uint32_t id) {
+    while (parents_[id] != id) id = parents_[id] = parents_[parents_[id]];
+    return id;
+  }
+
+  void join(uint32_t a, uint32_t b) {
+    parents_[root_of(b)] = root_of(a);
+    matched_[a] = matched_[b] = true;
+  }
+
+  /// Pairs unmatched nodes that have the same key, in the order in which they run.
+  void pair_up(bool only_equal_counts, const auto& key_of) {
+    HashMap<std::string, Candidates> candidates;
+    for (uint32_t id = 0; id < parents_.size(); ++id) {
+      if (std::string key = matched_[id] ? "" : key_of(id); !key.empty())
+        candidates[std::move(key)][side_of(id)].push_back(id);
+    }
+    for (const auto& [key, sides] : candidates) {
+      if (only_equal_counts && sides[0].size() != sides[1].size()) continue;
+      for (size_t at = 0; at < std::min(sides[0].size(), sides[1].size()); ++at)
+        join(sides[0][at], sides[1][at]);
+    }
+  }
+
+  void join_by_source() {
+    HashMap<std::string_view, Candidates> computing;
+    for (uint32_t id = 0; id < parents_.size(); ++id) {
+      for (const std::string& source : node(id).origin.source_nodes)
+        computing[source][side_of(id)].push_back(id);
+    }
+    const std::vector<bool> by_name = matched_;
+    const auto is_settled = [&](uint32_t id) {
+      return by_name[id] && node(id).origin.source_nodes.size() == 1;
+    };
+    for (const auto& [source, sides] : computing) {
+      // Nodes in two branches may share a source's name, and their own names have told them apart.
+      if (sides[0].empty() || sides[1].empty() ||
+          (std::ranges::all_of(sides[0], is_settled) && std::ranges::all_of(sides[1], is_settled)))
+        continue;
+      for (const std::vector<uint32_t>& side : sides) {
+        for (const uint32_t id : side) join(sides[0].front(), id);
+      }
+    }
+  }
+
+  std::array<const Profile*, 2> sides_;
+  std::vector<uint32_t> parents_;
+  std::vector<bool> matched_;
+  std::vector<uint32_t> shapes_;
+};
+
+}  // namespace
+
+std::array<std::vector<uint32_t>, 2> match_nodes(const Profile& a, const Profile& b) {
+  return Matcher(a, b).match();
+}
+
+}  // namespace ortprof

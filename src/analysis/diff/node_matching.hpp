@@ -1,0 +1,14 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "ortprof/profile/profile.hpp"
+
+namespace ortprof {
+
+/// For each side and each of its nodes, a number that it shares with its counterparts. A fusion
+/// gives several nodes of one side the same number.
+std::array<std::vector<uint32_t>, 2> match_nodes(const Profile& a, const Profile& b);
+
+}  // namespace ortprof

@@ -1,0 +1,39 @@
+#include <algorithm>
+
+#include "ortprof/analysis/findings/rules.hpp"
+
+namespace ortprof {
+
+std::optional<Finding> rules::dispatch_bound(const Evidence& evidence) {
+  // By size, not by time, which ORT's profiler inflates for just these nodes.
+  const auto is_small = [](const TensorShape& tensor) { return element_count(tensor.dims) <= 256; };
+  const Suspects tiny = evidence.select([&](const Node& node, const Row& row) {
+    const Shapes& shapes = evidence.profile.shapes[row.shapes];
+    return !node.partition && !is_one_of(node.op, {"If", "Loop", "Scan"}) && !shapes.outputs.empty() &&
+           std::ranges::all_of(shapes.outputs, is_small) && std::ranges::all_of(shapes.inputs, is_small) &&
+           row.self_us / row.calls_per_run < 25;
+  });
+  const bool is_exact = evidence.measurement != nullptr && evidence.measurement->method == "probe";
+  if (tiny.calls < 100 || tiny.us < (is_exact ? 0.25 : 0.75) * evidence.report.grouping.totals.nodes_us)
+    return std::nullopt;
+
+  Finding finding = tiny.finding(
+      fmt::format("{} calls on tiny tensors take {}. Nearly all of that is the cost of calling a node.",
+                  format_count(tiny.calls), tiny.cost()),
+      "Give each run more to do with a larger batch, or export fewer and larger operators.");
+  finding.flags = "--dim BATCH=1,4,16";
+  finding.python = "session.run(None, {name: numpy.concatenate(requests)})";
+  SessionSettings& fewer = finding.settings.emplace(evidence.settings);
+  if (is_one_of(fewer.opt_level, {"none", "basic"})) {
+    finding.advice = "ORT's optimiser fuses and folds such nodes.";
+    fewer.opt_level = "all";
+  } else if (evidence.measurement != nullptr && !evidence.measurement->dims.empty() &&
+             std::ranges::count(evidence.profile.nodes, "Shape", &Node::op) > 0) {
+    finding.advice =
+        "If the input sizes never change, fix them, and ORT folds the nodes that compute shapes.";
+    fewer.fixed_dims.insert(evidence.measurement->dims.begin(), evidence.measurement->dims.end());
+  }
+  return finding;
+}
+
+}  // namespace ortprof

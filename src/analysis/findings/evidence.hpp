@@ -1,0 +1,49 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ortprof/analysis/report.hpp"
+#include "ortprof/base/text.hpp"
+#include "ortprof/base/units.hpp"
+#include "ortprof/profile/provider.hpp"
+
+namespace ortprof {
+
+/// A 2019 trace names no provider.
+inline bool is_cpu(const Node& node) { return node.provider == kCpuProvider || node.provider.empty(); }
+
+/// Some of a profile's nodes, and their time in each run.
+struct Suspects {
+  std::vector<std::string> names;  ///< the costliest first
+  double calls = 0;
+  double us = 0;
+  double share = 0;
+
+  /// "12.3% of each run (1.2 ms)".
+  std::string cost() const {
+    return fmt::format("{} of each run ({})", format_share(share), format_time(us));
+  }
+  Finding finding(std::string message, std::string advice) const;
+};
+
+/// What a rule looks at.
+struct Evidence {
+  explicit Evidence(const Report& of);
+
+  Suspects select(const std::function<bool(const Node&, const Row&)>& is_suspect) const;
+  /// The operator of the node that ran `offset` places after this one, or "".
+  std::string_view op_near(uint32_t node, int offset) const;
+
+  const Report& report;
+  const Profile& profile;
+  const Measurement* measurement;  ///< null for a trace
+  SessionSettings settings;        ///< ORT's defaults for a trace
+  double run_us;
+};
+
+}  // namespace ortprof

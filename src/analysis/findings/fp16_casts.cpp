@@ -1,0 +1,19 @@
+#include "ortprof/analysis/findings/rules.hpp"
+
+namespace ortprof {
+
+std::optional<Finding> rules::fp16_casts(const Evidence& evidence) {
+  const Suspects casts = evidence.select([](const Node& node, const Row&) {
+    return node.op == "Cast" && is_cpu(node) &&
+           contains_any(node.name, {"InsertedPrecisionFreeCast", "InsertedCast"});
+  });
+  if (casts.share < 0.05) return std::nullopt;
+  Finding finding = casts.finding(fmt::format("The CPU has no float16 kernel for some nodes, so ORT added "
+                                              "{}. They take {}, and the work is in float32 anyway.",
+                                              count_of(casts.names.size(), "cast"), casts.cost()),
+                                  "On a CPU, use the float32 model.");
+  finding.python = R"(onnxruntime.InferenceSession("model_fp32.onnx"))";
+  return finding;
+}
+
+}  // namespace ortprof

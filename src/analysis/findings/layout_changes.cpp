@@ -1,0 +1,30 @@
+#include "ortprof/analysis/findings/rules.hpp"
+
+namespace ortprof {
+
+std::optional<Finding> rules::layout_changes(const Evidence& evidence) {
+  const auto reorders = [](const Node& node, const Row&) {
+    return node.op == "ReorderInput" || node.op == "ReorderOutput";
+  };
+  const Suspects changes = evidence.select([&](const Node& node, const Row& row) {
+    return is_cpu(node) && (node.op == "Transpose" || reorders(node, row));
+  });
+  if (changes.share < 0.2) return std::nullopt;
+  const bool by_ort = evidence.select(reorders).us > changes.us / 2;
+  Finding finding = changes.finding(fmt::format("Changing the layout of tensors, in {}, takes {}.",
+                                                count_of(changes.names.size(), "node"), changes.cost()),
+                                    "Export the model in the layout that its operators want: NCHW for Conv.");
+  finding.python = R"(tf2onnx.convert.from_keras(model, inputs_as_nchw=["input"]))";
+  finding.settings = evidence.settings;
+  if (by_ort) {
+    finding.advice =
+        "ORT converts to its blocked layout and back around each run of Conv nodes. Try without that layout.";
+    finding.settings->opt_level = "extended";
+  } else if (evidence.settings.opt_level == "none") {
+    finding.advice = "ORT's optimiser cancels pairs of Transpose nodes.";
+    finding.settings->opt_level = "all";
+  }
+  return finding;
+}
+
+}  // namespace ortprof

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "ortprof/analysis/findings/evidence.hpp"
+
+namespace ortprof {
+
+/// The few findings with the most time at stake.
+std::vector<Finding> find_causes(const Report& report);
+
+/// A suspicion of denormals, which costs nothing on some CPUs and so is reported only once measured.
+std::optional<Finding> suspect_denormal_weights(const Evidence& evidence);
+
+// Each rule has the file of its name.
+namespace rules {
+std::optional<Finding> provider_fallback(const Evidence& evidence);
+std::optional<Finding> host_device_copies(const Evidence& evidence);
+std::optional<Finding> many_partitions(const Evidence& evidence);
+std::optional<Finding> slow_integer_ops(const Evidence& evidence);
+std::optional<Finding> unfused_qdq(const Evidence& evidence);
+std::optional<Finding> fp16_casts(const Evidence& evidence);
+std::optional<Finding> denormals(const Evidence& evidence);
+std::optional<Finding> layout_changes(const Evidence& evidence);
+std::optional<Finding> unfused_attention(const Evidence& evidence);
+std::optional<Finding> dispatch_bound(const Evidence& evidence);
+std::optional<Finding> too_many_threads(const Evidence& evidence);
+std::optional<Finding> threads_do_not_help(const Evidence& evidence);
+std::optional<Finding> slow_new_shapes(const Evidence& evidence);
+std::optional<Finding> slow_start(const Evidence& evidence);
+std::optional<Finding> memory_held(const Evidence& evidence);
+std::optional<Finding> profiler_distortion(const Evidence& evidence);
+}  // namespace rules
+
+}  // namespace ortprof

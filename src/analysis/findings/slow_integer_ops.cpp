@@ -1,0 +1,21 @@
+#include "ortprof/analysis/findings/rules.hpp"
+
+namespace ortprof {
+
+std::optional<Finding> rules::slow_integer_ops(const Evidence& evidence) {
+  const Suspects convolutions =
+      evidence.select([](const Node& node, const Row&) { return node.op == "ConvInteger" && is_cpu(node); });
+  if (convolutions.share < 0.25) return std::nullopt;
+  Finding finding =
+      convolutions.finding(fmt::format("ConvInteger takes {}. Dynamic quantisation makes it, and ORT has not "
+                                       "tuned it as it has Conv and QLinearConv.",
+                                       convolutions.cost()),
+                           "Quantise the float model statically, or leave Conv out of dynamic quantisation. "
+                           "Then check its accuracy.");
+  finding.python =
+      "onnxruntime.quantization.quantize_static(float_model, new_model, calibration_reader, "
+      "activation_type=QuantType.QUInt8)";
+  return finding;
+}
+
+}  // namespace ortprof

@@ -1,0 +1,21 @@
+#include "ortprof/analysis/findings/rules.hpp"
+
+namespace ortprof {
+
+std::optional<Finding> rules::threads_do_not_help(const Evidence& evidence) {
+  constexpr double kWorthSharingUs = 100;
+  const Suspects serial = evidence.select([](const Node& node, const Row& row) {
+    return is_cpu(node) && node.uses_pool == false && !is_one_of(node.op, {"If", "Loop", "Scan"}) &&
+           row.self_us / row.calls_per_run >= kWorthSharingUs;
+  });
+  if (evidence.profile.pool_threads < 2 || serial.share < 0.6) return std::nullopt;
+  Finding finding = serial.finding(
+      fmt::format("ORT has {} threads, but {} goes to {} that ran on only one.",
+                  evidence.profile.pool_threads, serial.cost(), count_of(serial.names.size(), "large node")),
+      "Use one thread, and the other cores for requests side by side (--concurrency).");
+  finding.settings = evidence.settings;
+  finding.settings->threads = 1;
+  return finding;
+}
+
+}  // namespace ortprof

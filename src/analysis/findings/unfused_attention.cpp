@@ -1,0 +1,44 @@
+#include "ortprof/analysis/findings/rules.hpp"
+
+namespace ortprof {
+
+namespace {
+
+/// The nearest matrix product in one direction, or 0. Nodes that only compute shapes may lie between.
+int distance_to_product(const Evidence& evidence, uint32_t node, int step) {
+  constexpr int kFarthest = 12;
+  for (int offset = step; offset * step <= kFarthest; offset += step) {
+    if (is_one_of(evidence.op_near(node, offset), {"MatMul", "FusedMatMul"})) return offset;
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::optional<Finding> rules::unfused_attention(const Evidence& evidence) {
+  std::vector<bool> in_block(evidence.profile.nodes.size());
+  size_t blocks = 0;
+  for (const Row& row : evidence.report.node_rows) {
+    const std::vector<TensorShape>& scores = evidence.profile.shapes[row.shapes].inputs;
+    if (evidence.op_near(row.node, 0) != "Softmax" || scores.empty() || scores.front().dims.size() < 3)
+      continue;
+    const int before = distance_to_product(evidence, row.node, -1);
+    const int after = distance_to_product(evidence, row.node, 1);
+    if (before == 0 || after == 0) continue;
+    ++blocks;
+    for (int offset = before; offset <= after; ++offset)
+      in_block[row.node + static_cast<uint32_t>(offset)] = true;
+  }
+  const Suspects attention = evidence.select([&](const Node&, const Row& row) { return in_block[row.node]; });
+  if (attention.share < 0.2) return std::nullopt;
+  Finding finding = attention.finding(
+      fmt::format("Attention runs as separate MatMul, Softmax and MatMul nodes in {}, and takes {}.",
+                  count_of(blocks, "place"), attention.cost()),
+      "Fuse it with ORT's transformer optimiser. If that finds no Attention node, export the model with "
+      "plain (eager) attention.");
+  finding.python =
+      R"(onnxruntime.transformers.optimizer.optimize_model(model, model_type="bert").save_model_to_file(new_model))";
+  return finding;
+}
+
+}  // namespace ortprof

@@ -1,0 +1,43 @@
+#include "ortprof/analysis/findings/rules.hpp"
+
+namespace ortprof {
+
+namespace {
+
+bool converts(std::string_view op) { return op == "QuantizeLinear" || op == "DequantizeLinear"; }
+
+/// Whether a node runs between a DequantizeLinear and a QuantizeLinear, with at most an activation after it.
+bool is_wrapped(const Evidence& evidence, uint32_t node) {
+  return !converts(evidence.op_near(node, 0)) && evidence.op_near(node, -1) == "DequantizeLinear" &&
+         (evidence.op_near(node, 1) == "QuantizeLinear" || evidence.op_near(node, 2) == "QuantizeLinear");
+}
+
+}  // namespace
+
+std::optional<Finding> rules::unfused_qdq(const Evidence& evidence) {
+  const size_t wrapped = evidence
+                             .select([&](const Node& node, const Row& row) {
+                               return is_cpu(node) && is_wrapped(evidence, row.node);
+                             })
+                             .names.size();
+  if (wrapped == 0) return std::nullopt;
+  const Suspects suspects = evidence.select([&](const Node& node, const Row& row) {
+    return is_wrapped(evidence, row.node) ||
+           (converts(node.op) && (is_wrapped(evidence, row.node + 1) || is_wrapped(evidence, row.node - 1)));
+  });
+  if (suspects.share < 0.15) return std::nullopt;
+  Finding finding = suspects.finding(
+      fmt::format("ORT did not fuse {} with the DequantizeLinear and QuantizeLinear around it. Running in "
+                  "float, with the conversions, takes {}.",
+                  count_of(wrapped, "operator"), suspects.cost()),
+      "Quantise with uint8 activations, and leave out the operators that have no integer kernel.");
+  finding.python =
+      R"(onnxruntime.quantization.quantize_static(..., activation_type=QuantType.QUInt8, op_types_to_quantize=["Conv", "MatMul", "Add"]))";
+  SessionSettings& fusing = finding.settings.emplace(evidence.settings);
+  if (is_one_of(fusing.opt_level, {"none", "basic"})) fusing.opt_level = "all";
+  if (fusing.config.contains("session.disable_quant_qdq")) fusing.config["session.disable_quant_qdq"] = "0";
+  if (fusing != evidence.settings) finding.advice = "These settings keep ORT from fusing them.";
+  return finding;
+}
+
+}  // namespace ortprof

@@ -1,0 +1,276 @@
+#include "ortprof/analysis/grouping.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "ortprof/base/error.hpp"
+#include "ortprof/base/interner.hpp"
+#include "ortprof/profile/module_path.hpp"
+
+namespace ortprof {
+namespace {
+
+/// One node on one set of shapes, or one kernel that it launched there.
+struct Cell {
+  uint32_t shapes;
+  uint32_t group;
+  uint32_t member;  ///< numbers each pair of a group and a node
+  double flops = NAN;
+  double bytes = NAN;
+};
+
+struct Sums {
+  double calls = 0, self_us = 0, device_us = 0, flops = 0, bytes = 0, squares = 0;
+  bool on_device = false;
+  uint32_t run = kNone;  ///< the one that `in_run_us` is for
+  double in_run_us = 0;
+  std::vector<float> per_run_us;
+};
+
+/// Over `count` runs, of which those missing from `present` took no time.
+double median_with_zeros(std::vector<float>& present, size_t count) {
+  const size_t zeros = count - present.size();
+  if (count / 2 < zeros) return 0;
+  const auto upper = present.begin() + static_cast<ptrdiff_t>(count / 2 - zeros);
+  std::ranges::nth_element(present, upper);
+  if (count % 2 == 1) return *upper;
+  return (double{*upper} + (upper == present.begin() ? 0.0 : *std::max_element(present.begin(), upper))) / 2;
+}
+
+class Grouper {
+ public:
+  Grouper(const Profile& profile, const View& view, bool with_medians)
+      : profile_(profile),
+        view_(view),
+        by_run_(view.has(Key::kRun)),
+        by_kernel_(view.has(Key::kKernel)),
+        with_medians_(with_medians && !by_run_),
+        last_cell_(profile.nodes.size(), Cell{kNone, 0, 0}) {
+    for (const Work& work : profile.work) work_.emplace(std::pair(work.node, work.shapes), &work);
+  }
+
+  Grouping group() {
+    auto call = profile_.calls.begin();
+    auto device = profile_.device_calls.begin();
+    for (uint32_t run = 0; run < profile_.runs.size(); ++run) {
+      const bool counted = profile_.runs[run].role == RunRole::kCounted;
+      for (; call != profile_.calls.end() && call->run == run; ++call) {
+        if (counted) add(*call);
+      }
+      for (; device != profile_.device_calls.end() && device->run == run; ++device) {
+        if (counted) add(*device);
+      }
+      totals_.runs += counted ? 1 : 0;
+      totals_.outside_us += counted ? profile_.runs[run].outside_us : 0;
+    }
+    return finish();
+  }
+
+ private:
+  Cell make_cell(uint32_t node, uint32_t shapes, uint32_t kernel) {
+    std::vector<std::string> keys;
+    std::string identity = view_.has(Key::kNode) ? std::to_string(node) : "";
+    for (const Key key : view_.by) {
+      keys.push_back(key_of(profile_, key, view_.depth, node, shapes, kernel));
+      identity.append(1, '\0').append(keys.back());
+    }
+    Cell cell{shapes, groups_(identity), 0};
+    cell.member = members_({cell.group, node});
+    if (cell.group == group_keys_.size()) group_keys_.push_back(std::move(keys));
+    row_of_group_.resize(groups_.size(), kNone);
+    row_of_member_.resize(members_.size(), kNone);
+    if (const auto work = work_.find({node, shapes}); work != work_.end()) {
+      cell.flops = work->second->flops.value_or(NAN);
+      cell.bytes = work->second->bytes.value_or(NAN);
+    }
+    return cell;
+  }
+
+  Cell cell_of(uint32_t node, uint32_t shapes, uint32_t kernel) {
+    // Most views do not look at shapes, and a decoder has very many.
+    if (!view_.has(Key::kShape) && work_.empty()) shapes = kNone;
+    const auto [entry, is_new] = cells_.try_emplace({node, shapes, kernel});
+    if (is_new) entry->second = make_cell(node, shapes, kernel);
+    return entry->second;
+  }
+
+  Sums& sums_of(const Cell& cell, const auto& call, uint32_t kernel) {
+    uint32_t& row = row_of_group_[cell.group];
+    if (row == kNone || (by_run_ && rows_[row].run != call.run)) {
+      row = static_cast<uint32_t>(rows_.size());
+      rows_.push_back({.keys = group_keys_[cell.group],
+                       .node = call.node,
+                       .shapes = call.shapes,
+                       .kernel = kernel,
+                       .run = call.run});
+      sums_.emplace_back();
+    }
+    if (std::exchange(row_of_member_[cell.member], row) != row && call.node != kNone) ++rows_[row].nodes;
+    return sums_[row];
+  }
+
+  void close_run(Sums& sums) const {
+    if (sums.run == kNone) return;
+    sums.squares += sums.in_run_us * sums.in_run_us;
+    if (with_medians_) sums.per_run_us.push_back(static_cast<float>(sums.in_run_us));
+    sums.self_us += std::exchange(sums.in_run_us, 0);
+  }
+
+  void add(const Call& call) {
+    totals_.nodes_us += call.self_us;
+    ++totals_.calls_per_run;
+    if (by_kernel_) return;
+    Cell& cell = last_cell_[call.node];
+    if (cell.shapes != call.shapes) {
+      cell = cell_of(call.node, call.shapes, kNone);
+      cell.shapes = call.shapes;
+    }
+    Sums& sums = sums_of(cell, call, kNone);
+    if (sums.run != call.run) close_run(sums);
+    sums.run = call.run;
+    sums.in_run_us += call.self_us;
+    sums.flops += cell.flops;
+    sums.bytes += cell.bytes;
+    ++sums.calls;
+  }
+
+  void add(const DeviceCall& call) {
+    totals_.device_us = totals_.device_us.value_or(0) + call.device_us;
+    if (call.node == kNone) totals_.device_outside_us += call.device_us;
+    if (call.node == kNone && !by_kernel_) return;
+    const uint32_t kernel = by_kernel_ ? call.kernel : kNone;
+    Sums& sums = sums_of(cell_of(call.node, call.shapes, kernel), call, kernel);
+    sums.on_device = true;
+    sums.device_us += call.device_us;
+    sums.calls += by_kernel_ ? 1 : 0;
+  }
+
+  void finish_row(Row& row, Sums& sums) const {
+    const auto share_of = [](double part, double whole) { return whole > 0 ? part / whole : 0; };
+    close_run(sums);
+    const double runs = by_run_ ? 1 : totals_.runs;
+    row.calls_per_run = sums.calls / runs;
+    row.self_us = sums.self_us / runs;
+    row.median_us = with_medians_ ? median_with_zeros(sums.per_run_us, totals_.runs) : row.self_us;
+    if (runs > 1)
+      row.stddev_us = std::sqrt(std::max(0.0, sums.squares - sums.self_us * row.self_us) / (runs - 1));
+    if (sums.on_device) row.device_us = sums.device_us / runs;
+    row.device_share = share_of(sums.device_us, totals_.device_us.value_or(0));
+    row.share = by_kernel_ ? row.device_share : share_of(sums.self_us, totals_.total_us());
+    if (!by_kernel_ && !std::isnan(sums.flops)) row.flops = sums.flops / runs;
+    if (!by_kernel_ && !std::isnan(sums.bytes)) row.bytes = sums.bytes / runs;
+    if (by_run_)
+      row.keys[static_cast<size_t>(std::ranges::find(view_.by, Key::kRun) - view_.by.begin())] =
+          std::to_string(row.run);
+    sums = {};
+  }
+
+  void sort_rows() {
+    const auto costlier = [](const Row& a, const Row& b) {
+      return std::tie(a.device_us, a.self_us) > std::tie(b.device_us, b.self_us);
+    };
+    std::ranges::stable_sort(rows_, [&](const Row& a, const Row& b) {
+      if (view_.sort == SortOrder::kName) return by_run_ && a.run != b.run ? a.run < b.run : a.keys < b.keys;
+      if (view_.sort == SortOrder::kCalls && a.calls_per_run != b.calls_per_run)
+        return a.calls_per_run > b.calls_per_run;
+      if (view_.sort == SortOrder::kNodes && a.nodes != b.nodes) return a.nodes > b.nodes;
+      return view_.sort == SortOrder::kHostTime ? a.self_us > b.self_us : costlier(a, b);
+    });
+  }
+
+  Grouping finish() {
+    for (size_t row = 0; row < rows_.size(); ++row) finish_row(rows_[row], sums_[row]);
+    sort_rows();
+    for (double running = 0; Row& row : rows_)
+      row.running_share = running += totals_.device_us ? row.device_share : row.share;
+    const double runs = std::max(totals_.runs, 1U);
+    for (double* sum :
+         {&totals_.nodes_us, &totals_.outside_us, &totals_.calls_per_run, &totals_.device_outside_us})
+      *sum /= runs;
+    if (totals_.device_us) *totals_.device_us /= runs;
+    return {std::move(rows_), totals_};
+  }
+
+  const Profile& profile_;
+  const View& view_;
+  const bool by_run_, by_kernel_, with_medians_;
+  HashMap<std::pair<uint32_t, uint32_t>, const Work*> work_;
+  HashMap<std::tuple<uint32_t, uint32_t, uint32_t>, Cell> cells_;
+  std::vector<Cell> last_cell_;
+  Interner<std::string> groups_;
+  std::vector<std::vector<std::string>> group_keys_;
+  Interner<std::pair<uint32_t, uint32_t>> members_;
+  std::vector<uint32_t> row_of_group_, row_of_member_;
+  std::vector<Row> rows_;
+  std::vector<Sums> sums_;
+  Totals totals_;
+};
+
+std::string module_of(const Node& node, size_t depth) {
+  if (node.origin.mapping == Mapping::kInserted) return "(added by ORT)";
+  const std::string module =
+      node.origin.source_nodes.empty() ? module_of_name(node.name) : node.origin.module;
+  return module.empty() ? "(top level)" : std::string(cut_module(module, depth));
+}
+
+std::optional<double> per_nanosecond(std::optional<double> amount, const Row& row) {
+  const double us = row.device_us.value_or(row.self_us);
+  return amount && us > 0 ? std::optional(*amount / us / 1e3) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<double> Row::gflops_per_s() const { return per_nanosecond(flops, *this); }
+std::optional<double> Row::gb_per_s() const { return per_nanosecond(bytes, *this); }
+
+std::string key_of(const Profile& profile, Key key, size_t depth, uint32_t node, uint32_t shapes,
+                   uint32_t kernel) {
+  const auto or_unknown = [](std::string text) { return text.empty() ? "(unknown)" : std::move(text); };
+  if (key == Key::kKernel) return profile.kernels[kernel].name;
+  if (key == Key::kRun) return "";
+  if (node == kNone) return "(no node)";
+  switch (key) {
+    case Key::kOp: return or_unknown(profile.nodes[node].op);
+    case Key::kProvider: return or_unknown(profile.nodes[node].provider);
+    case Key::kShape: return or_unknown(to_string(profile.shapes[shapes]));
+    case Key::kModule: return module_of(profile.nodes[node], depth);
+    default: return profile.nodes[node].name;
+  }
+}
+
+Grouping group_calls(const Profile& profile, const View& view, bool with_medians) {
+  if (view.has(Key::kKernel) && profile.device_calls.empty()) {
+    fail(
+        "--by kernel needs a device's events, and there are none. CUDA writes them only in a build with "
+        "--enable_cuda_profiling. Try --by op.");
+  }
+  return Grouper(profile, view, with_medians).group();
+}
+
+Shortened shorten(const Profile& profile, const Grouping& grouping, const View& view) {
+  Shortened result;
+  double running = 0;
+  for (const Row& row : grouping.rows) {
+    const auto matches = [&](const std::string& name) { return view.matches(name); };
+    const bool has_room = view.top == 0 || result.rows.size() < view.top;
+    if (has_room && (std::ranges::any_of(row.keys, matches) ||
+                     (view.has(Key::kNode) && row.node != kNone && matches(profile.nodes[row.node].op)))) {
+      result.rows.push_back(row);
+      result.rows.back().running_share = running += grouping.totals.device_us ? row.device_share : row.share;
+      continue;
+    }
+    Row& rest = result.rest;
+    ++result.hidden;
+    rest.nodes += row.nodes;
+    rest.calls_per_run += row.calls_per_run;
+    rest.self_us += row.self_us;
+    rest.share += row.share;
+    rest.device_share += row.device_share;
+    if (row.device_us) rest.device_us = rest.device_us.value_or(0) + *row.device_us;
+  }
+  if (!grouping.rows.empty()) result.rest.running_share = grouping.rows.back().running_share;
+  return result;
+}
+
+}  // namespace ortprof

@@ -1,0 +1,105 @@
+#include "ortprof/analysis/report.hpp"
+
+#include <algorithm>
+
+#include "ortprof/analysis/findings/rules.hpp"
+#include "ortprof/analysis/roofline.hpp"
+#include "ortprof/analysis/timing_notes.hpp"
+#include "ortprof/base/text.hpp"
+
+namespace ortprof {
+namespace {
+
+RunCounts count_runs(const Profile& profile) {
+  if (const auto& measurement = profile.measurement) {
+    return {measurement->latency_us.size(), measurement->warmup,
+            measurement->latency_us.size() - measurement->warmup, 0};
+  }
+  const auto count = [&](RunRole role) {
+    return static_cast<size_t>(std::ranges::count(profile.runs, role, &Run::role));
+  };
+  RunCounts counts{profile.runs.size(), count(RunRole::kWarmup), count(RunRole::kCounted), 0};
+  for (const Source& source : profile.sources) counts.incomplete += source.incomplete;
+  return counts;
+}
+
+Startup mean_startup(const std::vector<Source>& sources) {
+  Startup result;
+  for (const auto member : {&Startup::load_us, &Startup::init_us, &Startup::first_run_us}) {
+    std::vector<double> known;
+    for (const Source& source : sources) {
+      if (const std::optional<double> time = source.startup.*member) known.push_back(*time);
+    }
+    if (!known.empty()) result.*member = mean(known);
+  }
+  return result;
+}
+
+void sum_up_nodes(Report& report) {
+  constexpr double kHot = 0.02;
+  const Profile& profile = *report.profile;
+  PoolUsage pool{.threads = profile.pool_threads};
+  double mapped_share = 0;
+  double nodes_share = 0;
+  for (const Row& row : report.node_rows) {
+    const Node& node = profile.nodes[row.node];
+    auto use = std::ranges::find(report.providers, node.provider, &ProviderUse::provider);
+    if (use == report.providers.end()) use = report.providers.insert(use, {node.provider});
+    ++use->nodes;
+    use->share += row.share;
+    nodes_share += row.share;
+    if (node.origin.mapping != Mapping::kUnknown) mapped_share += row.share;
+    if (node.uses_pool != false || !is_cpu(node)) continue;
+    pool.idle_share += row.share;
+    if (row.share >= kHot) pool.idle_nodes.push_back(row.node);
+  }
+  std::erase_if(report.providers, [](const ProviderUse& use) { return use.provider.empty(); });
+  if (mapped_share > 0) report.mapped_share = mapped_share / nodes_share;
+  if (pool.threads > 1) report.pool = std::move(pool);
+}
+
+}  // namespace
+
+std::vector<double> counted_latencies(const Profile& profile) {
+  if (const auto& measurement = profile.measurement)
+    return {measurement->latency_us.begin() + measurement->warmup, measurement->latency_us.end()};
+  std::vector<double> latencies;
+  for (const Run& run : profile.runs) {
+    if (run.role == RunRole::kCounted) latencies.push_back(run.duration_us);
+  }
+  return latencies;
+}
+
+std::string Report::subject() const {
+  if (profile->measurement) return profile->measurement->model;
+  return profile->sources.size() == 1 ? profile->sources.front().name
+                                      : count_of(profile->sources.size(), "trace");
+}
+
+Report make_report(std::shared_ptr<const Profile> profile, const View& view) {
+  Report report{.profile = std::move(profile), .view = view};
+  const Profile& source = *report.profile;
+  report.runs = count_runs(source);
+  report.latency_us = summarize(counted_latencies(source));
+  report.startup = mean_startup(source.sources);
+  report.notes = source.notes;
+  if (source.measurement && source.measurement->usage.seconds > 0) {
+    const Usage& usage = source.measurement->usage;
+    report.runs_per_second = static_cast<double>(report.runs.counted) / usage.seconds;
+    report.busy_cores = usage.cpu_seconds / usage.seconds;
+    add_timing_notes(source, report.notes);
+  }
+  report.grouping = group_calls(source, view);
+  report.node_rows = group_calls(source, {.by = {Key::kNode}}, false).rows;
+  add_bounds(source, report.node_rows);
+  if (view.has(Key::kNode) && !view.has(Key::kRun)) add_bounds(source, report.grouping.rows);
+  sum_up_nodes(report);
+  report.findings = find_causes(report);
+  return report;
+}
+
+std::optional<double> Sweep::Point::items_per_second() const {
+  return batch && report.runs_per_second ? std::optional(*batch * *report.runs_per_second) : std::nullopt;
+}
+
+}  // namespace ortprof

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ortprof/analysis/grouping.hpp"
+
+namespace ortprof {
+
+/// Sets the bound of each row, grouped by node, for which the peaks and its work settle one.
+void add_bounds(const Profile& profile, std::vector<Row>& node_rows);
+
+}  // namespace ortprof

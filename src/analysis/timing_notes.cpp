@@ -1,0 +1,49 @@
+#include "ortprof/analysis/timing_notes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ortprof/analysis/report.hpp"
+#include "ortprof/base/units.hpp"
+
+namespace ortprof {
+
+void add_timing_notes(const Profile& measured, std::vector<Note>& notes) {
+  if (!measured.measurement) return;
+  const Measurement& measurement = *measured.measurement;
+  const Usage& usage = measurement.usage;
+  const std::vector<double> latencies = counted_latencies(measured);
+  const double rate = static_cast<double>(latencies.size()) / usage.seconds;
+  if (rate < 0.95 * measurement.traffic.rate) {
+    notes.push_back(
+        {"rate-not-met",
+         fmt::format("The model served {} of the {} requests due each second. They queued, so the latency "
+                     "grows with the length of the run. Lower --rate, or raise --concurrency.",
+                     format_count(rate), format_count(measurement.traffic.rate))});
+    return;
+  }
+  const bool fits_the_cores =
+      measurement.threads + measurement.traffic.concurrency - 1 <= measurement.machine.usable_cores();
+  if (const double waiting = usage.waiting_seconds / (usage.waiting_seconds + usage.cpu_seconds);
+      fits_the_cores && waiting > 0.1) {
+    notes.push_back(
+        {"busy-machine",
+         fmt::format("The machine is busy: the model's threads waited for a core {} of the time. Close other "
+                     "programs, or lower --threads.",
+                     format_share(waiting))});
+  }
+  constexpr ptrdiff_t kFewestInThird = 5;
+  const ptrdiff_t third = std::ssize(latencies) / 3;
+  if (third < kFewestInThird) return;
+  const double early = median({latencies.begin(), latencies.begin() + third});
+  const double late = median({latencies.end() - third, latencies.end()});
+  if (std::max(early, late) <= 1.1 * std::min(early, late)) return;
+  notes.push_back(
+      {"drift", fmt::format("Latency drifted from {} in the first third of the runs to {} in the last. {}",
+                            format_time(early), format_time(late),
+                            late < early ? "Raise --warmup or --time."
+                                         : "The machine may be heating up or shared. Raise --time.")});
+}
+
+}  // namespace ortprof

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "ortprof/profile/profile.hpp"
+
+namespace ortprof {
+
+/// Warns of drift, of a busy machine, and of a request rate that the model cannot keep up with.
+void add_timing_notes(const Profile& measured, std::vector<Note>& notes);
+
+}  // namespace ortprof

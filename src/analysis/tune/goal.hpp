@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "ortprof/record/paired_sampling.hpp"
+
+namespace ortprof {
+
+struct Goal {
+  std::string_view name;
+  std::string_view quantity;  ///< what its metric is, in words
+  std::string_view unit;
+  double block_seconds;
+  double (*metric)(const Block&);
+};
+
+const Goal& find_goal(const std::string& name);
+
+}  // namespace ortprof

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "ortprof/analysis/tune/goal.hpp"
+#include "ortprof/analysis/tune/search_space.hpp"
+#include "ortprof/base/stopwatch.hpp"
+
+namespace ortprof {
+
+/// Tries one move at a time against the best settings so far, and keeps each that clearly wins.
+class Search {
+ public:
+  Search(const Subject& baseline, const Goal& goal, double tolerance);
+
+  /// Goes through the moves again while that gains, for at most `seconds`. What was found stays
+  /// here if it is interrupted.
+  void run(const std::vector<Move>& moves, double seconds);
+
+  Subject best;
+  double speedup = 1;  ///< the product of the gains, so flattered by luck
+  std::vector<Trial> trials;
+  std::vector<Note> notes;
+  bool checks_outputs = true;
+  size_t untried = 0;
+
+ private:
+  void try_move(const Move& move, double seconds);
+  Ratio race(const Subject& candidate, double seconds, Trial& trial);
+
+  const Goal& goal_;
+  double tolerance_;
+  ScratchFolder scratch_;
+  std::optional<Recorder> holder_;  ///< runs `best`
+};
+
+std::vector<std::string> flags_of(const RunOptions& options, const RunOptions& base = {});
+
+}  // namespace ortprof

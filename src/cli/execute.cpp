@@ -1,0 +1,51 @@
+#include <algorithm>
+
+#include "ortprof/cli/command.hpp"
+#include "ortprof/import/read_trace.hpp"
+#include "ortprof/record/input_options.hpp"
+
+namespace ortprof {
+namespace {
+
+void check_outputs(const Command& command, bool has_one_profile) {
+  std::vector<Path> inputs;
+  for (const Path& trace : command.traces) std::ranges::move(trace_files(trace), std::back_inserter(inputs));
+  for (const RunOptions* side : {&command.run, &command.side_b}) {
+    std::ranges::move(trace_files(side->model), std::back_inserter(inputs));
+    for (const std::string& file : side->inputs)
+      inputs.insert(inputs.end(), {file, file.substr(file.find('=') + 1)});
+  }
+  for (const Path& file : command.outputs) {
+    check_destination(file, inputs);
+    const Format format = format_of(file);
+    if (format == Format::kSavedProfile && !has_one_profile)
+      fail<UsageError>("{}: only report, diff and a run of one size save a profile.", file.string());
+  }
+  std::vector<Path> written;
+  std::vector<Path> all = command.outputs;
+  all.insert(all.end(), {command.run.save_trace, command.run.save_optimized});
+  for (const Path& file : all) {
+    if (file.empty()) continue;
+    check_destination(file, inputs);
+    const Path place = std::filesystem::absolute(file).lexically_normal();
+    if (std::ranges::count(written, place) > 0)
+      fail<UsageError>("{} is named for two outputs.", file.string());
+    written.push_back(place);
+  }
+}
+
+}  // namespace
+
+Result execute(const Command& command) {
+  const bool is_sweep = command.name == "run" && input_requests(command.run).size() > 1;
+  check_outputs(command, !is_sweep && command.name != "tune" && command.name != "runtimes");
+  if (is_sweep) return sweep(command.run, command.view);
+  if (command.name == "run") return run(command.run, command.view);
+  if (command.name == "report") return report(command.traces, command.report_options());
+  if (command.name == "diff")
+    return diff(command.run, command.side_b, {command.view, command.run_range, command.threshold});
+  if (command.name == "tune") return tune(command.run, command.tune);
+  return list_runtimes(command.run.runtime, command.run.session.plugins);
+}
+
+}  // namespace ortprof

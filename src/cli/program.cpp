@@ -1,0 +1,81 @@
+#include "ortprof/cli/program.hpp"
+
+#include <cerrno>
+#include <cstdio>
+
+#include "ortprof/base/units.hpp"
+#include "ortprof/cli/command.hpp"
+#include "ortprof/cli/console.hpp"
+
+namespace ortprof {
+namespace {
+
+enum Status : uint8_t { kDone, kFailed, kWrongUsage, kGateTripped };
+
+void tell(const std::string& label, const std::string& message, Tone tone = Tone::kPlain) {
+  std::fputs(write_fact({label, message, tone}, label.size() + 1, style_of(2)).c_str(), stderr);
+}
+
+/// A reader that has had enough, as head does, is no failure.
+void print(const std::string& text) {
+  const bool written =
+      std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
+  if (!written && errno != EPIPE) fail_with_errno("cannot write to standard output");
+}
+
+/// One output that fails must not cost the others, after a long measurement.
+Status deliver(const Command& command, const Result& result) {
+  Status status = kDone;
+  const auto attempt = [&](const auto& write) {
+    try {
+      write();
+    } catch (const Error& error) {
+      tell("ortprof:", error.what(), Tone::kBad);
+      status = kFailed;
+    }
+  };
+  attempt([&] { print(render(result, command.format, style_of(1))); });
+  for (const Note& note : notes_of(result)) tell("note:", note.message);
+  for (const Path& file : command.outputs) attempt([&] { save(result, file); });
+
+  const auto* comparison = std::get_if<Comparison>(&result);
+  if (comparison == nullptr || !command.fail_if_slower) return status;
+  if (!comparison->ratio) fail("--fail-if-slower cannot judge sides whose latencies do not compare.");
+  if (!comparison->is_slower_by(*command.fail_if_slower)) return status;
+  tell(
+      "ortprof:", "B is more than " + format_share(*command.fail_if_slower) + " slower than A, beyond noise.",
+      Tone::kBad);
+  return kGateTripped;
+}
+
+Status carry_out(const std::vector<std::string>& words) {
+  Console console;
+  const Command command = parse_command(words);
+  if (command.name.empty()) {
+    print(command.message);
+    return kDone;
+  }
+  const Result result = execute(command);
+  console.clear();
+  return deliver(command, result);
+}
+
+}  // namespace
+
+int run_program(const std::vector<std::string>& words) {
+  try {
+    return carry_out(words);
+  } catch (const Interrupted&) {
+    Console::die_of_signal();
+  } catch (const UsageError& error) {
+    tell("ortprof:", error.what(), Tone::kBad);
+    return kWrongUsage;
+  } catch (const std::bad_alloc&) {
+    tell("ortprof:", "there is not enough memory for this input.", Tone::kBad);
+  } catch (const std::exception& error) {
+    tell("ortprof:", error.what(), Tone::kBad);
+  }
+  return kFailed;
+}
+
+}  // namespace ortprof

@@ -1,0 +1,156 @@
+#include "ortprof/graph/annotate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "ortprof/base/text.hpp"
+#include "ortprof/graph/mapping/source_map.hpp"
+#include "ortprof/graph/node_cost.hpp"
+#include "ortprof/graph/tensors/tensor_proto.hpp"
+
+namespace ortprof {
+namespace {
+
+using GraphNode = GraphIndex::Node;
+
+/// Samples weights, so that few of their pages are read.
+class DenormalScan {
+ public:
+  explicit DenormalScan(Path folder) : folder_(std::move(folder)) {}
+
+  double share(const GraphIndex& graph, const GraphNode& node) {
+    double denormal = 0;
+    double all = 0;
+    for (const uint32_t tensor : node.inputs) {
+      const std::string_view bytes = floats_of(graph.constant(tensor));
+      const size_t count = bytes.size() / sizeof(float);
+      constexpr size_t kStretches = 16;
+      constexpr size_t kStretchLength = 64;
+      const size_t stride = std::max(count / kStretches, kStretchLength);
+      const double weight = static_cast<double>(stride) / kStretchLength;
+      for (size_t at = 0; at < count;
+           at += (at + 1) % stride < kStretchLength ? 1 : stride - kStretchLength + 1) {
+        denormal += std::fpclassify(static_cast<float>(
+                        element_type(onnx::TensorProto::FLOAT).read(bytes.data(), at))) == FP_SUBNORMAL
+                        ? weight
+                        : 0;
+        all += weight;
+      }
+    }
+    return all > 0 ? denormal / all : 0;
+  }
+
+ private:
+  std::string_view floats_of(const onnx::TensorProto* tensor) {
+    if (tensor == nullptr || tensor->data_type() != onnx::TensorProto::FLOAT) return {};
+    const auto external = external_data_of(*tensor, folder_);
+    const auto& typed = tensor->float_data();
+    if (!external && typed.empty()) return tensor->raw_data();
+    if (!external)
+      return {reinterpret_cast<const char*>(typed.data()), static_cast<size_t>(typed.size()) * sizeof(float)};
+    std::error_code absent;
+    if (!std::filesystem::is_regular_file(external->file, absent)) return {};
+    const std::string_view file = files_.try_emplace(external->file, external->file).first->second.bytes();
+    const double size =
+        std::clamp(element_count(dims_of(*tensor)) * sizeof(float), 0.0, static_cast<double>(file.size()));
+    return file.substr(std::min(external->offset, file.size()), static_cast<size_t>(size));
+  }
+
+  Path folder_;
+  std::map<Path, MappedFile> files_;
+};
+
+/// `twins` holds the graph's node, or kNone, for each of the profile's.
+void add_details(Profile& profile, const GraphIndex& graph, const std::vector<uint32_t>& twins,
+                 const Path& folder) {
+  HashMap<uint32_t, uint32_t> profiled;
+  for (uint32_t id = 0; id < twins.size(); ++id) profiled.emplace(twins[id], id);
+  DenormalScan denormals(folder);
+  for (uint32_t id = 0; id < twins.size(); ++id) {
+    if (twins[id] == kNone) continue;
+    Origin& origin = profile.nodes[id].origin;
+    origin.denormal_share = denormals.share(graph, graph.nodes[twins[id]]);
+    for (const uint32_t tensor : graph.nodes[twins[id]].inputs) {
+      const auto producer =
+          graph.producer(tensor) != nullptr ? profiled.find(graph.tensors[tensor].producer) : profiled.end();
+      if (producer != profiled.end() && std::ranges::count(origin.producers, producer->second) == 0)
+        origin.producers.push_back(producer->second);
+    }
+  }
+  HashSet<std::pair<uint32_t, uint32_t>> counted;
+  profile.work.clear();
+  for (const Call& call : profile.calls) {
+    if (twins[call.node] == kNone || !counted.emplace(call.node, call.shapes).second) continue;
+    const Work work = count_work(graph, graph.nodes[twins[call.node]], profile.shapes[call.shapes]);
+    if (work.flops || work.bytes) profile.work.push_back({call.node, call.shapes, work.flops, work.bytes});
+  }
+}
+
+/// The chain that ends in `tensor` and starts with a form of `op`, as Conv, BatchNormalization, Relu.
+std::vector<uint32_t> fused_chain(const SourceGraph& source, uint32_t tensor, std::string_view op) {
+  constexpr size_t kLongest = 6;
+  std::vector<uint32_t> chain;
+  for (const GraphNode* node = nullptr;
+       chain.size() < kLongest && (node = source.index.producer(tensor)) != nullptr;
+       tensor = node->input(0)) {
+    chain.insert(chain.begin(), source.index.tensors[tensor].producer);
+    if (is_form_of(op, node->op())) return chain;
+  }
+  return {};
+}
+
+/// Both branches of an If may hold the name, but seldom with the same operator.
+uint32_t find_traced(const SourceGraph& source, const Node& node, uint32_t source_parent) {
+  const std::vector<uint32_t> scopes =
+      source_parent != kNone ? source.index.nodes[source_parent].subgraphs : std::vector<uint32_t>{0};
+  for (const uint32_t scope : scopes) {
+    const uint32_t found = source.find_node(node.name, scope);
+    if (found != kNone &&
+        (is_form_of(node.op, source.index.nodes[found].op()) || source.index.nodes[found].name != node.name))
+      return found;
+  }
+  return kNone;
+}
+
+}  // namespace
+
+void annotate(Profile& profile, const GraphIndex& source, const GraphIndex& optimised,
+              std::span<const uint32_t> profiled, const Path& folder) {
+  SourceMap map = map_to_source(optimised, SourceGraph(source));
+  std::vector<uint32_t> twins(profile.nodes.size(), kNone);
+  for (uint32_t node = 0; node < profiled.size(); ++node) {
+    if (profiled[node] == kNone) continue;
+    twins[profiled[node]] = node;
+    profile.nodes[profiled[node]].origin = std::move(map.origins[node]);
+  }
+  profile.folded_nodes = std::move(map.folded);
+  add_details(profile, optimised, twins, folder);
+}
+
+void annotate_by_name(Profile& profile, const GraphIndex& source, const Path& folder) {
+  const SourceGraph graph(source);
+  std::vector<uint32_t> twins(profile.nodes.size(), kNone);
+  // Backwards, since a parent finishes after the nodes that it holds.
+  for (size_t id = twins.size(); id-- > 0;) {
+    Node& node = profile.nodes[id];
+    std::vector<uint32_t> sources = fused_chain(graph, graph.find_blocked_tensor(node.name, 0), node.op);
+    const uint32_t named =
+        sources.empty() ? find_traced(graph, node, node.parent == kNone ? kNone : twins[node.parent]) : kNone;
+    if (named != kNone) sources.push_back(named);
+    // A node that changed its name or operator may have absorbed more than the names tell.
+    const bool unchanged =
+        named != kNone && source.nodes[named].name == node.name && source.nodes[named].op() == node.op;
+    node.origin = graph.origin(sources, node.op, unchanged ? Mapping::kExact : Mapping::kGroup);
+    const bool converts = node.op.starts_with("Reorder") || node.op.starts_with("Memcpy") ||
+                          node.name.starts_with("InsertedPrecisionFreeCast");
+    if (sources.empty() && converts) node.origin.mapping = Mapping::kInserted;
+    const uint32_t main = graph.principal(sources, node.op);
+    if (main == kNone) continue;
+    node.origin.module = graph.origin({main}, node.op, Mapping::kExact).module;
+    if (is_one_of(node.op, {source.nodes[main].op(), "FusedConv", "FusedGemm", "Gemm"})) twins[id] = main;
+  }
+  add_details(profile, source, twins, folder);
+}
+
+}  // namespace ortprof

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+
+#include "ortprof/graph/graph_index.hpp"
+#include "ortprof/profile/profile.hpp"
+
+namespace ortprof {
+
+/// Gives a profile's nodes their origins and work, and lists the folded nodes. `profiled` holds the
+/// profile's number for each node of `optimised`, whose weights lie in `folder`.
+void annotate(Profile& profile, const GraphIndex& source, const GraphIndex& optimised,
+              std::span<const uint32_t> profiled, const Path& folder);
+
+/// As much of that as names allow, for a trace whose optimised graph is gone.
+void annotate_by_name(Profile& profile, const GraphIndex& source, const Path& folder);
+
+}  // namespace ortprof

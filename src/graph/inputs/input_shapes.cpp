@@ -1,0 +1,295 @@
+#include "ortprof/graph/inputs/input_shapes.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "ortprof/base/error.hpp"
+#include "ortprof/base/text.hpp"
+
+namespace ortprof {
+namespace {
+
+enum class Role : uint8_t { kBatch, kLength, kPast, kTotal, kChannels, kSide, kSamples, kOther };
+
+/// One axis of one input.
+struct Slot {
+  const ModelInput* input;
+  size_t position;
+  Axis axis;
+  Role role = Role::kOther;
+  bool is_free = false;
+  bool is_given = false;
+  bool is_open() const { return axis.size < 0; }
+};
+
+/// Exporters write "unk__12", "?" or "None" for a size that has no name.
+bool is_real_name(const std::string& symbol) { return !is_one_of(symbol, {"", "?", "None", "-1"}); }
+
+bool is_cache_axis(const ModelInput& input, size_t position, size_t rank) {
+  const int64_t axis = input.hints.cache_axis.value_or(-2);
+  return std::cmp_equal(position, axis < 0 ? axis + static_cast<int64_t>(rank) : axis);
+}
+
+Role role_in_image(const std::vector<Axis>& axes, size_t position) {
+  const size_t rank = axes.size();
+  const bool channels_last = axes.back().size >= 1 && axes.back().size <= 4;
+  if (position == 0 && rank > 3) return Role::kBatch;
+  if (position == (channels_last ? rank - 1 : rank > 3 ? 1 : 0)) return Role::kChannels;
+  return position + (channels_last ? 3 : 2) >= rank ? Role::kSide : Role::kOther;
+}
+
+Role role_of(const ModelInput& input, const std::vector<Axis>& axes, size_t position, bool has_cache) {
+  const auto says = [&](std::initializer_list<std::string_view> words) {
+    return has_word(axes[position].symbol + " " + axes[position].denotation, words);
+  };
+  const size_t rank = axes.size();
+  const bool is_last = position + 1 == rank;
+  if (input.purpose == Purpose::kCache && (says({"past"}) || is_cache_axis(input, position, rank)))
+    return Role::kPast;
+  const bool spans_cache = has_cache && input.purpose == Purpose::kMask && !input.named({"encoder", "cross"});
+  if (spans_cache && is_last && rank >= 2) return Role::kTotal;
+  if (says({"batch", "batchsize", "bs"}) || is_one_of(axes[position].symbol, {"N", "B", "b"}))
+    return Role::kBatch;
+  if (says({"channel", "channels"})) return Role::kChannels;
+  if (says({"height", "width"}) || is_one_of(axes[position].symbol, {"H", "W", "h", "w"})) return Role::kSide;
+  if (input.purpose == Purpose::kAudio && is_last) return Role::kSamples;
+  if (says({"encoder"})) return Role::kOther;
+  const bool is_tokens = input.purpose == Purpose::kIndex || input.purpose == Purpose::kPositions ||
+                         input.purpose == Purpose::kSegments;
+  if (says({"seq", "sequence", "seqlen", "length", "len", "time", "tokens", "frames", "steps", "t"}))
+    return Role::kLength;
+  if (input.purpose == Purpose::kImage) return role_in_image(axes, position);
+  if (input.purpose == Purpose::kState) return is_last ? Role::kOther : Role::kBatch;
+  if (position == 0)
+    return rank > 1 || input.purpose == Purpose::kLengths || input.purpose == Purpose::kSetting
+               ? Role::kBatch
+               : Role::kLength;
+  const bool is_sequence =
+      is_tokens || input.purpose == Purpose::kMask || input.hints.is_convolved ? is_last : position == 1;
+  return is_sequence || spans_cache ? Role::kLength : Role::kOther;
+}
+
+class ShapeSolver {
+ public:
+  ShapeSolver(const std::vector<ModelInput>& inputs, const SizeGuess& guess)
+      : inputs_(inputs), guess_(guess) {
+    has_cache_ = std::ranges::count(inputs, Purpose::kCache, &ModelInput::purpose) > 0;
+    for (const ModelInput& input : inputs) add_slots(input);
+  }
+
+  ChosenShapes solve(const std::map<std::string, int64_t>& given_dims) {
+    apply_given(given_dims);
+    for (Slot& slot : slots_) apply_weights(slot);
+    if (has_cache_) settle_cache();
+    // A size such as "a + b" waits for its parts.
+    for (const bool with_formulas : {false, true}) {
+      for (Slot& slot : slots_) {
+        if (!slot.is_open() || (!with_formulas && slot.axis.symbol.find_first_of("+*") != std::string::npos))
+          continue;
+        set(slot, evaluate(slot.axis.symbol).value_or(fit_reshape(slot, size_for(slot.role))));
+      }
+    }
+    return result();
+  }
+
+ private:
+  void add_slots(const ModelInput& input) {
+    if (input.given_shape && !fits(*input.given_shape, input)) {
+      fail("input {} must have shape {}, but {} gives {}.", input.name,
+           describe_axes(input.axes.value_or(std::vector<Axis>())),
+           input.files.empty() ? "--shape" : input.files.front(), to_string(*input.given_shape));
+    }
+    const size_t rank =
+        input.given_shape ? input.given_shape->size() : input.hints.rank.value_or(guess_.rank);
+    const std::vector<Axis> axes = input.axes.value_or(std::vector<Axis>(rank));
+    for (size_t position = 0; position < axes.size(); ++position) {
+      Slot& slot = slots_.emplace_back(
+          Slot{&input, position, axes[position], role_of(input, axes, position, has_cache_)});
+      slot.is_free = slot.is_open();
+      if (!is_real_name(slot.axis.symbol)) slot.axis.symbol.clear();
+    }
+  }
+
+  /// Also sizes the open axes of the same name. A mask that spans a cache often bears a wrong name.
+  void set(Slot& slot, int64_t size, bool given = false) {
+    const auto tied = [&](const Slot& other) {
+      return other.is_open() && other.axis.symbol == slot.axis.symbol &&
+             (other.role == Role::kTotal) == (slot.role == Role::kTotal);
+    };
+    const bool is_first = slot.is_open();
+    slot.axis.size = size;
+    slot.is_given |= given;
+    if (slot.axis.symbol.empty() || !is_first) return;
+    for (Slot& other : slots_) {
+      if (!tied(other)) continue;
+      other.axis.size = size;
+      other.is_given = given;
+    }
+  }
+
+  void apply_given(const std::map<std::string, int64_t>& given_dims) {
+    for (const auto& [name, size] : given_dims) {
+      const auto has_name = [&](const Slot& slot) {
+        return slot.is_free && (slot.axis.symbol == name || slot.axis.denotation == name);
+      };
+      const bool names_more_than_masks = std::ranges::any_of(
+          slots_, [&](const Slot& slot) { return has_name(slot) && slot.role != Role::kTotal; });
+      if (std::ranges::none_of(slots_, has_name)) refuse_unknown_dim(name);
+      for (Slot& slot : slots_) {
+        if (has_name(slot) && (slot.role != Role::kTotal || !names_more_than_masks)) set(slot, size, true);
+      }
+    }
+    for (Slot& slot : slots_) {
+      if (slot.input->given_shape) set(slot, (*slot.input->given_shape)[slot.position], true);
+    }
+  }
+
+  [[noreturn]] void refuse_unknown_dim(const std::string& name) const {
+    std::set<std::string> names;
+    for (const Slot& slot : slots_) {
+      if (slot.is_free && !slot.axis.symbol.empty()) names.insert(slot.axis.symbol);
+    }
+    if (names.empty())
+      fail(
+          "--dim: the model has no free dimension named {}, nor any with a name. Use --shape for one "
+          "without.",
+          name);
+    fail("--dim: the model has no free dimension named {}. {}", name,
+         suggest(name, std::vector(names.begin(), names.end())));
+  }
+
+  void apply_weights(Slot& slot) {
+    const auto rank = std::ranges::count(slots_, slot.input, &Slot::input);
+    for (const auto& [axis, size] : slot.input->hints.axis_sizes) {
+      if (slot.is_open() && std::cmp_equal(slot.position, axis < 0 ? axis + rank : axis)) set(slot, size);
+    }
+  }
+
+  /// The size of the first sized axis in a role.
+  std::optional<int64_t> known(Role role, bool fixed_too = true) const {
+    const auto slot = std::ranges::find_if(slots_, [&](const Slot& other) {
+      return other.role == role && !other.is_open() && (fixed_too || other.is_free);
+    });
+    return slot == slots_.end() ? std::nullopt : std::optional(slot->axis.size);
+  }
+
+  /// total = past + new. Unless told otherwise, this is one step of decoding.
+  void settle_cache() {
+    const std::optional<int64_t> total = known(Role::kTotal);
+    std::optional<int64_t> past = known(Role::kPast);
+    const int64_t fresh =
+        known(Role::kLength).value_or(total && past ? std::max<int64_t>(*total - *past, 1) : 1);
+    if (!past) past = total ? std::max<int64_t>(*total - fresh, 0) : guess_.length - 1;
+    for (Slot& slot : slots_) {
+      if (slot.is_open() && slot.role == Role::kPast) set(slot, *past);
+    }
+    for (Slot& slot : slots_) {
+      if (slot.is_open() && slot.role == Role::kLength && !slot.input->named({"encoder"})) set(slot, fresh);
+    }
+    for (Slot& slot : slots_) {
+      if (slot.is_open() && slot.role == Role::kTotal)
+        set(slot, *past + known(Role::kLength).value_or(fresh));
+    }
+  }
+
+  int64_t size_for(Role role) const {
+    switch (role) {
+      case Role::kBatch: return known(role, false).value_or(1);
+      case Role::kChannels: return 3;
+      case Role::kSide: return guess_.side;
+      case Role::kSamples: return guess_.samples;
+      case Role::kLength: return has_cache_ ? guess_.length : known(role, false).value_or(guess_.length);
+      default: return guess_.other;
+    }
+  }
+
+  /// Lets an input's last open axis satisfy a Reshape to a fixed size.
+  int64_t fit_reshape(const Slot& slot, int64_t size) const {
+    double others = 1;
+    for (const Slot& other : slots_) {
+      if (other.input != slot.input || &other == &slot) continue;
+      if (other.is_open()) return size;
+      others *= static_cast<double>(other.axis.size);
+    }
+    if (others < 1 || others > 1e15) return size;
+    const InputHints& hints = slot.input->hints;
+    const auto rest = static_cast<int64_t>(others);
+    if (hints.exact_elements && *hints.exact_elements % rest == 0) return *hints.exact_elements / rest;
+    const int64_t step = hints.element_multiple / std::gcd(hints.element_multiple, rest);
+    return (size + step - 1) / step * step;
+  }
+
+  /// A sum of products of numbers and sized names.
+  std::optional<int64_t> evaluate(const std::string& formula) const {
+    if (formula.empty()) return std::nullopt;
+    double sum = 0;
+    for (const std::string& term : split(formula, '+')) {
+      double product = 1;
+      for (const std::string& text : split(term, '*')) {
+        const std::string_view factor = trim(text);
+        const auto slot = std::ranges::find_if(
+            slots_, [&](const Slot& other) { return other.axis.symbol == factor && !other.is_open(); });
+        const auto value =
+            slot != slots_.end() && !factor.empty() ? slot->axis.size : parse_number<int64_t>(factor);
+        if (!value) return std::nullopt;
+        product *= static_cast<double>(*value);
+      }
+      sum += product;
+    }
+    return static_cast<int64_t>(std::clamp(sum, 0.0, 1e18));
+  }
+
+  ChosenShapes result() const {
+    ChosenShapes chosen{.shapes = std::vector<Dims>(inputs_.size()),
+                        .past = has_cache_ ? known(Role::kPast).value_or(0) : 0};
+    chosen.length = known(Role::kLength, false)
+                        .value_or(known(Role::kSamples).value_or(known(Role::kLength).value_or(1)));
+    for (const Slot& slot : slots_)
+      chosen.shapes[static_cast<size_t>(slot.input - inputs_.data())].push_back(slot.axis.size);
+    std::set<const ModelInput*> listed;
+    for (const Slot& slot : slots_) {
+      if (!slot.is_free) continue;
+      const bool is_named = !slot.axis.symbol.empty();
+      const bool is_first = is_named ? chosen.dims.emplace(slot.axis.symbol, slot.axis.size).second
+                                     : listed.insert(slot.input).second;
+      if (!is_first || slot.is_given) continue;
+      const Dims& shape = chosen.shapes[static_cast<size_t>(slot.input - inputs_.data())];
+      chosen.assumed.push_back(is_named ? fmt::format("{}={}", slot.axis.symbol, slot.axis.size)
+                                        : slot.input->name + "=" + to_string(shape));
+    }
+    return chosen;
+  }
+
+  const std::vector<ModelInput>& inputs_;
+  SizeGuess guess_;
+  bool has_cache_ = false;
+  std::vector<Slot> slots_;
+};
+
+}  // namespace
+
+std::string describe_axes(const std::vector<Axis>& axes) {
+  std::vector<std::string> sizes;
+  sizes.reserve(axes.size());
+  for (const Axis& axis : axes)
+    sizes.push_back(axis.size >= 0 ? std::to_string(axis.size) : axis.symbol.empty() ? "?" : axis.symbol);
+  return fmt::format("[{}]", fmt::join(sizes, ", "));
+}
+
+bool fits(const Dims& shape, const InputDeclaration& input) {
+  // ORT checks the shapes of plain tensors only.
+  return !input.axes || std::ranges::equal(shape, *input.axes, [&](int64_t size, const Axis& axis) {
+    return axis.size < 0 || axis.size == size || input.container != Container::kTensor;
+  });
+}
+
+ChosenShapes choose_shapes(const std::vector<ModelInput>& inputs,
+                           const std::map<std::string, int64_t>& given_dims, const SizeGuess& guess) {
+  return ShapeSolver(inputs, guess).solve(given_dims);
+}
+
+}  // namespace ortprof

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ortprof/graph/inputs/model_input.hpp"
+
+namespace ortprof {
+
+/// Sizes for what nothing else settles.
+struct SizeGuess {
+  int64_t length;   ///< tokens, frames or steps
+  int64_t side;     ///< of an image
+  int64_t samples;  ///< of sound
+  int64_t other;
+  size_t rank;  ///< of an input that declares none
+};
+
+struct ChosenShapes {
+  std::vector<Dims> shapes;
+  std::map<std::string, int64_t> dims;
+  std::vector<std::string> assumed;
+  int64_t past = 0;    ///< tokens in the cache
+  int64_t length = 1;  ///< of the main sequence; with a cache, the new tokens
+};
+
+/// Gives each free dimension a size that agrees with the others and with `given_dims`. Fails if
+/// what the user set does not fit the model.
+ChosenShapes choose_shapes(const std::vector<ModelInput>& inputs,
+                           const std::map<std::string, int64_t>& given_dims, const SizeGuess& guess);
+
+/// "batch x 3 x 224 x 224".
+std::string describe_axes(const std::vector<Axis>& axes);
+bool fits(const Dims& shape, const InputDeclaration& input);
+
+}  // namespace ortprof

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ortprof/graph/mapping/source_graph.hpp"
+
+namespace ortprof {
+
+struct SourceMap {
+  std::vector<Origin> origins;      ///< for each optimised node
+  std::vector<std::string> folded;  ///< source nodes that no optimised node computes
+};
+
+SourceMap map_to_source(const GraphIndex& optimised, const SourceGraph& source);
+
+}  // namespace ortprof

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ortprof/record/run_options.hpp"
+#include "ortprof/record/runtime_search.hpp"
+#include "ortprof/record/worker.hpp"
+
+namespace ortprof {
+
+/// One way to run one model.
+struct Subject {
+  RunOptions options;
+  InputRequest inputs;
+  RuntimeChoice runtime;
+  std::string like;  ///< the recipe of inputs to copy
+
+  /// Checks the options, and finds the runtime.
+  static Subject from(const RunOptions& options, InputRequest inputs);
+};
+
+/// Measures a subject block by block, in one process with no profiler and one with.
+class Recorder {
+ public:
+  /// Loads the model and runs it once.
+  explicit Recorder(const Subject& subject);
+
+  /// Runs until `seconds` have passed, unless the options give a count.
+  void warm_up(double seconds);
+  /// Counts toward the latency, under the options' traffic.
+  const Block& time(BlockRequest request);
+  /// Only serves as the reference for the profiler's slowdown.
+  void time_reference(BlockRequest request);
+
+  /// Does nothing if the method is "none".
+  void start_profiler();
+  /// Takes at most `share` of the profiler's room for runs.
+  void time_nodes(BlockRequest request, double share);
+  bool is_profiling() const { return profiler_ != nullptr; }
+
+  /// Frees the memory of the process with no profiler. No more plain runs may follow.
+  void release_plain() { plain_.reset(); }
+  Profile finish();
+
+  const Loaded& loaded() const { return loaded_; }
+  const Measurement& measurement() const { return measurement_; }
+  /// The best guess so far.
+  double seconds_per_run() const { return seconds_per_run_; }
+  Worker& plain() { return *plain_; }
+  /// For files that need a session of their own. Call after `finish`.
+  Worker& spare();
+  /// The job that repeats this subject, with its providers and inputs settled.
+  Job settled_job() const;
+
+ private:
+  std::unique_ptr<Worker> start_worker() const;
+  /// Returns why it failed, if it did. Even a crash leaves the other method to try.
+  std::string try_profiler(const std::string& method);
+  void settle(BlockRequest& request) const;
+
+  Subject subject_;
+  std::unique_ptr<Worker> plain_;
+  std::unique_ptr<Worker> profiler_;
+  Loaded loaded_;
+  ProfilerReady ready_;
+  Measurement measurement_;
+  Block last_block_;
+  double seconds_per_run_ = 0;
+  uint32_t profiled_runs_ = 0;
+  std::vector<double> timed_medians_, reference_medians_, profiled_medians_;
+};
+
+double median_of(const Block& block);
+
+}  // namespace ortprof

@@ -1,0 +1,88 @@
+#include "ortprof/report/csv.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "ortprof/base/error.hpp"
+#include "ortprof/base/text.hpp"
+#include "ortprof/report/json/result_json.hpp"
+
+namespace ortprof {
+namespace {
+
+/// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
+std::string text_cell(std::string text) {
+  if (const std::string_view start = trim(text, " ");
+      !start.empty() && contains("=+-@\t\r\n", start.substr(0, 1)))
+    text.insert(0, "'");
+  return text.find_first_of(",;\t\"\r\n") == text.npos ? text : "\"" + replace_all(text, "\"", "\"\"") + "\"";
+}
+
+std::string plain_text(const Json& value) {
+  if (value.is_string()) return value;
+  if (!value.is_array()) return value.is_null() ? "" : dump(value, -1);
+  std::vector<std::string> items;
+  for (const Json& item : value) items.push_back(plain_text(item));
+  return fmt::format("{}", fmt::join(items, " "));
+}
+
+void add_runs(const Report& report, const std::string& prefix, std::string& csv) {
+  const auto add = [&](size_t number, double latency_us, RunRole role) {
+    fmt::format_to(std::back_inserter(csv), "{}{},{:.3f},{}\n", prefix, number, latency_us,
+                   role == RunRole::kCounted  ? "counted"
+                   : role == RunRole::kWarmup ? "warmup"
+                                              : "skipped");
+  };
+  const auto& measurement = report.profile->measurement;
+  for (size_t run = 0; run < report.runs.complete; ++run) {
+    if (measurement) {
+      add(run, measurement->latency_us[run],
+          run < measurement->warmup ? RunRole::kWarmup : RunRole::kCounted);
+    } else {
+      add(run, report.profile->runs[run].duration_us, report.profile->runs[run].role);
+    }
+  }
+}
+
+}  // namespace
+
+std::string write_csv(const Result& result) {
+  const Json rows = main_table(result);
+  std::vector<std::string> columns;
+  for (const Json& row : rows) {
+    for (const auto& field : row.items()) {
+      if (std::ranges::count(columns, field.key()) == 0) columns.push_back(field.key());
+    }
+  }
+  std::string csv = fmt::format("{}\n", fmt::join(columns, ","));
+  for (const Json& row : rows) {
+    for (const std::string& column : columns) {
+      if (const auto value = row.find(column); value != row.end())
+        csv += value->is_number() ? plain_text(*value) : text_cell(plain_text(*value));
+      csv += &column == &columns.back() ? '\n' : ',';
+    }
+  }
+  return csv;
+}
+
+std::string write_runs_csv(const Result& result) {
+  std::string csv = "run,latency_us,role\n";
+  if (const auto* report = std::get_if<Report>(&result)) {
+    add_runs(*report, "", csv);
+  } else if (const auto* sweep = std::get_if<Sweep>(&result)) {
+    csv.insert(0, "size,");
+    for (const Sweep::Point& point : sweep->points) add_runs(point.report, text_cell(point.label) + ",", csv);
+  } else if (const auto* comparison = std::get_if<Comparison>(&result)) {
+    csv.insert(0, "side,");
+    add_runs(comparison->sides[0], "a,", csv);
+    add_runs(comparison->sides[1], "b,", csv);
+  } else {
+    fail<UsageError>("only run, report and diff have a row for each run.");
+  }
+  return csv;
+}
+
+}  // namespace ortprof

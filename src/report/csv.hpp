@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "ortprof/report/result.hpp"
+
+namespace ortprof {
+
+/// The result's main table, with the columns that its JSON has.
+std::string write_csv(const Result& result);
+
+/// A row for each run.
+std::string write_runs_csv(const Result& result);
+
+}  // namespace ortprof

@@ -1,0 +1,224 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "ortprof/base/text.hpp"
+#include "ortprof/base/units.hpp"
+#include "ortprof/report/document/documents.hpp"
+
+namespace ortprof {
+namespace {
+
+constexpr size_t kCostliestNodes = 5;
+
+std::string rate(std::optional<double> value) { return value ? format_count(*value) : ""; }
+
+std::string describe_sources(const Origin& origin) {
+  if (origin.mapping == Mapping::kInserted) return "(added by ORT)";
+  return (origin.mapping == Mapping::kGroup ? "among " : "") + list_of(origin.source_nodes, 2);
+}
+
+class TableMaker {
+ public:
+  TableMaker(const Report& report, const View& view, bool has_medians)
+      : profile_(*report.profile), view_(view), totals_(report.grouping.totals), has_medians_(has_medians) {}
+
+  Table make(const Shortened& shown) {
+    choose_numbers(shown.rows);
+    choose_names(shown.rows);
+    for (const Row& row : shown.rows) add_line(row, "");
+    return table_;
+  }
+
+  Table make_with_totals(const Shortened& shown, const Grouping& grouping) {
+    make(shown);
+    if (shown.hidden > 0)
+      add_line(shown.rest, fmt::format("({} more)", format_count(static_cast<double>(shown.hidden))),
+               Tone::kQuiet);
+    const double runs = view_.has(Key::kRun) ? totals_.runs : 1;
+    const double device_us = totals_.device_us.value_or(0);
+    const auto on_device = [&](double us) {
+      return totals_.device_us ? std::optional(us * runs) : std::nullopt;
+    };
+    if (!view_.has(Key::kKernel)) {
+      add_line({.self_us = totals_.outside_us * runs,
+                .share = totals_.total_us() > 0 ? totals_.outside_us / totals_.total_us() : 0,
+                .device_us = on_device(totals_.device_outside_us),
+                .device_share = device_us > 0 ? totals_.device_outside_us / device_us : 0,
+                .running_share = 1},
+               "(outside nodes)", Tone::kQuiet);
+    }
+    Row total{.self_us = totals_.total_us() * runs,
+              .share = 1,
+              .device_us = on_device(device_us),
+              .device_share = 1,
+              .running_share = NAN};
+    for (const Row& row : grouping.rows) {
+      total.calls_per_run += row.calls_per_run;
+      total.nodes += row.nodes;
+    }
+    if (view_.has(Key::kRun) || view_.has(Key::kShape) || view_.has(Key::kKernel))
+      total.nodes = 0;  // a node may be in several rows
+    add_line(total, "total", Tone::kStrong);
+    table_.lines.back().bar.reset();
+    return table_;
+  }
+
+ private:
+  using Cell = std::function<std::string(const Row&)>;
+
+  void column(Table::Column header, Cell cell) {
+    table_.columns.push_back(std::move(header));
+    cells_.push_back(std::move(cell));
+  }
+
+  double share_of(const Row& row) const { return totals_.device_us ? row.device_share : row.share; }
+  static bool is_real(const Row& row) { return !row.keys.empty(); }
+
+  void choose_numbers(const std::vector<Row>& rows) {
+    const bool by_node = view_.has(Key::kNode);
+    const auto any = [&](const auto& has) { return std::ranges::any_of(rows, has); };
+    if (totals_.device_us)
+      column({"Device"}, [](const Row& row) { return row.device_us ? format_time(*row.device_us) : ""; });
+    if (!view_.has(Key::kKernel))
+      column({totals_.device_us ? "Host" : "Self time"},
+             [](const Row& row) { return format_time(row.self_us); });
+    column({"Share"}, [this](const Row& row) { return format_share(share_of(row)); });
+    if (has_medians_)
+      column({"Sum", false, 3}, [](const Row& row) {
+        return std::isnan(row.running_share) ? "" : format_share(row.running_share);
+      });
+    if (!by_node)
+      column({"Nodes", false, 2},
+             [](const Row& row) { return row.nodes > 0 ? format_count(row.nodes) : ""; });
+    if (has_medians_ || any([](const Row& row) { return row.calls_per_run != 1; })) {
+      column({"Calls", false, by_node ? 4 : 1},
+             [](const Row& row) { return row.calls_per_run > 0 ? format_count(row.calls_per_run) : ""; });
+    }
+    if (view_.has(Key::kRun)) {
+      column({"Latency", false, 1}, [this](const Row& row) {
+        return is_real(row) ? format_time(profile_.runs[row.run].duration_us) : "";
+      });
+    } else if (by_node && has_medians_ && !view_.has(Key::kKernel)) {
+      column({"Median", false, 5},
+             [](const Row& row) { return is_real(row) ? format_time(row.median_us) : ""; });
+      column({"Spread", false, 6},
+             [](const Row& row) { return is_real(row) ? "± " + format_time(row.stddev_us) : ""; });
+    }
+    const bool has_bounds = any([](const Row& row) { return row.bound.has_value(); });
+    if (by_node && any([](const Row& row) { return row.flops.has_value(); }))
+      column({"GFLOP/s", false, has_bounds ? 2 : 7}, [](const Row& row) { return rate(row.gflops_per_s()); });
+    if (by_node && any([](const Row& row) { return row.bytes.has_value(); }))
+      column({"GB/s", false, 8}, [](const Row& row) { return rate(row.gb_per_s()); });
+    if (!has_bounds) return;
+    column({"Of its limit"}, [](const Row& row) {
+      return row.bound ? fmt::format("{:.0f}% {:<8}", 100 * row.bound->efficiency, row.bound->kind) : "";
+    });
+  }
+
+  void choose_names(const std::vector<Row>& rows) {
+    const auto of_node = [this](const auto& text) -> Cell {
+      return [this, text](const Row& row) { return row.node != kNone ? text(profile_.nodes[row.node]) : ""; };
+    };
+    first_name_ = table_.columns.size();
+    if (view_.has(Key::kNode) && !view_.has(Key::kOp))
+      column({"Operator", true, 1}, of_node([](const Node& node) { return node.op; }));
+    for (size_t at = 0; at < view_.by.size(); ++at) {
+      const Key key = view_.by[at];
+      const char* header = std::array{
+          "Operator", "Node", "Provider", "Shapes", "Module", "Kernel", "Run"}[static_cast<size_t>(key)];
+      if (at == 0) first_name_ = table_.columns.size();
+      column({header, true}, [this, key, at](const Row& row) -> std::string {
+        if (!is_real(row)) return "";
+        const std::string parents =
+            key == Key::kNode && row.node != kNone ? parent_path(profile_, row.node) : "";
+        return parents.empty() ? row.keys[at] : parents + " > " + row.keys[at];
+      });
+    }
+    const auto was_changed = [&](const Row& row) {
+      const Node& node = profile_.nodes[row.node];
+      return node.origin.mapping != Mapping::kUnknown && node.origin.source_nodes != std::vector{node.name};
+    };
+    if (!view_.has(Key::kNode) || view_.has(Key::kKernel) || std::ranges::none_of(rows, was_changed)) return;
+    column({"In your model", true, 1}, of_node([](const Node& node) {
+             return node.origin.source_nodes == std::vector{node.name} ? "" : describe_sources(node.origin);
+           }));
+  }
+
+  void add_line(const Row& row, const std::string& label, Tone tone = Tone::kPlain) {
+    Table::Line& line = table_.lines.emplace_back(Table::Line{.bar = share_of(row), .tone = tone});
+    for (const Cell& cell : cells_) line.cells.push_back(cell(row));
+    if (!label.empty()) line.cells[first_name_] = label;
+  }
+
+  const Profile& profile_;
+  const View& view_;
+  const Totals& totals_;
+  bool has_medians_;
+  Table table_;
+  std::vector<Cell> cells_;
+  size_t first_name_ = 0;
+};
+
+}  // namespace
+
+std::string remedy_text(const Finding& finding) {
+  return fmt::format("{} In ortprof: {}. In ORT: {}", finding.advice, finding.flags, finding.python);
+}
+
+std::string trial_text(const Finding& finding) {
+  if (!finding.trial) return "";
+  const RemedyTrial& trial = *finding.trial;
+  if (!trial.failure.empty()) return "It does not work here: " + trial.failure;
+  const std::string speed = fmt::format("{:.2f} times as fast (95% interval {:.2f} to {:.2f})", trial.speedup,
+                                        trial.low, trial.high);
+  if (finding.code == "memory-held")
+    return fmt::format("With it the process holds {}, and runs {}.",
+                       format_bytes(static_cast<double>(trial.held_bytes)), speed);
+  return trial.helped() ? fmt::format("It helps: {}.", speed)
+                        : fmt::format("It did not help here: {}.", speed);
+}
+
+void add_findings(const std::vector<Finding>& findings, Document& document) {
+  if (!findings.empty()) document.blocks.emplace_back(Heading{"Findings"});
+  for (const Finding& finding : findings) {
+    Facts facts{{"", finding.code, Tone::kStrong}, {"", finding.message}};
+    if (!finding.nodes.empty())
+      facts.push_back({"Nodes",
+                       list_of(std::span(finding.nodes).first(std::min<size_t>(finding.nodes.size(), 3))),
+                       Tone::kQuiet});
+    facts.insert(facts.end(),
+                 {{"Remedy", finding.advice}, {"ortprof", finding.flags}, {"Python", finding.python}});
+    if (finding.trial)
+      facts.push_back({"Measured", trial_text(finding), finding.trial->helped() ? Tone::kGood : Tone::kBad});
+    facts.front().label = "Cause";
+    document.blocks.emplace_back(std::move(facts));
+  }
+}
+
+Document to_document(const Report& report) {
+  Document document{report.subject(), {describe(report)}};
+  const Profile& profile = *report.profile;
+  if (report.grouping.totals.runs > 0) {
+    document.blocks.emplace_back(
+        TableMaker(report, report.view, true)
+            .make_with_totals(shorten(profile, report.grouping, report.view), report.grouping));
+  }
+  if (profile.measurement && !report.view.has(Key::kNode) && !report.node_rows.empty()) {
+    const size_t count = (profile.measurement->peaks ? 3 : 1) * kCostliestNodes;
+    const View by_node{.by = {Key::kNode},
+                       .top = report.view.top > 0 ? std::min(report.view.top, count) : count,
+                       .filter = report.view.filter};
+    const Shortened costliest = shorten(profile, {report.node_rows, report.grouping.totals}, by_node);
+    if (!costliest.rows.empty())
+      document.blocks.insert(document.blocks.end(), {Heading{"Costliest nodes"},
+                                                     TableMaker(report, by_node, false).make(costliest)});
+  }
+  if (Facts statistics = describe_statistics(report); !statistics.empty())
+    document.blocks.emplace_back(std::move(statistics));
+  add_findings(report.findings, document);
+  return document;
+}
+
+}  // namespace ortprof

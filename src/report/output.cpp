@@ -1,0 +1,76 @@
+#include "ortprof/report/output.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "ortprof/base/error.hpp"
+#include "ortprof/base/text.hpp"
+#include "ortprof/report/csv.hpp"
+#include "ortprof/report/document/documents.hpp"
+#include "ortprof/report/document/markdown_writer.hpp"
+#include "ortprof/report/json/result_json.hpp"
+#include "ortprof/report/saved_profile.hpp"
+
+namespace ortprof {
+namespace {
+
+/// A longer ending comes before one that it ends with.
+constexpr auto kEndings = std::to_array<std::pair<std::string_view, Format>>({
+    {".trace.json", Format::kSavedProfile},
+    {".trace.json.gz", Format::kSavedProfile},
+    {".trace.json.zst", Format::kSavedProfile},
+    {".runs.csv", Format::kRunsCsv},
+    {".json", Format::kJson},
+    {".csv", Format::kCsv},
+    {".md", Format::kMarkdown},
+    {".txt", Format::kText},
+    {".html", Format::kHtml},
+    {".svg", Format::kSvg},
+    {".png", Format::kPng},
+});
+
+std::vector<Path> inputs_of(const Result& result) {
+  std::vector<Path> inputs;
+  const auto add = [&](const Report& report) {
+    for (const Source& source : report.profile->sources) inputs.emplace_back(source.name);
+  };
+  if (const auto* report = std::get_if<Report>(&result)) add(*report);
+  if (const auto* sweep = std::get_if<Sweep>(&result)) add(sweep->points.front().report);
+  if (const auto* tuning = std::get_if<Tuning>(&result)) inputs.emplace_back(tuning->model);
+  if (const auto* comparison = std::get_if<Comparison>(&result))
+    std::ranges::for_each(comparison->sides, add);
+  return inputs;
+}
+
+}  // namespace
+
+Format format_of(const Path& file) {
+  const std::string name = lowercase(file.filename().string());
+  for (const auto& [ending, format] : kEndings) {
+    if (name.ends_with(ending)) return format;
+  }
+  fail<UsageError>(
+      "{}: the ending picks the form. Use .html, .png, .svg, .csv, .md, .txt, .json, .runs.csv or "
+      ".trace.json[.gz|.zst].",
+      file.string());
+}
+
+std::string render(const Result& result, Format format, const TextStyle& style) {
+  switch (format) {
+    case Format::kText: return write_text(to_document(result), style);
+    case Format::kMarkdown: return write_markdown(to_document(result), notes_of(result));
+    case Format::kJson: return write_json(result);
+    case Format::kCsv: return write_csv(result);
+    case Format::kRunsCsv: return write_runs_csv(result);
+    case Format::kSavedProfile: return write_saved_profile(result);
+    default: fail("this form of output is not built yet.");
+  }
+}
+
+void save(const Result& result, const Path& file) {
+  const Format format = format_of(file);
+  check_destination(file, inputs_of(result));
+  write_compressed_by_name(file, render(result, format));
+}
+
+}  // namespace ortprof

@@ -1,0 +1,23 @@
+#include "ortprof/report/result.hpp"
+
+namespace ortprof {
+namespace {
+
+std::vector<Note> notes_in(const auto& result) { return result.notes; }
+std::vector<Note> notes_in(const RuntimeList&) { return {}; }
+
+std::vector<Note> notes_in(const Sweep& sweep) {
+  std::vector<Note> notes;
+  for (const Sweep::Point& point : sweep.points) {
+    for (const Note& note : point.report.notes) add_note(notes, note);
+  }
+  return notes;
+}
+
+}  // namespace
+
+std::vector<Note> notes_of(const Result& result) {
+  return std::visit([](const auto& held) { return notes_in(held); }, result);
+}
+
+}  // namespace ortprof

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+
+#include "ortprof/worker/timed_runs.hpp"
+#include "ortprof/worker/workspace.hpp"
+
+namespace ortprof {
+
+/// A session whose nodes are timed.
+class NodeTimer {
+ public:
+  virtual ~NodeTimer() = default;
+  virtual Block time(const BlockRequest& request) = 0;
+  virtual Collected collect() = 0;
+
+  ProfilerReady ready;
+  Path trace;  ///< after `collect`, ORT's own trace of the timed runs, if there is one
+};
+
+/// Fails, with the reason, where probes would not be valid.
+std::unique_ptr<NodeTimer> start_probes(Workspace& workspace);
+std::unique_ptr<NodeTimer> start_ort_profiler(Workspace& workspace, uint32_t warmup);
+
+/// Records up to `runs` runs, and fewer if ORT's cap on events is near.
+Path record_trace(Workspace& workspace, uint32_t runs);
+
+}  // namespace ortprof

@@ -1,0 +1,129 @@
+#include "ortprof/worker/probe_log.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "ortprof/graph/probes.hpp"
+#include "ortprof/profile/provider.hpp"
+#include "ortprof/stats/summary.hpp"
+
+namespace ortprof {
+namespace {
+
+/// The probes at the end of a run have nothing between them, so each gap is one probe's cost.
+double probe_cost_us(std::span<const Firing> firings) {
+  std::vector<double> gaps;
+  for (size_t at = firings.size() - 1; at > 0 && firings[at - 1].id == kCalibrationProbe; --at)
+    gaps.push_back(to_us(firings[at].time - firings[at - 1].time));
+  return median(std::move(gaps));
+}
+
+}  // namespace
+
+ProbeLog::ProbeLog(const GraphIndex& graph, const Execution& execution, Profile traced)
+    : graph_(graph),
+      execution_(execution),
+      traced_(std::move(traced)),
+      profiled_(graph.nodes.size(), kNone),
+      open_(graph.nodes.size()) {
+  profile_.shapes = traced_.shapes;
+  profile_.shapes.emplace_back();  // for a node that the traced run did not reach
+  profile_.pool_threads = traced_.pool_threads;
+  first_shapes_.resize(traced_.nodes.size());
+  for (const Call& call : traced_.calls | std::views::reverse) first_shapes_[call.node] = call.shapes;
+}
+
+uint32_t ProbeLog::number_of(uint32_t node) {
+  if (profiled_[node] != kNone) return profiled_[node];
+  const uint32_t twin = execution_.profiled[node];
+  const GraphIndex::Node& in_graph = graph_.nodes[node];
+  Node& added = profile_.nodes.emplace_back(
+      twin != kNone ? traced_.nodes[twin] : Node{in_graph.name, in_graph.op(), std::string(kCpuProvider)});
+  // Two branches of an If can hold nodes that a trace cannot tell apart.
+  if (in_graph.graph != 0) added.index = node;
+  return profiled_[node] = static_cast<uint32_t>(profile_.nodes.size() - 1);
+}
+
+void ProbeLog::replay(std::span<const Firing> firings, double cost_us, const auto& on_call) {
+  double clock_us = 0;
+  for (size_t at = 1; at < firings.size(); ++at) {
+    const int64_t id = firings[at].id;
+    if (id == kStartProbe || id == kCalibrationProbe) continue;
+    const double gap = std::max(0.0, to_us(firings[at].time - firings[at - 1].time) - cost_us);
+    const uint32_t node =
+        id >= 0 ? static_cast<uint32_t>(id) : graph_.graphs[static_cast<size_t>(entry_probe(id))].owner;
+    auto [self_us, start_us] = open_[node].value_or(std::pair(0.0, clock_us));
+    self_us += gap;
+    clock_us += gap;
+    open_[node] = id >= 0 ? std::nullopt : std::optional(std::pair(self_us, start_us));
+    if (id >= 0) on_call(node, self_us, start_us, clock_us - start_us);
+  }
+}
+
+void ProbeLog::add_run(std::span<const Firing> firings, Clock::time_point start, Clock::time_point end) {
+  const double cost_us = costs_.emplace_back(probe_cost_us(firings));
+  const auto run = static_cast<uint32_t>(profile_.runs.size());
+  const double outside_us =
+      std::max(0.0, to_us(firings.front().time - start) + to_us(end - firings.back().time) - cost_us);
+  profile_.runs.push_back({to_us(start - origin_), to_us(end - start), static_cast<float>(outside_us)});
+  auto traced_call = traced_.calls.begin();
+  replay(firings, cost_us, [&](uint32_t node, double self_us, double, double) {
+    // The same inputs give the same calls, unless a random node steers the graph.
+    const uint32_t twin = execution_.profiled[node];
+    const bool in_step = traced_call != traced_.calls.end() && traced_call->node == twin;
+    const uint32_t shapes = in_step         ? (traced_call++)->shapes
+                            : twin != kNone ? first_shapes_[twin]
+                                            : static_cast<uint32_t>(traced_.shapes.size());
+    profile_.calls.push_back({run, number_of(node), shapes, static_cast<float>(self_us)});
+  });
+}
+
+void ProbeLog::keep_timeline(std::span<const Firing> firings) {
+  constexpr size_t kCandidates = 15;
+  if (profile_.timelines.size() == kCandidates) return;
+  Timeline& timeline =
+      profile_.timelines.emplace_back(Timeline{.run = static_cast<uint32_t>(profile_.runs.size() - 1)});
+  replay(firings, costs_.back(), [&](uint32_t node, double, double start_us, double duration_us) {
+    uint32_t depth = 0;
+    for (uint32_t graph = graph_.nodes[node].graph; graph != 0;
+         graph = graph_.nodes[graph_.graphs[graph].owner].graph)
+      ++depth;
+    if (timeline.spans.size() < kMaxTimelineSpans)
+      timeline.spans.push_back(
+          {.node = profiled_[node], .depth = depth, .start_us = start_us, .duration_us = duration_us});
+  });
+}
+
+ProbeLog::Result ProbeLog::finish() && {
+  for (uint32_t node = 0; node < profiled_.size(); ++node) {
+    const uint32_t owner = graph_.graphs[graph_.nodes[node].graph].owner;
+    if (profiled_[node] != kNone)
+      profile_.nodes[profiled_[node]].parent = owner == kNone ? kNone : profiled_[owner];
+  }
+  std::vector<double> durations(profile_.runs.size());
+  std::ranges::transform(profile_.runs, durations.begin(), &Run::duration_us);
+  const double typical_us = median(std::move(durations));
+  Timeline typical =
+      std::move(*std::ranges::min_element(profile_.timelines, {}, [&](const Timeline& timeline) {
+        return std::abs(profile_.runs[timeline.run].duration_us - typical_us);
+      }));
+
+  // What the traced run saw of the arena holds for this one too.
+  const std::vector<Span>& traced_spans = traced_.timelines.front().spans;
+  for (size_t at = 0; traced_spans.size() == typical.spans.size() && at < traced_spans.size(); ++at)
+    typical.spans[at].bytes_in_use = traced_spans[at].bytes_in_use;
+  std::vector<uint32_t> renumbered(traced_.nodes.size(), kNone);
+  for (size_t node = 0; node < profiled_.size(); ++node) {
+    if (execution_.profiled[node] != kNone && profiled_[node] != kNone)
+      renumbered[execution_.profiled[node]] = profiled_[node];
+  }
+  for (Arena& arena : profile_.arenas = std::move(traced_.arenas)) {
+    for (Arena::Raise& raise : arena.raises) raise.node = renumbered[raise.node];
+    std::erase_if(arena.raises, [](const Arena::Raise& raise) { return raise.node == kNone; });
+  }
+  profile_.timelines = {std::move(typical)};
+  return {std::move(profile_), std::move(profiled_), median(std::move(costs_))};
+}
+
+}  // namespace ortprof

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ortprof/graph/execution.hpp"
+#include "ortprof/worker/probe_op.hpp"
+
+namespace ortprof {
+
+/// Turns the firings of each probed run into calls.
+class ProbeLog {
+ public:
+  /// `traced` is one run of the unprobed graph under ORT's profiler, which lends names and shapes.
+  ProbeLog(const GraphIndex& graph, const Execution& execution, Profile traced);
+
+  void add_run(std::span<const Firing> firings, Clock::time_point start, Clock::time_point end);
+  /// Keeps the timeline of the run just added, as a candidate for the typical one.
+  void keep_timeline(std::span<const Firing> firings);
+
+  struct Result {
+    Profile profile;
+    std::vector<uint32_t> profiled;  ///< the profile's number for each of the graph's nodes
+    double probe_cost_us;
+  };
+  Result finish() &&;
+
+ private:
+  /// Calls `on_call(node, self_us, start_us, duration_us)` for each call, with the probes' cost taken out.
+  void replay(std::span<const Firing> firings, double cost_us, const auto& on_call);
+  uint32_t number_of(uint32_t node);
+
+  const GraphIndex& graph_;
+  const Execution& execution_;
+  Profile traced_;
+  Profile profile_;
+  std::vector<uint32_t> profiled_;
+  std::vector<uint32_t> first_shapes_;
+  std::vector<double> costs_;
+  /// For a control-flow node that is running: its own time so far, and when it began.
+  std::vector<std::optional<std::pair<double, double>>> open_;
+  Clock::time_point origin_ = Clock::now();
+};
+
+}  // namespace ortprof

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ortprof/graph/inputs/input_spec.hpp"
+#include "ortprof/graph/tensors/compare.hpp"
+#include "ortprof/worker/ort.hpp"
+
+namespace ortprof {
+
+/// A model's inputs, ready to run.
+struct Feeds {
+  std::vector<std::string> names;
+  std::vector<Ort::Value> values;
+};
+
+Feeds make_feeds(const OrtLibrary& ort, const std::vector<InputSpec>& inputs);
+
+/// The tensors in a value, whatever holds them.
+std::vector<HostTensor> read_tensors(const Ort::Value& value);
+
+/// `graph`, if there is one, tells a scalar from a tensor of free rank, and gives denotations.
+std::vector<InputDeclaration> declared_inputs(const Ort::Session& session, const class GraphIndex* graph);
+
+}  // namespace ortprof

@@ -46,3 +46,12 @@ add_executable(ortprof-cli src/cli/main.cpp)
 target_link_libraries(ortprof-cli PRIVATE ortprof_cli ortprof_warnings)
 set_target_properties(ortprof-cli PROPERTIES OUTPUT_NAME ortprof)
 add_dependencies(ortprof-cli ortprof-worker)
+
+add_executable(make-example-model examples/make_example_model.cpp)
+target_link_libraries(make-example-model PRIVATE ortprof_graph ortprof_warnings)
+
+include(cmake/Assets.cmake)
+include(cmake/Install.cmake)
+if(ORTPROF_TESTS OR ORTPROF_FUZZ)
+  add_subdirectory(tests)
+endif()

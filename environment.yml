@@ -47,6 +47,13 @@ dependencies:
   - pip:
       # The official build, and a second release beside the one above.
       - onnxruntime==1.31.1
-      - onnx
-  # [bench]
-  - python-duckdb
+      - onnx==1.22.0
+      # [full]
+      - duckdb
+      - distributed
+      - playwright
+      - torch
+      - timm
+      - onnxscript
+      - optimum-onnx
+      - onnx-array-api

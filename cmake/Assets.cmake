@@ -1,0 +1,1 @@
+# Embeds the font and the page in the report layer.

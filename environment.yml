@@ -57,3 +57,5 @@ dependencies:
       - onnxscript
       - optimum-onnx
       - onnx-array-api
+  - clangxx=22
+  - compiler-rt=22

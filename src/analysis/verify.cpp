@@ -10,13 +10,13 @@
 namespace ortprof {
 namespace {
 
-RemedyTrial try_remedy(const Finding& finding, const Subject& subject, double seconds) {
+RemedyTrial try_remedy(const Finding& finding, const Subject& subject, PairingPlan plan = {.seconds = 1.5}) {
   RemedyTrial trial{.code = finding.code};
   Subject remedied = subject;
   remedied.options.session = finding.settings.value_or(subject.options.session);
   try {
-    const PairedSamples samples =
-        sample_in_pairs(subject, remedied, {.seconds = seconds, .with_nodes = false});
+    plan.with_nodes = false;
+    const PairedSamples samples = sample_in_pairs(subject, remedied, plan);
     const Ratio speedup = ratio_of(samples.values[1], samples.values[0], true);
     const Measurement& after = samples.profiles[1].measurement.value();
     trial = {finding.code,          speedup.value,           speedup.interval.low,
@@ -34,13 +34,14 @@ std::vector<RemedyTrial> try_remedies(const Report& report, const Subject& subje
   const bool all = subject.options.verify;
   std::vector<RemedyTrial> trials;
   if (const std::optional<Finding> suspicion = suspect_denormal_weights(Evidence(report))) {
-    RemedyTrial trial = try_remedy(*suspicion, subject, all ? 1.5 : 0.3);
+    RemedyTrial trial = all ? try_remedy(*suspicion, subject)
+                            : try_remedy(*suspicion, subject, {.seconds = 0.1, .deadline_seconds = 0.7});
     constexpr double kClearGain = 1.2;  // where denormals are slow, they are many times as slow
     if (all || (trial.helped() && trial.speedup > kClearGain)) trials.push_back(std::move(trial));
   }
   for (const Finding& finding : report.findings) {
     if (all && finding.settings && std::ranges::count(trials, finding.code, &RemedyTrial::code) == 0)
-      trials.push_back(try_remedy(finding, subject, 1.5));
+      trials.push_back(try_remedy(finding, subject));
   }
   return trials;
 }

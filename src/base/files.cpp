@@ -108,7 +108,7 @@ void copy_atomically(const Path& source, const Path& destination) {
 void check_destination(const Path& destination, std::span<const Path> inputs) {
   std::error_code absent;
   for (const Path& input : inputs) {
-    if (fs::equivalent(destination, input, absent)) {
+    if (fs::equivalent(destination, input == "-" ? "/dev/stdin" : input, absent)) {
       fail("{} is an input, and ortprof never overwrites one. Choose another name.", destination.string());
     }
   }

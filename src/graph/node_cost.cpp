@@ -174,6 +174,7 @@ double flops_per_element(const Operands& call) {
   if (call.is({"LayerNormalization", "InstanceNormalization", "GroupNormalization", "GroupNorm"})) return 7;
   if (call.is({"SkipLayerNormalization"})) return 8;
   if (call.is({"EmbedLayerNormalization"})) return 9;
+  if (call.is({"LRN"})) return static_cast<double>(call.node.integer("size", 1)) + 5;
   const onnx::AttributeProto* window = call.node.attribute("kernel_shape");
   if (window == nullptr ||
       !call.is({"MaxPool", "AveragePool", "NhwcMaxPool", "QLinearAveragePool", "LpPool"}))
@@ -220,8 +221,7 @@ double count_bytes(const Operands& call, bool has_flops) {
                               "And",
                               "Or",
                               "Not",
-                              "IsNaN",
-                              "LRN"});
+                              "IsNaN"});
   return has_flops || moves ? call.input_bytes() + call.output_bytes() : NAN;
 }
 

@@ -31,7 +31,7 @@ struct Block {
     std::fill_n(storage.get() + size, kTextPadding, '\0');
     batch.clear();
     parsed_from = std::min(find_first_event(text()), size);
-    parsed_to = size - parser.parse(text().substr(parsed_from), batch).size();
+    parsed_to = size - parser.parse(text().substr(parsed_from), false, batch).size();
   }
 
   void hand_over(TraceFrame& frame, EventSink& sink) const {

@@ -64,23 +64,26 @@ JsonEventScanner::~JsonEventScanner() = default;
 size_t JsonEventScanner::scan(std::string_view text, std::vector<RawArg>* all_args,
                               const std::function<void(const RawEvent&)>& receive) {
   const std::string_view events = text.substr(0, text.rfind('}') + 1);
-  size_t reached = 0;
+  const char* last_read = nullptr;
+  const auto length_read = [&] {
+    const size_t start = last_read == nullptr ? 0 : static_cast<size_t>(last_read - events.data());
+    return last_read == nullptr ? 0 : start + measure_value(events.substr(start)).length;
+  };
   try {
     ondemand::document_stream stream =
         parser_->iterate_many(events.data(), events.size(), events.size(), true);
     for (ondemand::document_reference document : stream) {
+      const char* start = document.current_location();
       RawEvent event;
       event.all_args = all_args;
       read_event(document.get_object(), event);
-      const char* next = nullptr;
-      const bool is_last = document.current_location().get(next) != simdjson::SUCCESS;
       receive(event);
-      reached = is_last ? events.size() : std::min(events.size(), static_cast<size_t>(next - events.data()));
+      last_read = start;
     }
   } catch (const simdjson::simdjson_error&) {
-    return reached;
+    return length_read();
   }
-  return reached;
+  return length_read();
 }
 
 }  // namespace ortprof

@@ -26,7 +26,7 @@ size_t end_of_string(std::string_view text, size_t start) {
 bool event_starts_at(std::string_view text, size_t at) {
   if (!starts_like_event(text.substr(at))) return false;
   const size_t before = text.substr(0, at).find_last_not_of(" \t");
-  return before != npos && text[before] != ':';
+  return before != npos && text[before] != ':' && text[before] != '"';
 }
 
 }  // namespace
@@ -45,7 +45,8 @@ Extent measure_value(std::string_view text) {
       if (text[at] == '\n') return {Extent::kBroken, at};
       if (depth == 0) return {Extent::kWhole, at + 1};
     } else if (byte == '{' || byte == '[') {
-      if (depth > 0 && text.substr(at - 1).starts_with("\n{\"cat\"")) return {Extent::kBroken, at};
+      if (depth > 0 && text[at - 1] == '\n' && starts_like_event(text.substr(at)))
+        return {Extent::kBroken, at};
       if (++depth > kMaxJsonDepth)
         fail("its JSON nests more than {} deep, which is ortprof's limit", kMaxJsonDepth);
     } else if (byte == '}' || byte == ']' || byte == ',') {
@@ -63,6 +64,11 @@ bool starts_like_event(std::string_view text) {
   const size_t close = text.substr(0, kLongestKey + 2).find('"', 1);
   return text.starts_with('"') && close != npos &&
          is_one_of(text.substr(1, close - 1), {"cat", "args", "name", "ph", "pid", "tid", "ts", "dur"});
+}
+
+bool follows_event(std::string_view rest, bool ends_file) {
+  const size_t next = rest.find_first_not_of(" \t,");
+  return next == npos ? ends_file || contains(rest, ",") : contains("\n\r{]", rest.substr(next, 1));
 }
 
 size_t find_first_event(std::string_view text) {

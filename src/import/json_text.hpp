@@ -20,6 +20,9 @@ Extent measure_value(std::string_view text);
 /// Whether `text` starts with an object whose first key is one of an event's.
 bool starts_like_event(std::string_view text);
 
+/// Whether `rest` can follow an event. Only that tells an event's end from the same bytes in a raw name.
+bool follows_event(std::string_view rest, bool ends_file);
+
 /// A guess at where an event starts, or npos. It can be wrong only inside args that ORT never writes.
 size_t find_first_event(std::string_view text);
 size_t find_last_event(std::string_view text);

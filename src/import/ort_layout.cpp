@@ -4,6 +4,8 @@
 
 #include <cstring>
 
+#include "ortprof/import/json_text.hpp"
+
 namespace ortprof {
 namespace {
 
@@ -18,7 +20,7 @@ class Cursor {
   explicit Cursor(std::string_view text) : at_(text.data()), end_(at_ + text.size()) {}
   const char* position() const { return at_; }
   std::string_view since(const char* start) const { return {start, at_}; }
-  bool at_end() const { return at_ == end_; }
+  std::string_view rest() const { return {at_, end_}; }
 
   template <size_t N>
   bool sees(const char (&literal)[N]) const {
@@ -117,14 +119,9 @@ bool scan_args(Cursor& in, RawEvent& event) {
   return in.take("}}");
 }
 
-bool sees_end_of_event(Cursor in) {
-  in.take(",");
-  return in.sees("\n") || in.sees("\r") || in.at_end() || in.sees("{\"") || in.sees("]") || in.sees(" ");
-}
-
 }  // namespace
 
-[[gnu::flatten]] size_t scan_ort_event(std::string_view text, RawEvent& event) {
+[[gnu::flatten]] size_t scan_ort_event(std::string_view text, bool ends_file, RawEvent& event) {
   Cursor in(text);
   if (!scan_header(in, event)) return 0;
   event.phase = "X";
@@ -134,7 +131,8 @@ bool sees_end_of_event(Cursor in) {
     Cursor args = in;
     if (args.take(R"(","args" : {)")) {
       event.name = in.since(name);
-      if (scan_args(args, event) && sees_end_of_event(args)) return args.since(text.data()).size();
+      if (scan_args(args, event) && (args.sees(",\n") || follows_event(args.rest(), ends_file)))
+        return args.since(text.data()).size();
       // In a real name's wake, what failed was the args, and the next match belongs to another event.
       if (event.category != "Node" || event.name.ends_with("_kernel_time")) return 0;
       ++tries;

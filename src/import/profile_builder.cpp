@@ -93,7 +93,7 @@ void ProfileBuilder::refuse_without_runs(const TraceOutline& outline) const {
         "the first run alone passed ONNX Runtime's cap of a million events, so no run is complete. Use "
         "ortprof run on the model.");
   }
-  if (outline.cut)
+  if (outline.cut && (host_events_ > 0 || outline.cut_in_event))
     fail("the file is cut off before the end of its first run. Copy it again, or record it again.");
   if (lost_events_ > 0 && host_events_ > lost_events_)
     fail("the file is damaged in every run. Copy it again, or record it again.");
@@ -156,7 +156,10 @@ Profile ProfileBuilder::finish(Dictionary& dictionary, const TraceOutline& outli
   DeviceLinks devices(events_, dictionary);
   if (!in_ort_order_) restore_ort_order(events_, dictionary);
   // Sorted by start, a run's own event comes before its nodes, and no longer proves that they are all there.
-  const int64_t trusted_until = outline.cut && !in_ort_order_ ? latest_start_us_ : INT64_MAX;
+  const bool may_be_sorted = !in_ort_order_ || std::ranges::none_of(events_, [](const Event& event) {
+    return event.kind == EventKind::kNode;
+  });
+  const int64_t trusted_until = outline.cut && may_be_sorted ? latest_start_us_ - 1 : INT64_MAX;
   RunIndex index(events_, dictionary.threads.size(), std::move(lost_times_), trusted_until);
   if (index.runs.empty()) refuse_without_runs(outline);
 

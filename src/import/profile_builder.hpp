@@ -30,7 +30,7 @@ class ProfileBuilder final : public EventSink {
   std::deque<Event> events_;
   std::vector<Event> last_on_thread_;
   bool in_ort_order_ = true;
-  int64_t latest_start_us_ = INT64_MIN;
+  int64_t latest_start_us_ = INT64_MIN / 2;
   size_t host_events_ = 0;
   size_t lost_events_ = 0;
   bool lost_before_next_ = false;

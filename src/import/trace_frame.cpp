@@ -75,7 +75,7 @@ bool TraceFrame::read_member(std::string_view& text, bool last) {
 }
 
 bool TraceFrame::read_events(std::string_view& text, bool last) {
-  text = parser_.parse(text, batch_);
+  text = parser_.parse(text, last, batch_);
   if (text.empty()) return false;
   if (text.starts_with(']')) {
     const std::string_view after = skip_blanks(text.substr(1));
@@ -86,7 +86,11 @@ bool TraceFrame::read_events(std::string_view& text, bool last) {
       return true;
     }
   }
-  if (!last && text.starts_with('{') && measure_value(text).kind == Extent::kCut) return false;
+  // The first part of an event with a raw name can look like damage.
+  constexpr size_t kLongestRawEvent = size_t{1} << 16;
+  const bool is_short = text.size() < kLongestRawEvent;
+  const bool is_cut = text.starts_with('{') && measure_value(text).kind == Extent::kCut;
+  if (last ? is_short && is_cut : is_short || is_cut) return false;
   const size_t next = find_first_event(text);
   if (next == text.npos) {
     // Damage that the array's end follows is no cut.
@@ -144,6 +148,7 @@ TraceOutline TraceFrame::finish() {
     outline_.saved_profile = std::move(pending_);
   } else if (state_ == State::kEvents) {
     outline_.cut = !pending_.starts_with(']') && (in_array_ || !pending_.empty());
+    outline_.cut_in_event = pending_.starts_with('{');
   }
   return std::move(outline_);
 }

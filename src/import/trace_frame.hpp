@@ -11,6 +11,7 @@ namespace ortprof {
 /// What a file was like, apart from its events.
 struct TraceOutline {
   bool cut = false;
+  bool cut_in_event = false;
   bool crlf = false;
   bool raw_names = false;
   size_t unreadable = 0;                     ///< stretches of damage that were skipped

@@ -46,8 +46,7 @@ struct Budget {
 /// Nodes get as many runs as the plain block had, but a long measurement does not double in length.
 void time_nodes(Recorder& recorder, const Budget& budget, uint32_t round) {
   constexpr double kMostSeconds = 3;
-  const double every =
-      std::ceil(budget.rounds / std::max(kMostSeconds / recorder.seconds_per_run(), 1.0 * kFewestRuns));
+  const double every = std::ceil(budget.rounds / std::max(kMostSeconds / recorder.seconds_per_run(), 2.0));
   if (std::fmod(round, every) != 0) return;
   BlockRequest request = budget.block(round, budget.seconds * round / budget.rounds);
   request.min_runs = 1;

@@ -23,7 +23,7 @@ class Sampler {
   PairedSamples run() {
     for (uint32_t pair = 0; pair < pairs_; ++pair) {
       const double elapsed = clock_.seconds();
-      if (pair >= 2 && plan_.deadline_seconds && elapsed + elapsed / pair > *plan_.deadline_seconds) break;
+      if (pair >= 3 && plan_.deadline_seconds && elapsed + elapsed / pair > *plan_.deadline_seconds) break;
       sample_pair(pair);
     }
     const uint32_t pairing = random_() | 1U;

@@ -23,27 +23,39 @@ const OrtApiBase& load_api(const Path& library) {
   }
 }
 
-}  // namespace
-
-OrtLibrary::OrtLibrary(const Path& library, bool verbose) {
-  const OrtApiBase& base = load_api(library);
-  runtime = {base.GetVersionString(), library.string(), {}};
-  const std::vector<std::string> parts = split(runtime.version, '.');
-  api_version_ =
-      parts.size() >= 2 && parts[0] == "1" ? parse_number<int>(parts[1]).value_or(0) : ORT_API_VERSION;
-  require(kOldestApi, "ortprof");
-  const OrtApi* api = base.GetApi(static_cast<uint32_t>(std::min(api_version_, ORT_API_VERSION)));
-  if (api == nullptr)
-    fail("{} does not offer the API of its version, {}.", library.string(), runtime.version);
-  Ort::InitApi(api);
-  env = Ort::Env(verbose ? ORT_LOGGING_LEVEL_VERBOSE : ORT_LOGGING_LEVEL_ERROR, "ortprof");
-  env.DisableTelemetryEvents();
+int api_version_of(const std::string& version) {
+  const std::vector<std::string> parts = split(version, '.');
+  return parts.size() >= 2 && parts[0] == "1" ? parse_number<int>(parts[1]).value_or(0) : ORT_API_VERSION;
 }
 
-void OrtLibrary::require(int api_version, std::string_view feature) const {
-  if (api_version_ >= api_version) return;
+void require_of(const Runtime& runtime, int api_version, std::string_view feature) {
+  if (api_version_of(runtime.version) >= api_version) return;
   fail("{} needs ONNX Runtime 1.{} or later, and {} is {}. Name another with --runtime.", feature,
        api_version, runtime.path, runtime.version);
+}
+
+Ort::Env start(const OrtApiBase& base, const Runtime& runtime, bool verbose) {
+  require_of(runtime, kOldestApi, "ortprof");
+  const OrtApi* api =
+      base.GetApi(static_cast<uint32_t>(std::min(api_version_of(runtime.version), ORT_API_VERSION)));
+  if (api == nullptr) fail("{} does not offer the API of its version, {}.", runtime.path, runtime.version);
+  Ort::InitApi(api);
+  Ort::Env env(verbose ? ORT_LOGGING_LEVEL_VERBOSE : ORT_LOGGING_LEVEL_ERROR, "ortprof");
+  env.DisableTelemetryEvents();
+  return env;
+}
+
+}  // namespace
+
+OrtLibrary::OrtLibrary(const Path& library, bool verbose) : OrtLibrary(load_api(library), library, verbose) {}
+
+OrtLibrary::OrtLibrary(const OrtApiBase& base, const Path& library, bool verbose)
+    : runtime{base.GetVersionString(), library.string(), {}},
+      env(start(base, runtime, verbose)),
+      api_version_(api_version_of(runtime.version)) {}
+
+void OrtLibrary::require(int api_version, std::string_view feature) const {
+  require_of(runtime, api_version, feature);
 }
 
 void OrtLibrary::register_plugins(const std::vector<std::string>& paths) {

@@ -27,10 +27,12 @@ class OrtLibrary {
   std::vector<Ort::ConstEpDevice> devices() const;
 
   Runtime runtime;
-  Ort::Env env{nullptr};
+  Ort::Env env;
 
  private:
-  int api_version_ = 0;
+  OrtLibrary(const OrtApiBase& base, const Path& library, bool verbose);
+
+  int api_version_;
   std::vector<std::string> plugins_;
 };
 

@@ -69,8 +69,9 @@ class ProbeTimer final : public NodeTimer, RunObserver {
 
     const double runs = kCallBudget / static_cast<double>(original.traced.calls.size() + 1);
     ready = {.method = "probe", .max_runs = static_cast<uint32_t>(std::max(runs, 3.0))};
+    const bool is_quick = original.traced.runs.front().duration_us < 2e6;
     log_.emplace(optimised_->graph, execution_, std::move(original.traced));
-    session_->run();  // ORT applies its memory plan in the second run
+    if (is_quick) session_->run();  // ORT applies its memory plan in the second run
   }
 
   Block time(const BlockRequest& request) override {

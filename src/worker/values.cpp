@@ -1,6 +1,7 @@
 #include "ortprof/worker/values.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "ortprof/base/error.hpp"
@@ -12,10 +13,24 @@
 namespace ortprof {
 namespace {
 
+/// ORT numbers element types as ONNX does, but for these three.
+constexpr auto kRenumbered = std::to_array<std::pair<int, int>>(
+    {{onnx::TensorProto::UINT2, 24}, {onnx::TensorProto::INT2, 25}, {onnx::TensorProto::FLOAT8E8M0, 26}});
+
+ONNXTensorElementDataType to_ort(int type) {
+  const auto* found = std::ranges::find(kRenumbered, type, &std::pair<int, int>::first);
+  return static_cast<ONNXTensorElementDataType>(found != kRenumbered.end() ? found->second : type);
+}
+
+int from_ort(int type) {
+  const auto* found = std::ranges::find(kRenumbered, type, &std::pair<int, int>::second);
+  return found != kRenumbered.end() ? found->first : type;
+}
+
 Ort::Value to_value(const HostTensor& tensor) {
   const Ort::AllocatorWithDefaultOptions allocator;
-  Ort::Value value = Ort::Value::CreateTensor(allocator, tensor.dims.data(), tensor.dims.size(),
-                                              static_cast<ONNXTensorElementDataType>(tensor.type));
+  Ort::Value value =
+      Ort::Value::CreateTensor(allocator, tensor.dims.data(), tensor.dims.size(), to_ort(tensor.type));
   for (size_t index = 0; index < tensor.strings.size(); ++index)
     value.FillStringTensorElement(tensor.strings[index].c_str(), index);
   if (!tensor.bytes.empty())
@@ -48,7 +63,7 @@ void read_type(const Ort::TypeInfo& type, InputDeclaration& input) {
     input.axes = {Axis()};
   } else if (kind == ONNX_TYPE_TENSOR) {
     const auto tensor = type.GetTensorTypeAndShapeInfo();
-    input.type = tensor.GetElementType();
+    input.type = from_ort(tensor.GetElementType());
     const std::vector<int64_t> sizes = tensor.GetShape();
     std::vector<const char*> symbols(sizes.size());
     tensor.GetSymbolicDimensions(symbols.data(), symbols.size());
@@ -108,8 +123,8 @@ std::vector<HostTensor> read_tensors(const Ort::Value& value) {
   }
   const auto info = value.GetTensorTypeAndShapeInfo();
   if (find_element_type(info.GetElementType()) == nullptr) return tensors;
-  HostTensor& tensor =
-      tensors.emplace_back(HostTensor::allocate(info.GetElementType(), info.GetShape(), "an output"));
+  HostTensor& tensor = tensors.emplace_back(
+      HostTensor::allocate(from_ort(info.GetElementType()), info.GetShape(), "an output"));
   for (size_t index = 0; index < tensor.strings.size(); ++index)
     tensor.strings[index] = value.GetStringTensorElement(index);
   if (!tensor.bytes.empty()) std::memcpy(tensor.bytes.data(), value.GetTensorRawData(), tensor.bytes.size());

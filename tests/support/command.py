@@ -8,6 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 ORTPROF = ROOT / "build/release/bin/ortprof"
 QUICK = ("--runs", "10", "--warmup", "2", "--threads", "1")
+WITH_TEST_OPS = ("--op-library", ROOT / "build/release/lib/libmisbehaving-op.so")
 
 
 def ortprof(*words, status=0, env=None, **options):

@@ -130,3 +130,31 @@ def encoder(width=32):
         w2=weights(width, width, seed=2),
         one=np.array([1]),
     )
+
+
+def misbehaving(fault):
+    """Needs the tests' operator library. Its weights are denormal."""
+    model = from_text(
+        f'(float[64] x) => (float[64] y) {{ y = test.Misbehave<fault = "{fault}">(x, w) }}',
+        w=np.full(64, 1e-40, np.float32),
+    )
+    model.opset_import.append(helper.make_opsetid("test", 1))
+    return model
+
+
+def quantise(original, quantised, form):
+    """For `cnn`. `form` is "dynamic" or a QuantFormat."""
+    from onnxruntime import quantization
+
+    class Images(quantization.CalibrationDataReader):
+        images = iter([{"image": weights(1, 3, 32, 32)}])
+
+        def get_next(self):
+            return next(self.images, None)
+
+    unsigned = quantization.QuantType.QUInt8
+    if form == "dynamic":
+        quantization.quantize_dynamic(original, quantised, weight_type=unsigned)
+    else:
+        quantization.quantize_static(original, quantised, Images(), form, activation_type=unsigned)
+    return quantised

@@ -22,11 +22,22 @@ def record(model, feeds, folder, runs=4, **settings):
 
 
 def event(category, name, start, duration, thread=1, **args):
-    return {"cat": category, "pid": 1, "tid": thread, "dur": duration, "ts": start, "ph": "X", "name": name, "args": args}
+    return {
+        "cat": category,
+        "pid": 1,
+        "tid": thread,
+        "dur": duration,
+        "ts": start,
+        "ph": "X",
+        "name": name,
+        "args": args,
+    }
 
 
 def node(name, op, start, duration, thread=1, provider="CPUExecutionProvider", **args):
-    return event("Node", name + "_kernel_time", start, duration, thread, op_name=op, provider=provider, **args)
+    return event(
+        "Node", name + "_kernel_time", start, duration, thread, op_name=op, provider=provider, **args
+    )
 
 
 def run(start, duration, thread=1):

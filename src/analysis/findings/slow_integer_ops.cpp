@@ -7,8 +7,8 @@ std::optional<Finding> rules::slow_integer_ops(const Evidence& evidence) {
       evidence.select([](const Node& node, const Row&) { return node.op == "ConvInteger" && is_cpu(node); });
   if (convolutions.share < 0.25) return std::nullopt;
   Finding finding =
-      convolutions.finding(fmt::format("ConvInteger takes {}. Dynamic quantisation makes it, and ORT has not "
-                                       "tuned it as it has Conv and QLinearConv.",
+      convolutions.finding(fmt::format("ConvInteger, which dynamic quantisation makes, takes {}. QLinearConv "
+                                       "does the same work much faster, and on some CPUs so does float Conv.",
                                        convolutions.cost()),
                            "Quantise the float model statically, or leave Conv out of dynamic quantisation. "
                            "Then check its accuracy.");

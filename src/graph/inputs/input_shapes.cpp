@@ -57,7 +57,9 @@ Role role_of(const ModelInput& input, const std::vector<Axis>& axes, size_t posi
   if (says({"channel", "channels"})) return Role::kChannels;
   if (says({"height", "width"}) || is_one_of(axes[position].symbol, {"H", "W", "h", "w"})) return Role::kSide;
   if (input.purpose == Purpose::kAudio && is_last) return Role::kSamples;
-  if (says({"encoder"})) return Role::kOther;
+  if (says({"encoder"}) ||
+      (has_cache && position > 0 && (input.purpose == Purpose::kCache || input.named({"encoder", "cross"}))))
+    return Role::kOther;
   const bool is_tokens = input.purpose == Purpose::kIndex || input.purpose == Purpose::kPositions ||
                          input.purpose == Purpose::kSegments;
   if (says({"seq", "sequence", "seqlen", "length", "len", "time", "tokens", "frames", "steps", "t"}))
@@ -177,22 +179,37 @@ class ShapeSolver {
     return slot == slots_.end() ? std::nullopt : std::optional(slot->axis.size);
   }
 
+  /// A fixed second axis may be a width, unless it counts tokens or there is nothing better.
+  std::optional<int64_t> main_length() const {
+    const auto trust = [](const Slot& slot) {
+      if (slot.role != Role::kLength || slot.is_open()) return 0;
+      const Purpose purpose = slot.input->purpose;
+      return purpose == Purpose::kIndex || purpose == Purpose::kPositions ? 3
+             : slot.is_free                                               ? 2
+             : slot.input->rank() >= 3                                    ? 1
+                                                                          : 0;
+    };
+    const auto best = std::ranges::max_element(slots_, {}, trust);
+    const bool one_is_open = std::ranges::any_of(
+        slots_, [](const Slot& slot) { return slot.role == Role::kLength && slot.is_open(); });
+    return best != slots_.end() && trust(*best) > (one_is_open ? 1 : 0) ? std::optional(best->axis.size)
+                                                                        : std::nullopt;
+  }
+
   /// total = past + new. Unless told otherwise, this is one step of decoding.
   void settle_cache() {
     const std::optional<int64_t> total = known(Role::kTotal);
     std::optional<int64_t> past = known(Role::kPast);
-    const int64_t fresh =
-        known(Role::kLength).value_or(total && past ? std::max<int64_t>(*total - *past, 1) : 1);
+    const int64_t fresh = main_length().value_or(total && past ? std::max<int64_t>(*total - *past, 1) : 1);
     if (!past) past = total ? std::max<int64_t>(*total - fresh, 0) : guess_.length - 1;
     for (Slot& slot : slots_) {
       if (slot.is_open() && slot.role == Role::kPast) set(slot, *past);
     }
     for (Slot& slot : slots_) {
-      if (slot.is_open() && slot.role == Role::kLength && !slot.input->named({"encoder"})) set(slot, fresh);
+      if (slot.is_open() && slot.role == Role::kLength) set(slot, fresh);
     }
     for (Slot& slot : slots_) {
-      if (slot.is_open() && slot.role == Role::kTotal)
-        set(slot, *past + known(Role::kLength).value_or(fresh));
+      if (slot.is_open() && slot.role == Role::kTotal) set(slot, *past + fresh);
     }
   }
 
@@ -246,8 +263,7 @@ class ShapeSolver {
   ChosenShapes result() const {
     ChosenShapes chosen{.shapes = std::vector<Dims>(inputs_.size()),
                         .past = has_cache_ ? known(Role::kPast).value_or(0) : 0};
-    chosen.length = known(Role::kLength, false)
-                        .value_or(known(Role::kSamples).value_or(known(Role::kLength).value_or(1)));
+    chosen.length = main_length().value_or(known(Role::kSamples).value_or(1));
     for (const Slot& slot : slots_)
       chosen.shapes[static_cast<size_t>(slot.input - inputs_.data())].push_back(slot.axis.size);
     std::set<const ModelInput*> listed;

@@ -6,7 +6,7 @@
 
 namespace ortprof {
 
-/// How one of ONNX's element types lies in memory. ORT numbers the types as ONNX does.
+/// How one of ONNX's element types lies in memory.
 struct ElementType {
   enum Family : uint8_t { kFloat, kSigned, kUnsigned, kBool, kString, kComplex };
   /// Which bit patterns of a float are not numbers.

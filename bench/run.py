@@ -1,0 +1,12 @@
+"""run.py [NAME...] runs benchmarks, and prints their figures as Markdown. `./dev bench` calls it."""
+
+import importlib
+import sys
+
+USUAL = ["traces", "latency", "probes", "python_api"]
+SLOW = ["large_models", "diff_honesty", "tuning"]
+
+for name in sys.argv[1:] or USUAL:
+    if name not in USUAL + SLOW:
+        sys.exit(f"The benchmarks are {', '.join(USUAL)}; and, only by name, {', '.join(SLOW)}.")
+    importlib.import_module(name).main()

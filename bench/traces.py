@@ -1,0 +1,101 @@
+"""`report` against DuckDB and pandas, and on every kind of trace."""
+
+import json
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import workloads
+from timing import DATA, ORTPROF, cached, command, header, medians, peak_megabytes, row
+
+MILLION_RUNS_OF = 9400
+PANDAS = (
+    "import json, sys, pandas; events = pandas.json_normalize(json.load(open(sys.argv[1])));"
+    "print(events[events.cat == 'Node'].groupby('args.op_name').dur.sum())"
+)
+
+
+def query(trace: Path) -> Callable[[], object]:
+    """Only the columns that it needs, and not its start-up."""
+    columns = "{cat: 'VARCHAR', dur: 'BIGINT', args: 'STRUCT(op_name VARCHAR)'}"
+    source = f"read_json('{trace}', format = 'array', columns = {columns})"
+    return lambda: duckdb.sql(f"SELECT args.op_name, sum(dur) FROM {source} WHERE cat = 'Node' GROUP BY 1").fetchall()
+
+
+def report(*words: object) -> Callable[[], object]:
+    return command(ORTPROF, "report", *words)
+
+
+def plain() -> Path:
+    return workloads.transformer_trace("plain", MILLION_RUNS_OF)
+
+
+def against_duckdb() -> None:
+    source = plain()
+    header("A million events", "Trace", "MB", "ortprof s", "Peak MB", "DuckDB s", "Ratio")
+    for name, trace in {
+        "one thread": source,
+        "thread statistics": workloads.transformer_trace("threads", MILLION_RUNS_OF, threads=2),
+        "250 input shapes": workloads.transformer_trace("shapes", MILLION_RUNS_OF, lengths=250),
+        "GPU kernels (written, not recorded)": workloads.with_kernels(source),
+        "one line": workloads.rewritten("line.json", source, lambda event: [json.dumps(event)]),
+        "indented": workloads.rewritten("indented.json", source, lambda event: [json.dumps(event, indent=2)]),
+    }.items():
+        times = medians({"ours": report(trace), "theirs": query(trace)})
+        size = round(trace.stat().st_size / 1e6)
+        row(name, size, times["ours"], peak_megabytes(ORTPROF, "report", trace), times["theirs"], times["theirs"] / times["ours"])
+
+
+def against_pandas() -> None:
+    ours = medians({"ours": report(plain())})["ours"]
+    theirs = medians({"theirs": command(sys.executable, "-c", PANDAS, plain())}, rounds=1)["theirs"]
+    print(f"\nA pandas script takes {theirs:.1f} s, {theirs / ours:.0f} times as long.")
+
+
+def other_work() -> None:
+    source = plain()
+    data = source.read_bytes()
+    damaged = cached("damaged.json", lambda path: path.write_bytes(data.replace(b'000,"ph"', b'000,ph"')[:-999]))
+    jobs = {"the plain table": report(source)}
+    jobs |= {f"--by {keys}": report(source, "--by", keys) for keys in ("node", "shape", "module", "run", "op,run")}
+    jobs |= {f"-o x.{end}": report(source, "-o", DATA / f"x.{end}") for end in ("json", "html", "png", "trace.json")}
+    jobs["damaged in 1,000 places, and cut"] = report(damaged)
+    jobs["diff of two"] = command(ORTPROF, "diff", source, source)
+    for tool in ("gzip", "zstd"):
+        packed = workloads.compressed(source, tool)
+        jobs[tool] = report(packed)
+        jobs[f"{tool} -d alone"] = command(tool, "-dc", packed)
+    times = medians(jobs)
+    header("Other work on the first of those", "Work", "s", "Against the plain table")
+    for name, seconds in times.items():
+        row(name, seconds, seconds / times["the plain table"])
+
+
+def other_sizes() -> None:
+    small = workloads.transformer_trace("small", 16)
+
+    def copy_many(folder: Path) -> None:
+        folder.mkdir()
+        for number in range(1000):
+            shutil.copy(workloads.transformer_trace("tiny", 3), folder / f"{number}.json")
+
+    feeds = {"x": np.ones(4, np.float32)}
+    header("Other sizes", "Trace", "s", "Peak MB")
+    for name, trace in {
+        f"{small.stat().st_size / 1e6:.1f} MB": small,
+        "1,000 files of 3 runs": cached("many", copy_many),
+        "50,000 nodes, 10 runs": workloads.record("wide", workloads.trivial(50_000), [feeds] * 10),
+        "a million runs of 3 nodes": workloads.repeated("runs.json", workloads.record("few", workloads.trivial(3), [feeds] * 100_000), 10),
+        "ten million events": workloads.repeated("huge.json", plain(), 10),
+    }.items():
+        row(name, medians({"ours": report(trace)})["ours"], peak_megabytes(ORTPROF, "report", trace))
+
+
+def main() -> None:
+    against_duckdb()
+    against_pandas()
+    other_work()
+    other_sizes()

@@ -1,0 +1,93 @@
+"""Kernels on a device, in each provider's form."""
+
+import pytest
+from support import traces
+from support.command import codes, ortprof_json, refusal, rows_by
+from support.traces import event, kernel, node, run
+
+
+def host_and_device(result):
+    return [(row["op"], row["self_us"], row.get("device_us")) for row in result["rows"]]
+
+
+def relinked(change):
+    events = traces.cuda()
+    for each in events:
+        if each["args"].get("parent_name", "").endswith("_kernel_time"):
+            each["args"] = change(each["args"])
+    return events
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        traces.cuda(),
+        sorted(traces.cuda(), key=lambda e: e["ts"]),
+        relinked(lambda args: {"op_name": args["op_name"]}),
+        relinked(lambda args: {"ort_event_name": args["parent_name"], "ort_op_name": args["op_name"]}),
+    ],
+    ids=["cuda", "sorted", "2021", "plugin"],
+)
+def test_device_time_stands_beside_host_time_and_ranks(tmp_path, events):
+    result = ortprof_json("report", traces.write(tmp_path, events))
+    assert host_and_device(result) == [("Conv", 20, 400), ("Relu", 60, 50)]
+    assert (result["device_us"], result["device_outside_nodes_us"]) == (457, 7)
+
+
+def test_kernels_and_copies_are_listed(tmp_path):
+    rows = ortprof_json("report", traces.write(tmp_path, traces.cuda()), "--by", "kernel")["rows"]
+    assert [(r["kernel"], r["device_us"], r["is_copy"]) for r in rows] == [
+        ("sgemm", 300, False),
+        ("add_bias", 100, False),
+        ("elementwise", 50, False),
+        ("MemcpyHostToDevice", 7, True),
+    ]
+    assert "device" in refusal(
+        "report", traces.write(tmp_path, traces.steady([("a", "Add", 1)])), "--by", "kernel"
+    )
+
+
+def test_a_kernel_that_ends_after_its_run_stays_with_its_node(tmp_path):
+    events = []
+    for start, cost in ((0, 900), (100, 5)):
+        events += [
+            node("n", "Conv", start + 1, 2),
+            kernel("k", start + 150, cost, parent_name="n_kernel_time"),
+            run(start, 10),
+        ]
+    assert ortprof_json("report", traces.write(tmp_path, events))["rows"][0]["device_us"] == 5
+
+
+@pytest.mark.parametrize("device_starts", [(1002, 1122, 1242), (0, 10, 20)], ids=["host clock", "own clock"])
+def test_webgpu_events_find_their_run(tmp_path, device_starts):
+    events = traces.steady([("a&b", "Add", 10)])
+    events += [
+        event("Api", "a&b&Add&Binary", at, cost, -1)
+        for at, cost in zip(device_starts, (9, 2, 4), strict=True)
+    ]
+    assert host_and_device(ortprof_json("report", traces.write(tmp_path, events))) == [("Add", 10, 3)]
+
+
+def test_a_cut_among_trailing_device_events_understates_nothing(tmp_path):
+    events = traces.steady([("a", "Add", 10)]) + [
+        event("Api", "a&Add&Add", at, 4, -1) for at in (1002, 1122, 1242)
+    ]
+    (tmp_path / "cut.json").write_bytes(traces.ort_layout(events)[:-30])
+    result = ortprof_json("report", tmp_path / "cut.json")
+    assert host_and_device(result) == [("Add", 10, None)]
+    assert "device-events-lost" in codes(result["notes"])
+
+
+def test_partitions_share_a_readable_name(tmp_path):
+    on_trt = {"provider": "TensorrtExecutionProvider"}
+    parts = [
+        (f"TensorrtExecutionProvider_TRTKernel_graph_g_77_{n}_{n}", f"TRTKernel_graph_g_77_{n}", 10, on_trt)
+        for n in (0, 1)
+    ]
+    result = ortprof_json(
+        "report", traces.write(tmp_path, traces.steady([*parts, ("q", "QLinearAdd", 1, on_trt)]))
+    )
+    assert {op: row["nodes"] for op, row in rows_by(result, "op").items()} == {
+        "TensorRT partition": 2,
+        "QLinearAdd": 1,
+    }

@@ -1,0 +1,124 @@
+"""`ortprof diff`. Live verdicts are tested only where no noise could turn them."""
+
+import random
+
+import pytest
+from support import models, traces
+from support.command import QUICK, codes, ortprof, ortprof_json, rows_by
+
+
+def noisy_trace(folder, name, costs, seed, noise=0.01):
+    """60 runs of nodes that take `costs` µs, give or take `noise`."""
+    dice, events, now = random.Random(seed), [], 0
+    for _ in range(60):
+        start = now
+        for node, cost in costs.items():
+            duration = round(dice.gauss(cost, noise * cost))
+            events.append(traces.node(node, node.rstrip("0123456789"), now, duration))
+            now += duration
+        events.append(traces.run(start, now - start))
+        now += 10
+    return traces.write(folder, events, name)
+
+
+def test_a_change_is_found_sized_and_placed(tmp_path):
+    a = noisy_trace(tmp_path, "a.json", {"Conv1": 5000, "Conv2": 3000, "Relu": 1000, "Pad": 1000}, 1)
+    b = noisy_trace(tmp_path, "b.json", {"Conv1": 5000, "Conv2": 6000, "Relu": 500, "Cast": 500}, 2)
+    result = ortprof_json("diff", a, b, "--by", "node")
+    low, high = result["ratio_interval"]
+    assert (result["verdict"], 1.19 < low < result["ratio"] < high < 1.21) == ("slower", True)
+    assert {row["node"]: row["status"] for row in result["rows"]} == {
+        "Conv2": "slower",
+        "Pad": "removed",
+        "Relu": "faster",
+        "Cast": "added",
+        "Conv1": "same",
+    }
+    assert [row["node"] for row in result["rows"][:2]] == ["Conv2", "Pad"]
+    assert (
+        result["rows"][0]["a_us"]
+        == rows_by(ortprof_json("report", a, "--by", "node"), "node")["Conv2"]["self_us"]
+    )
+    assert ortprof_json("diff", b, a)["verdict"] == "faster"
+    assert (
+        "**B is slower than A"
+        in ortprof("diff", a, b, "--format", "md", "--fail-if-slower", "15%", status=3).stdout
+    )
+    ortprof("diff", a, b, "--fail-if-slower", "25%")
+
+
+def test_noise_alone_flags_none_of_many_nodes(tmp_path):
+    costs = {f"Add{n}": 1000 for n in range(500)}
+    result = ortprof_json(
+        "diff", *(noisy_trace(tmp_path, f"{seed}.json", costs, seed, 0.2) for seed in (1, 2)), "--by", "node"
+    )
+    assert (result["verdict"], {row["status"] for row in result["rows"]}) == ("same", {"same"})
+
+
+def test_too_much_noise_is_inconclusive_and_trips_no_gate(tmp_path):
+    sides = [noisy_trace(tmp_path, f"{cost}.json", {"Add": cost}, cost, 0.25) for cost in (1000, 1030)]
+    result = ortprof_json("diff", *sides, "--fail-if-slower", "1%")
+    assert (result["verdict"], result["more_sampling"] >= 2) == ("inconclusive", True)
+
+
+def test_renamed_nodes_match_by_operator_and_order(tmp_path):
+    a, b = (noisy_trace(tmp_path, f"{n}.json", {f"Add{n}": 1000, f"Add{n + 1}": 1000 * n}, n) for n in (1, 3))
+    rows = ortprof_json("diff", a, b, "--by", "node")["rows"]
+    assert [(row["a_nodes"], row["b_nodes"], row["status"]) for row in rows] == [
+        (["Add2"], ["Add4"], "slower"),
+        (["Add1"], ["Add3"], "same"),
+    ]
+
+
+def test_live_sides_share_inputs_and_a_fusion_is_one_row(tmp_path):
+    result = ortprof_json(
+        "diff", models.save(models.cnn(), tmp_path), *QUICK, "--a", "--opt-level none", "--by", "node"
+    )
+    assert (result["a"]["flags"], result["b"]["flags"]) == (
+        ["--threads", "1", "--opt-level", "none"],
+        ["--threads", "1"],
+    )
+    assert (result["a"]["runs"]["counted"], result["sample_kind"], result["a"]["samples"] >= 5) == (
+        10,
+        "processes",
+        True,
+    )
+    (stem,) = [row for row in result["rows"] if "/stem/Conv" in row["a_nodes"]]
+    assert (stem["a_nodes"], len(stem["b_nodes"])) == (
+        ["/stem/Conv", "/stem/BatchNormalization", "/stem/Relu"],
+        1,
+    )
+    assert [row["status"] for row in result["rows"] if row["op"] in ("Identity", "ReorderOutput")] in (
+        ["added", "removed"],
+        ["removed", "added"],
+    )
+    assert result["outputs"][0]["max_rel_error"] < 1e-4
+
+
+def test_much_more_work_is_slower_and_different_answers_are_flagged(tmp_path):
+    small, large = (models.save(models.mlp(hidden), tmp_path, f"{hidden}.onnx") for hidden in (64, 4096))
+    result = ortprof_json(
+        "diff", small, large, "--time", 0.3, "--threads", 1, "--fail-if-slower", "50%", status=3
+    )
+    assert (result["verdict"], result["rows"][0]["op"]) == ("slower", "MatMul")
+    assert "outputs-differ" in codes(result["notes"])
+
+
+def test_output_errors_match_hand_calculation(tmp_path):
+    sides = [models.save(models.chain([op], [2]), tmp_path, f"{op}.onnx") for op in ("Abs", "Relu")]
+    (output,) = ortprof_json("diff", *sides, "--runs", 2, "--method", "none", "--value", "t0=3,-4")["outputs"]
+    assert (output["max_abs_error"], output["max_rel_error"], output["cosine"]) == pytest.approx((4, 1, 0.6))
+
+
+def test_a_profiled_latency_never_meets_an_unprofiled_one(tmp_path):
+    model, trace, saved = models.save(models.mlp(), tmp_path), tmp_path / "t.json", tmp_path / "s.trace.json"
+    ortprof("run", model, *QUICK, "--save-trace", trace, "-o", saved)
+    live = ortprof_json("diff", trace, model, *QUICK)
+    assert (live["b"]["profile"]["method"], "profiled-latency" in codes(live["notes"])) == ("ort", True)
+    mixed = ortprof_json("diff", trace, saved)
+    assert (mixed["verdict"], mixed["ratio"], "different-methods" in codes(mixed["notes"])) == (
+        "inconclusive",
+        None,
+        True,
+    )
+    assert ortprof_json("diff", saved, model, *QUICK)["b"]["profile"]["method"] == "probe"

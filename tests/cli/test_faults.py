@@ -1,0 +1,122 @@
+"""Bad models, crashes, hangs and interruptions."""
+
+import os
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from support import models, traces
+from support.command import ORTPROF, QUICK, WITH_TEST_OPS, ortprof_json, refusal
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "empty"),
+        (models.mlp().SerializeToString()[:5000], "cut off"),
+        (b"\x00\x01 not a model", "not a whole ONNX model"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        (traces.ort_layout(traces.steady([("a", "Add", 5)])), "ortprof report"),
+        (models.misbehaving("none").SerializeToString(), "--op-library"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_model_is_refused_with_its_cause(tmp_path, content, cause):
+    (tmp_path / "m.onnx").write_bytes(content)
+    assert cause in refusal("run", tmp_path / "m.onnx")
+
+
+def test_a_missing_file_and_a_folder_are_named(tmp_path):
+    assert "does not exist" in refusal("run", tmp_path / "m.onnx")
+    assert "is a folder" in refusal("run", tmp_path)
+
+
+@pytest.mark.parametrize(("fault", "message"), [("crash", "crashed with signal 6"), ("hang", "--timeout")])
+def test_a_crash_or_hang_becomes_a_message(tmp_path, fault, message):
+    model = models.save(models.misbehaving(fault), tmp_path)
+    assert message in refusal("run", model, *WITH_TEST_OPS, "--timeout", 3, env={"TMPDIR": str(tmp_path)})
+    assert os.listdir(tmp_path) == ["model.onnx"]
+
+
+def test_a_shape_too_large_for_memory_is_refused(tmp_path):
+    assert "memory" in refusal("run", models.save(models.cnn(), tmp_path), "--dim", "batch=100000000")
+    assert "memory" in refusal("run", models.save(models.encoder(1), tmp_path), "--dim", "sequence=2000000")
+
+
+def processes_using(folder):
+    found = []
+    for entry in Path("/proc").glob("[0-9]*"):
+        try:
+            if f"{folder}/ortprof-".encode() in (entry / "cmdline").read_bytes():
+                found.append(int(entry.name))
+        except OSError:
+            continue
+    return found
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def long_run(tmp_path):
+    words = [
+        ORTPROF,
+        "run",
+        models.save(models.mlp(), tmp_path),
+        "--time",
+        "60",
+        "--threads",
+        "1",
+        "-o",
+        tmp_path / "out.json",
+    ]
+    with subprocess.Popen(
+        words, env={**os.environ, "TMPDIR": str(tmp_path)}, stderr=subprocess.PIPE, text=True
+    ) as process:
+        wait_until(lambda: len(processes_using(tmp_path)) == 2)
+        yield process
+        process.kill()
+    wait_until(lambda: not processes_using(tmp_path))
+    assert os.listdir(tmp_path) == ["model.onnx"]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_leaves_no_file_or_process(long_run, stop):
+    long_run.send_signal(stop)
+    assert long_run.wait(30) == -stop
+
+
+def test_a_killed_worker_is_reported(long_run, tmp_path):
+    for worker in processes_using(tmp_path):
+        os.kill(worker, signal.SIGKILL)
+    assert long_run.wait(30) == 1
+    assert "killed" in long_run.stderr.read()
+
+
+def test_ten_runs_in_one_folder_do_not_disturb_each_other(tmp_path):
+    folder = tmp_path / "modèles de test"
+    folder.mkdir()
+    models.save(models.mlp(), folder)
+
+    def profile(runs):
+        words = ("run", "model.onnx", *QUICK, "--runs", runs, "--method", "ort")
+        return ortprof_json(*words, cwd=folder, env={"TMPDIR": str(folder)})["runs"]["counted"]
+
+    with ThreadPoolExecutor(10) as pool:
+        assert list(pool.map(profile, range(1, 11))) == list(range(1, 11))
+    assert os.listdir(folder) == ["model.onnx"]
+
+
+def test_a_long_run_stays_under_orts_event_cap(tmp_path):
+    model = models.save(models.chain(["Neg", "Abs"] * 500, [1]), tmp_path)
+    result = ortprof_json("run", model, "--runs", 1500, "--threads", 1, "--method", "ort")
+    assert result["runs"]["counted"] == 1500
+    assert [row["calls_per_run"] for row in result["rows"]] == [500, 500]
+    assert "event-cap" not in [note["code"] for note in result["notes"]]

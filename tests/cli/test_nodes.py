@@ -1,0 +1,215 @@
+"""Probes, source mapping and counted work, on both ORT releases of the environment."""
+
+import sys
+
+import numpy as np
+import pytest
+from onnx import helper
+from onnxruntime import quantization
+from support import models
+from support.command import QUICK, ROOT, codes, ortprof_json, refusal, rows_by
+from support.models import from_text, weights
+
+
+@pytest.fixture(params=[ROOT / ".env/lib/libonnxruntime.so", sys.prefix], ids=["conda", "pypi"])
+def profile(request, tmp_path):
+    def by_node(model, *words):
+        path = model if isinstance(model, type(tmp_path)) else models.save(model, tmp_path)
+        return ortprof_json(
+            "run", path, *QUICK, "--runtime", request.param, "--by", "node", "--method", "probe", *words
+        )
+
+    return by_node
+
+
+def calls(result):
+    return sorted((row["op"], row["calls_per_run"], row["source_nodes"]) for row in result["rows"])
+
+
+def sources(result):
+    return sorted(row["source_nodes"] for row in result["rows"] if row["mapping"] != "inserted")
+
+
+def unnamed_branches():
+    model = from_text(
+        "(float[8, 8] x) => (float[] a, float[] b, float[] c) { a = MatMul(x, w1) b = MatMul(x, w2) t = Tanh(x) c = Neg(t) }",
+        w1=weights(8, 3),
+        w2=weights(8, 5),
+    )
+    for node in model.graph.node:
+        node.name = ""
+    return model
+
+
+def containers():
+    return from_text(
+        """(float[2, 2] x) => (float[] y, float[] z, seq(map(int64, float)) labelled) {
+            parts = SplitToSequence(x)  more = SequenceInsert(parts, x)  y = ConcatFromSequence<axis = 0>(more)
+            maybe = Optional(x)  z = OptionalGetElement(maybe)
+            labelled = ai.onnx.ml.ZipMap<classlabels_int64s = [0, 1]>(z) }"""
+    )
+
+
+def scan():
+    return from_text(
+        """(float[4] start, float[5, 4] rows) => (float[4] y) {
+            y = Scan<num_scan_inputs = 1, body = step (float[4] h, float[4] row) => (float[4] next) {
+                sum = Add(h, row)  next = Tanh(sum) }>(start, rows) }"""
+    )
+
+
+def half_precision():
+    return from_text(
+        "(float16[8, 8] x) => (float16[] y) { a = MatMul(x, w) b = Erf(a) y = Softmax(b) }",
+        w=weights(8, 8).astype(np.float16),
+    )
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        models.cnn,
+        models.encoder,
+        models.loop_with_if,
+        lambda: models.loop_with_if(0),
+        models.odd_names,
+        unnamed_branches,
+        containers,
+        scan,
+        half_precision,
+    ],
+)
+def test_probes_see_the_calls_that_orts_profiler_sees(profile, make):
+    assert calls(profile(make(), "--threads", 2)) == calls(profile(make(), "--threads", 2, "--method", "ort"))
+
+
+def test_odd_names_come_back_exactly(profile):
+    assert set(rows_by(profile(models.odd_names()), "node")) == set(models.ODD_NAMES)
+
+
+def test_branches_stay_apart_and_under_their_parents(profile):
+    rows = [row for row in profile(models.loop_with_if(7))["rows"] if row["node"] == "activate"]
+    assert {(r["op"], r["calls_per_run"], r["parent"]) for r in rows} == {
+        ("Sigmoid", 4, "loop > choose"),
+        ("Tanh", 3, "loop > choose"),
+    }
+
+
+def test_random_nodes_need_only_the_same_order(profile):
+    assert (
+        len(
+            profile(from_text("(float[9] x) => (float[] y) { r = RandomNormalLike(x) y = Add(r, x) }"))[
+                "rows"
+            ]
+        )
+        == 2
+    )
+
+
+def test_where_probes_are_not_valid_it_says_why(tmp_path):
+    model = models.save(models.mlp(), tmp_path)
+    result = ortprof_json("run", model, *QUICK, "--parallel", 2)
+    assert (result["profile"]["method"], "probes-unavailable" in codes(result["notes"])) == ("ort", True)
+    assert "parallel mode" in refusal("run", model, *QUICK, "--parallel", 2, "--method", "probe")
+
+
+def test_fused_nodes_map_to_their_sources(profile):
+    result = profile(models.cnn())
+    assert sources(result) == [
+        ["/block/Conv", "/block/Add", "/block/Relu"],
+        ["/head/Flatten"],
+        ["/head/MatMul"],
+        ["/head/Pool"],
+        ["/stem/Conv", "/stem/BatchNormalization", "/stem/Relu"],
+    ]
+    assert (result["folded_nodes"], result["mapped_share"]) == (["/head/Identity"], 1)
+    assert {row["op"] for row in result["rows"] if row["mapping"] == "inserted"} == {"ReorderOutput"}
+    assert set(rows_by(profile(models.cnn(), "--by", "module"), "module")) == {
+        "stem",
+        "block",
+        "head",
+        "(added by ORT)",
+    }
+
+
+def test_a_repeated_computation_is_folded_and_not_charged_to_its_reader(profile):
+    result = profile(
+        from_text("(float[4] x) => (float[] y) { a = Tanh(x) b = Tanh(x) c = Neg(b) y = Sub(a, c) }")
+    )
+    assert rows_by(result, "node")["c"]["source_nodes"] == ["c"]
+    assert result["folded_nodes"] in (["a"], ["b"])
+
+
+@pytest.mark.parametrize(
+    "form", [quantization.QuantFormat.QDQ, quantization.QuantFormat.QOperator, "dynamic"]
+)
+def test_quantised_models_are_probed_and_mapped(profile, tmp_path, form):
+    original, quantised = models.save(models.cnn(), tmp_path), tmp_path / "int8.onnx"
+    models.quantise(original, quantised, form)
+    result = profile(quantised)
+    convolutions = [row for row in result["rows"] if "Conv" in row["op"]]
+    assert sorted(
+        sum(name.startswith(f"/{part}/Conv") for name in row["source_nodes"]) > 0
+        for part in ("stem", "block")
+        for row in convolutions
+    ) == [False, False, True, True]
+    assert sorted(row["flops"] for row in convolutions) == [2 * 56 * 56 * 32 * 27, 2 * 56 * 56 * 32 * 32 * 9]
+    assert result["mapped_share"] == 1
+
+
+def test_modules_come_from_the_pytorch_exporters_metadata(profile):
+    model = models.chain(["Tanh"], [4])
+    helper.set_metadata_props(
+        model.graph.node[0], {"pkg.torch.onnx.name_scopes": "['', 'blocks', 'blocks.0.act', 'tanh']"}
+    )
+    assert list(rows_by(profile(model, "--by", "module"), "module")) == ["blocks/0.act"]
+
+
+def test_work_matches_hand_calculation_and_is_blank_where_unknown(profile):
+    model = from_text(
+        """(float[6, 10] x, float[1, 8, 12, 12] image, float[5, 2, 10] steps, int64[3] ids)
+            => (float[] product, float[] flipped, float[] grouped, float[] up, float[] state, float[] rows, float[] pairs, int64[] where) {
+            product = MatMul(x, w)
+            flipped = Gemm<transA = 1>(x, v)
+            grouped = Conv<group = 2>(image, kernel)
+            up = ConvTranspose(image, kernel)
+            state = LSTM<hidden_size = 4>(steps, lstm_w, lstm_r)
+            rows = Gather(w, ids)
+            pairs = Einsum<equation = "...ij,...kj->...ik">(steps, steps)
+            where = NonZero(x) }""",
+        w=weights(10, 7),
+        v=weights(6, 3),
+        kernel=weights(8, 4, 3, 3),
+        lstm_w=weights(1, 16, 10),
+        lstm_r=weights(1, 16, 4),
+    )
+    rows = rows_by(profile(model, "--opt-level", "none"), "node")
+    assert {name: row["flops"] for name, row in rows.items()} == {
+        "product": 2 * 6 * 10 * 7,
+        "flipped": 2 * 10 * 6 * 3,
+        "grouped": 2 * (8 * 10 * 10) * (4 * 3 * 3),
+        "up": 2 * (8 * 12 * 12) * (4 * 3 * 3),
+        "state": 2 * 5 * 2 * 16 * (10 + 4),
+        "pairs": 2 * 5 * 2 * 2 * 10,
+        "rows": None,
+        "where": None,
+    }
+    assert (rows["product"]["bytes"], rows["rows"]["bytes"], rows["where"]["bytes"]) == (
+        4 * (60 + 70 + 42),
+        2 * 4 * 21 + 24,
+        None,
+    )
+
+
+def test_the_roofline_names_what_bounds_each_node(tmp_path):
+    model = from_text(
+        """(float[512, 512] x, float[4000000] long, float[1] tiny) => (float[] dense, float[] stream, float[] small) {
+            dense = MatMul(x, w)  stream = Neg(long)  small = Neg(tiny) }""",
+        w=weights(512, 512),
+    )
+    result = ortprof_json("run", models.save(model, tmp_path), *QUICK, "--by", "node", "--roofline")
+    assert {row["node"]: row.get("bound") for row in result["rows"]} == {
+        "dense": "compute",
+        "stream": "memory",
+        "small": "dispatch",
+    }

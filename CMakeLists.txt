@@ -24,7 +24,7 @@ ortprof_layer(base LINKS fmt::fmt unordered_dense::unordered_dense ZLIB::ZLIB zs
                          utf8proc::utf8proc Iconv::Iconv Boost::headers Threads::Threads ${CMAKE_DL_LIBS})
 ortprof_layer(stats LINKS Boost::headers)
 ortprof_layer(profile USES base LINKS nlohmann_json::nlohmann_json)
-ortprof_layer(import USES profile LINKS simdjson::simdjson)
+ortprof_layer(import USES profile LINKS simdjson::simdjson xsimd)
 ortprof_layer(graph USES profile LINKS ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf libzip::zip)
 ortprof_layer(record USES profile stats)
 ortprof_layer(worker USES graph import record LINKS onnxruntime::headers)

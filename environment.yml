@@ -12,6 +12,7 @@ dependencies:
   - libonnx=1.22
   - libprotobuf
   - simdjson=4
+  - xsimd
   - nlohmann_json=3
   - fmt=12
   - cli11=2

@@ -11,7 +11,7 @@ import numpy as np
 import workloads
 from timing import DATA, ORTPROF, cached, command, header, medians, peak_megabytes, row
 
-MILLION_RUNS_OF = 9400
+RUNS_FOR_A_MILLION = 10_200
 PANDAS = (
     "import json, sys, pandas; events = pandas.json_normalize(json.load(open(sys.argv[1])));"
     "print(events[events.cat == 'Node'].groupby('args.op_name').dur.sum())"
@@ -30,7 +30,7 @@ def report(*words: object) -> Callable[[], object]:
 
 
 def plain() -> Path:
-    return workloads.transformer_trace("plain", MILLION_RUNS_OF)
+    return workloads.transformer_trace("plain", RUNS_FOR_A_MILLION)
 
 
 def against_duckdb() -> None:
@@ -38,8 +38,8 @@ def against_duckdb() -> None:
     header("A million events", "Trace", "MB", "ortprof s", "Peak MB", "DuckDB s", "Ratio")
     for name, trace in {
         "one thread": source,
-        "thread statistics": workloads.transformer_trace("threads", MILLION_RUNS_OF, threads=2),
-        "250 input shapes": workloads.transformer_trace("shapes", MILLION_RUNS_OF, lengths=250),
+        "thread statistics": workloads.transformer_trace("threads", RUNS_FOR_A_MILLION, threads=2),
+        "250 input shapes": workloads.transformer_trace("shapes", RUNS_FOR_A_MILLION, lengths=250),
         "GPU kernels (written, not recorded)": workloads.with_kernels(source),
         "one line": workloads.rewritten("line.json", source, lambda event: [json.dumps(event)]),
         "indented": workloads.rewritten("indented.json", source, lambda event: [json.dumps(event, indent=2)]),

@@ -74,7 +74,7 @@ def record(name: str, path: Path, feeds: Iterable[dict[str, Any]], threads: int 
 
 
 def transformer_trace(name: str, runs: int, threads: int = 1, lengths: int = 1) -> Path:
-    """About 106 events a run."""
+    """98 events a run."""
     feeds = ({"x": np.ones((1, 8 + run % lengths, 32), np.float32)} for run in range(runs))
     return record(name, transformer(8), feeds, threads)
 

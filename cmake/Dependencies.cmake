@@ -2,7 +2,7 @@
 find_package(Threads REQUIRED)
 find_package(Iconv REQUIRED)
 find_package(ZLIB REQUIRED)
-foreach(package CLI11 fmt nlohmann_json Protobuf ONNX simdjson unordered_dense utf8proc zstd)
+foreach(package CLI11 fmt nlohmann_json Protobuf ONNX simdjson unordered_dense utf8proc xsimd zstd)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
 

@@ -1,6 +1,7 @@
 #include "ortprof/analysis/report.hpp"
 
 #include <algorithm>
+#include <future>
 
 #include "ortprof/analysis/findings/rules.hpp"
 #include "ortprof/analysis/roofline.hpp"
@@ -89,8 +90,11 @@ Report make_report(std::shared_ptr<const Profile> profile, const View& view) {
     report.busy_cores = usage.cpu_seconds / usage.seconds;
     add_timing_notes(source, report.notes);
   }
+  constexpr size_t kWorthAThread = 100'000;
+  auto by_node = std::async(source.calls.size() > kWorthAThread ? std::launch::async : std::launch::deferred,
+                            [&] { return group_calls(source, {.by = {Key::kNode}}, false); });
   report.grouping = group_calls(source, view);
-  report.node_rows = group_calls(source, {.by = {Key::kNode}}, false).rows;
+  report.node_rows = by_node.get().rows;
   add_bounds(source, report.node_rows);
   if (view.has(Key::kNode) && !view.has(Key::kRun)) add_bounds(source, report.grouping.rows);
   sum_up_nodes(report);

@@ -73,14 +73,15 @@ uint32_t Dictionary::add_label(uint64_t fingerprint, const RawEvent& event) {
   const std::scoped_lock lock(mutex_);
   const uint32_t id = label_ids_(fingerprint);
   if (id < labels.size()) return id;
-  Label& label = labels.emplace_back(Label{.kind = classify(event),
-                                           .category = std::string(event.category),
-                                           .phase = std::string(event.phase),
-                                           .name = std::string(event.name),
-                                           .op = std::string(event.op),
-                                           .provider = std::string(event.provider),
-                                           .launcher = std::string(event.launcher),
-                                           .index = parse_number<uint32_t>(event.index).value_or(kNone)});
+  Label& label =
+      labels.emplace_back(Label{.kind = classify(event),
+                                .category = std::string(event.category),
+                                .phase = std::string(event.phase),
+                                .name = std::string(event.name),
+                                .op = std::string(event[Arg::kOp]),
+                                .provider = std::string(event[Arg::kProvider]),
+                                .launcher = std::string(event[Arg::kLauncher]),
+                                .index = parse_number<uint32_t>(event[Arg::kIndex]).value_or(kNone)});
   if (label.kind == EventKind::kNode && ++nodes_ > kMaxDistinctNodes)
     refuse_distinct(kMaxDistinctNodes, "nodes");
   if (labels.size() > kMaxEventKinds) refuse_distinct(kMaxEventKinds, "events");
@@ -94,7 +95,7 @@ uint32_t Dictionary::add_shapes(uint64_t fingerprint, const RawEvent& event) {
   const uint32_t id = shape_ids_(fingerprint);
   if (id < shapes.size()) return id;
   const Shapes& added =
-      shapes.emplace_back(Shapes{parse_tensors(event.inputs), parse_tensors(event.outputs)});
+      shapes.emplace_back(Shapes{parse_tensors(event[Arg::kInputs]), parse_tensors(event[Arg::kOutputs])});
   if (shapes.size() > kMaxDistinctShapes) refuse_distinct(kMaxDistinctShapes, "sets of shapes");
   charge(footprint(added.inputs) + footprint(added.outputs));
   return id;

@@ -37,6 +37,17 @@ PoolUse pool_use(std::string_view statistics) {
   return skip_blanks(statistics.substr(list + 1)).starts_with(']') ? PoolUse::kIdle : PoolUse::kUsed;
 }
 
+/// Zero if it is not a count.
+int64_t byte_count(std::string_view digits) {
+  constexpr size_t kMaxDigits = 18;
+  int64_t count = 0;
+  for (const char digit : digits.substr(0, kMaxDigits)) {
+    if (digit < '0' || digit > '9') return 0;
+    count = count * 10 + (digit - '0');
+  }
+  return count;
+}
+
 int count_pool_threads(std::string_view statistics) {
   int threads = 1;
   for (size_t at = 0; (at = statistics.find("\"num_run\"", at)) != statistics.npos; ++at) ++threads;
@@ -46,19 +57,16 @@ int count_pool_threads(std::string_view statistics) {
 }  // namespace
 
 void EventParser::add_node_details(const RawEvent& raw, Event& event, EventBatch& batch) {
-  event.shapes = look_up(shapes_, fingerprint(raw.inputs, raw.outputs),
+  event.shapes = look_up(shapes_, fingerprint(raw[Arg::kInputs], raw[Arg::kOutputs]),
                          [&](uint64_t key) { return dictionary_.add_shapes(key, raw); });
-  if (!raw.pool.empty()) {
-    event.pool = pool_use(raw.pool);
-    if (batch.pool_threads == 0) batch.pool_threads = count_pool_threads(raw.pool);
+  if (!raw[Arg::kPool].empty()) {
+    event.pool = pool_use(raw[Arg::kPool]);
+    if (batch.pool_threads == 0) batch.pool_threads = count_pool_threads(raw[Arg::kPool]);
   }
-  if (raw.peak_bytes.empty()) return;
-  const auto bytes = [](std::string_view text) {
-    return std::max<int64_t>(0, parse_number<int64_t>(text).value_or(0));
-  };
-  event.packed_bytes_in_use = Event::pack_bytes(static_cast<uint64_t>(bytes(raw.bytes_in_use)));
-  const ArenaMark mark{fingerprint(raw.provider), bytes(raw.peak_bytes), bytes(raw.held_bytes),
-                       event.end_us(), event.label};
+  if (raw[Arg::kPeakBytes].empty()) return;
+  event.packed_bytes_in_use = Event::pack_bytes(static_cast<uint64_t>(byte_count(raw[Arg::kBytesInUse])));
+  const ArenaMark mark{fingerprint(raw[Arg::kProvider]), byte_count(raw[Arg::kPeakBytes]),
+                       byte_count(raw[Arg::kHeldBytes]), event.end_us(), event.label};
   const ArenaMark* last = batch.arena_marks.empty() ? nullptr : &batch.arena_marks.back();
   if (last == nullptr || last->peak_bytes != mark.peak_bytes || last->held_bytes != mark.held_bytes ||
       last->time_us > mark.time_us) {
@@ -66,10 +74,12 @@ void EventParser::add_node_details(const RawEvent& raw, Event& event, EventBatch
   }
 }
 
-void EventParser::add(const RawEvent& raw, EventBatch& batch) {
-  const KnownLabel label = look_up(
-      labels_, fingerprint(raw.category, raw.phase, raw.name, raw.op, raw.provider, raw.index, raw.launcher),
-      [&](uint64_t key) { return KnownLabel{dictionary_.add_label(key, raw), classify(raw)}; });
+[[gnu::flatten]] void EventParser::add(const RawEvent& raw, EventBatch& batch) {
+  const KnownLabel label =
+      look_up(labels_,
+              fingerprint(raw.category, raw.phase, raw.name, raw[Arg::kOp], raw[Arg::kProvider],
+                          raw[Arg::kIndex], raw[Arg::kLauncher]),
+              [&](uint64_t key) { return KnownLabel{dictionary_.add_label(key, raw), classify(raw)}; });
   const bool timed = raw.duration_us >= 0 && raw.duration_us < (int64_t{1} << Event::kDurationBits);
   Event event{};
   event.start_us = raw.start_us;

@@ -1,7 +1,8 @@
 #include "ortprof/import/ort_layout.hpp"
 
-#include <experimental/simd>
+#include <xsimd/xsimd.hpp>
 
+#include <bit>
 #include <cstring>
 
 #include "ortprof/import/json_text.hpp"
@@ -9,66 +10,65 @@
 namespace ortprof {
 namespace {
 
-namespace simd = std::experimental;
-using Bytes = simd::native_simd<char>;
+using Bytes = xsimd::batch<int8_t>;
 
-Bytes load(const char* at) { return {at, simd::element_aligned}; }
+Bytes load(const char* at) { return Bytes::load_unaligned(reinterpret_cast<const int8_t*>(at)); }
+
+/// A bit for each of `kCount` bytes from `at` on, set where `matches(its address)` holds.
+template <size_t kCount>
+uint64_t find_all(const char* at, const auto& matches) {
+  uint64_t bits = 0;
+#pragma GCC unroll 4
+  for (size_t offset = 0; offset < kCount; offset += Bytes::size)
+    bits |= matches(at + offset).mask() << offset;
+  return bits;
+}
+
+/// How far the next `byte` is, or 32 if it is no nearer.
+size_t distance_to(const char* at, char byte) {
+  return static_cast<size_t>(std::countr_zero(
+      find_all<32>(at, [=](const char* next) { return load(next) == Bytes(byte); }) | uint64_t{1} << 32));
+}
+
+template <size_t N>
+bool has(const char* at, const char (&literal)[N]) {
+  return std::memcmp(at, literal, N - 1) == 0;
+}
 
 /// Never moves past `end`, but may look into the padding there.
 class Cursor {
  public:
-  explicit Cursor(std::string_view text) : at_(text.data()), end_(at_ + text.size()) {}
-  const char* position() const { return at_; }
-  std::string_view since(const char* start) const { return {start, at_}; }
-  std::string_view rest() const { return {at_, end_}; }
-
-  template <size_t N>
-  bool sees(const char (&literal)[N]) const {
-    return std::memcmp(at_, literal, N - 1) == 0 && at_ + (N - 1) <= end_;
-  }
+  explicit Cursor(std::string_view text) : at(text.data()), end(at + text.size()) {}
 
   template <size_t N>
   bool take(const char (&literal)[N]) {
-    if (!sees(literal)) return false;
-    at_ += N - 1;
+    if (!has(at, literal) || at + (N - 1) > end) return false;
+    at += N - 1;
     return true;
   }
 
-  /// Moves to the first byte for which `matches(its address)` holds.
-  [[gnu::always_inline]] bool seek(const auto& matches) {
-    for (const char* next = at_; next < end_; next += Bytes::size()) {
-      if (const auto found = matches(next); simd::any_of(found)) {
-        at_ = std::min(next + simd::find_first_set(found), end_);
-        return at_ < end_;
-      }
+  bool take_until(char byte, std::string_view& taken) {
+    for (const char* next = at; next < end; next += 32) {
+      const size_t distance = distance_to(next, byte);
+      if (distance == 32) continue;
+      taken = {at, std::min(next + distance, end)};
+      at += taken.size();
+      return at < end;
     }
     return false;
   }
 
-  [[gnu::always_inline]] bool seek_byte(char byte) {
-    return seek([=](const char* at) { return load(at) == byte; });
-  }
-
-  [[gnu::always_inline]] bool take_until(char byte, std::string_view& taken) {
-    const char* start = at_;
-    if (!seek_byte(byte)) return false;
-    taken = since(start);
-    return true;
-  }
-
   bool take_number(int64_t& number) {
     constexpr ptrdiff_t kMaxDigits = 16;
-    const char* start = at_;
+    const char* start = at;
     uint64_t value = 0;
-    for (; at_ < end_ && *at_ >= '0' && *at_ <= '9'; ++at_)
-      value = value * 10 + static_cast<uint64_t>(*at_ - '0');
+    for (; at < end && *at >= '0' && *at <= '9'; ++at) value = value * 10 + static_cast<uint64_t>(*at - '0');
     number = static_cast<int64_t>(value);
-    return at_ > start && at_ - start <= kMaxDigits;
+    return at > start && at - start <= kMaxDigits;
   }
 
- private:
-  const char* at_;
-  const char* end_;
+  const char* at;
+  const char* end;
 };
 
 bool scan_header(Cursor& in, RawEvent& event) {
@@ -78,45 +78,84 @@ bool scan_header(Cursor& in, RawEvent& event) {
          in.take_number(event.start_us) && in.take(R"(,"ph" : "X","name" :")");
 }
 
-/// A kernel's `parent_name` is as raw as a node's name, so only what follows a quote ends a string.
-bool scan_string(Cursor& in, std::string_view& value) {
-  const char* start = in.position();
-  while (in.seek_byte('"')) {
-    value = in.since(start);
-    in.take("\"");
-    if (in.sees(",\"") || in.sees("}}")) return true;
+/// The places at which an arg may end: `,"` or `}}`. Found ahead of their use, since a loop over the
+/// bits of each stretch would end at a place that the processor cannot predict.
+class Stops {
+ public:
+  /// Goes on to the next `}}`, or until it is full. False if none is left.
+  bool refill(Cursor& in) {
+    count_ = 0;
+    for (uint64_t closes = 0; closes == 0 && in.at < in.end && count_ + kStretch <= places_.size();
+         in.at += kStretch) {
+      closes = find_all<kStretch>(
+          in.at, [](const char* at) { return (load(at) == Bytes('}')) & (load(at + 1) == Bytes('}')); });
+      uint64_t bits = closes | find_all<kStretch>(in.at, [](const char* at) {
+                        return (load(at) == Bytes(',')) & (load(at + 1) == Bytes('"'));
+                      });
+      do {
+#pragma GCC unroll 4
+        for (int step = 0; step < 4; ++step, bits &= bits - 1) {
+          places_[count_] = in.at + std::countr_zero(bits | uint64_t{1} << 63);
+          count_ += bits != 0 ? 1 : 0;
+        }
+      } while (bits != 0);
+    }
+    return count_ > 0;
   }
-  return false;
+
+  const char* const* begin() const { return places_.data(); }
+  const char* const* end() const { return begin() + count_; }
+
+ private:
+  static constexpr size_t kStretch = 64;
+  std::array<const char*, 2 * kStretch> places_;
+  size_t count_ = 0;
+};
+
+/// The length of the key, if `"key" : ` starts at `at`; else 0.
+size_t key_length(const char* at) {
+  const size_t length = distance_to(at + 1, '"');
+  return has(at + 1 + length, "\" : ") ? length : 0;
 }
 
-/// Knows the ends of the two nested values that ORT writes. Any other is left to the JSON parser.
-bool scan_nested(Cursor& in, std::string_view& value) {
-  const char* start = in.position();
-  bool closed = false;
-  if (in.sees("[{\"")) {  // [{"float":[1,2]},{"int64":[]}], once with a comma before the end
-    closed = in.seek([](const char* at) {
-      return load(at) == '}' && (load(at + 1) == ']' || load(at + 2) == ']');
-    }) && (in.take("}]") || in.take("},]"));
-  } else if (in.sees("[")) {
-    closed = in.take("[]");
-  } else if (in.sees(R"({"main_thread": {)")) {  // ..., "sub_threads": {"1": {...},"2": {...}}}
-    closed = in.seek([](const char* at) { return load(at) == '}' && load(at + 1) == '}'; }) &&
-             (in.position()[-1] == '{' ? in.take("}}") : in.take("}}}"));
+/// Takes `"key" : "text"`, `"key" : [...]` or `"key" : {...}`, if that is what ends at `end`.
+bool take_arg(const char* start, size_t key_size, const char* end, RawEvent& event) {
+  const char* value = start + key_size + 5;
+  const bool is_string = *value == '"';
+  // In ASCII, both kinds of bracket close two places on.
+  const bool is_closed = end[-1] == *value + 2 * static_cast<int>(!is_string);
+  if (!is_closed || end - value < 2) [[unlikely]] {
+    return false;
   }
-  value = in.since(start);
-  return closed;
+  event.set_arg({{start + 1, key_size},
+                 {value + static_cast<int>(is_string), end - static_cast<int>(is_string)},
+                 is_string});
+  return true;
 }
 
-bool scan_args(Cursor& in, RawEvent& event) {
-  if (in.take("}}")) return true;
-  do {
-    RawArg arg{};
-    if (!in.take("\"") || !in.take_until('"', arg.key) || !in.take("\" : ")) return false;
-    arg.is_string = in.take("\"");
-    if (!(arg.is_string ? scan_string(in, arg.value) : scan_nested(in, arg.value))) return false;
-    event.set_arg(arg);
-  } while (in.take(","));
-  return in.take("}}");
+/// Returns the end of the event, or null. A stop may also lie in the thread statistics, or in a raw
+/// `parent_name`; what follows it tells.
+const char* scan_args(Cursor in, bool ends_file, RawEvent& event) {
+  const auto ends_event = [&, end = in.end](const char* at) {
+    return at + 2 <= end && (has(at + 2, ",\n") ? at + 3 <= end : follows_event({at + 2, end}, ends_file));
+  };
+  const char* start = in.at;
+  if (has(start, "}}")) return ends_event(start) ? start + 2 : nullptr;
+  size_t key_size = *start == '"' ? key_length(start) : 0;
+  for (Stops stops; key_size > 0 && stops.refill(in);) {
+    for (const char* stop : stops) {
+      if (stop + 2 > in.end) return nullptr;
+      if (*stop == '}') {
+        if (ends_event(stop)) return take_arg(start, key_size, stop, event) ? stop + 2 : nullptr;
+      } else if (const size_t next_size = key_length(stop + 1); next_size > 0) {
+        // An event that lost its end runs into the header of the next.
+        if (has(stop, R"(,"ph" : )") || !take_arg(start, key_size, stop, event)) return nullptr;
+        start = stop + 1;
+        key_size = next_size;
+      }
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -125,20 +164,21 @@ bool scan_args(Cursor& in, RawEvent& event) {
   Cursor in(text);
   if (!scan_header(in, event)) return 0;
   event.phase = "X";
-  const char* name = in.position();
+  const char* name = in.at;
   // A raw name may hold quotes, and even the text that ends a name.
-  for (int tries = 0; tries < 8 && in.seek_byte('"'); in.take("\"")) {
+  std::string_view skipped;
+  for (int tries = 0; tries < 8 && in.take_until('"', skipped); in.take("\"")) {
+    if (has(in.at - 2, "\n{\"cat\" : \"")) return 0;  // this event lost its end
     Cursor args = in;
-    if (args.take(R"(","args" : {)")) {
-      event.name = in.since(name);
-      if (scan_args(args, event) && (args.sees(",\n") || follows_event(args.rest(), ends_file)))
-        return args.since(text.data()).size();
-      // In a real name's wake, what failed was the args, and the next match belongs to another event.
-      if (event.category != "Node" || event.name.ends_with("_kernel_time")) return 0;
-      ++tries;
-    } else if (in.sees(R"("cat" : ")") && in.position()[-1] == '{' && in.position()[-2] == '\n') {
-      return 0;  // this event lost its end
+    if (!args.take(R"(","args" : {)")) continue;
+    event.name = {name, in.at};
+    const bool is_whole_name = event.category != "Node" || event.name.ends_with("_kernel_time") ||
+                               event.name.ends_with("_fence_before") || event.name.ends_with("_fence_after");
+    if (is_whole_name) {
+      const char* end = scan_args(args, ends_file, event);
+      return end == nullptr ? 0 : static_cast<size_t>(end - text.data());
     }
+    ++tries;
   }
   return 0;
 }

@@ -165,7 +165,8 @@ Profile ProfileBuilder::finish(Dictionary& dictionary, const TraceOutline& outli
 
   const bool ends_early = outline.cut || met_the_cap();
   profile.timelines = choose_timelines(index.runs);
-  const Nesting nesting = nest_calls(events_, dictionary, index, devices, ends_early, profile);
+  const Nesting nesting =
+      nest_calls(events_, dictionary, index, devices, ends_early || outline.is_lines, profile);
   devices.link(profile, index, ends_early);
   if (!std::ranges::is_sorted(profile.calls, {}, &Call::run))
     std::ranges::stable_sort(profile.calls, {}, &Call::run);

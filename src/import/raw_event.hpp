@@ -1,13 +1,17 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 #include <vector>
 
 namespace ortprof {
 
 /// Both scanners may read, and ignore, this many bytes past the end of their text.
-inline constexpr size_t kTextPadding = 64;
+inline constexpr size_t kTextPadding = 128;
 
 struct RawArg {
   std::string_view key;
@@ -15,36 +19,106 @@ struct RawArg {
   bool is_string;
 };
 
+/// The args that a profile needs.
+enum class Arg : uint8_t {
+  kOther,
+  kOp,
+  kProvider,
+  kIndex,
+  kLauncher,
+  kInputs,
+  kOutputs,
+  kPool,
+  kBytesInUse,
+  kPeakBytes,
+  kHeldBytes,
+  kCount
+};
+
+/// Tells an arg by its key without a branch. ORT writes args in a random order, so a branch would be
+/// mispredicted at nearly every one.
+class ArgKeys {
+ public:
+  consteval ArgKeys() {
+    for (const auto& [key, arg] : kKeys) {
+      const Entry entry{word_at(key, 0), word_at(key, std::max<size_t>(key.size(), 8) - 8), key.size(), arg};
+      if (entries_[slot_of(entry.first, entry.size)].size != 0) throw "two keys share a slot";
+      entries_[slot_of(entry.first, entry.size)] = entry;
+    }
+  }
+
+  /// `key` lies in padded text.
+  Arg find(std::string_view key) const {
+    const uint64_t mask = ~uint64_t{0} >> (8 * (8 - std::clamp<size_t>(key.size(), 1, 8)));
+    const uint64_t first = load(key.data()) & mask;
+    const uint64_t last = load(key.data() + std::max<size_t>(key.size(), 8) - 8) & mask;
+    const Entry& entry = entries_[slot_of(first, key.size())];
+    const bool is_equal = ((entry.first ^ first) | (entry.last ^ last) | (entry.size ^ key.size())) == 0;
+    return static_cast<Arg>(static_cast<unsigned>(entry.arg) * static_cast<unsigned>(is_equal));
+  }
+
+ private:
+  struct Entry {
+    uint64_t first = 0;  ///< 8 bytes
+    uint64_t last = 0;
+    size_t size = 0;
+    Arg arg = Arg::kOther;
+  };
+
+  static constexpr auto kKeys = std::to_array<std::pair<std::string_view, Arg>>({
+      {"op_name", Arg::kOp},
+      {"ort_op_name", Arg::kOp},
+      {"provider", Arg::kProvider},
+      {"node_index", Arg::kIndex},
+      {"graph_index", Arg::kIndex},
+      {"parent_name", Arg::kLauncher},
+      {"ort_event_name", Arg::kLauncher},
+      {"input_type_shape", Arg::kInputs},
+      {"output_type_shape", Arg::kOutputs},
+      {"thread_scheduling_stats", Arg::kPool},
+      {"mem_bytes_in_use", Arg::kBytesInUse},
+      {"mem_in_use_peak", Arg::kPeakBytes},
+      {"mem_arena_held", Arg::kHeldBytes},
+  });
+
+  /// Any odd factor that keeps the keys apart will do, and the constructor checks that.
+  static constexpr size_t slot_of(uint64_t first, size_t size) {
+    return (first + size) * 0x9e377a7f7f4a7cdb >> 58;
+  }
+
+  static constexpr uint64_t word_at(std::string_view key, size_t start) {
+    std::array<char, 8> bytes{};
+    key.copy(bytes.data(), bytes.size(), start);
+    return std::bit_cast<uint64_t>(bytes);
+  }
+
+  static uint64_t load(const char* at) {
+    uint64_t word = 0;
+    std::memcpy(&word, at, sizeof word);
+    return word;
+  }
+
+  std::array<Entry, 64> entries_;
+};
+inline constexpr ArgKeys kArgKeys;
+
 /// One event as views of the file's bytes. Strings have lost their quotes, but keep their escapes.
 struct RawEvent {
   std::string_view category, phase, name, pid, tid;
   int64_t start_us = 0;
   int64_t duration_us = -1;  ///< negative if either time is missing
-
-  std::string_view op, provider, index, launcher, inputs, outputs, pool;
-  std::string_view bytes_in_use, peak_bytes, held_bytes;
+  std::array<std::string_view, static_cast<size_t>(Arg::kCount)> args;
 
   /// If set, receives every arg.
   std::vector<RawArg>* all_args = nullptr;
 
-  [[gnu::always_inline]] void set_arg(const RawArg& arg) {
-    const auto take = [&](std::string_view key, std::string_view& field) __attribute__((always_inline)) {
-      if (arg.key == key) field = arg.value;
-    };
-    take("op_name", op);
-    take("provider", provider);
-    take("node_index", index);
-    take("graph_index", index);
-    take("input_type_shape", inputs);
-    take("output_type_shape", outputs);
-    take("thread_scheduling_stats", pool);
-    take("mem_bytes_in_use", bytes_in_use);
-    take("mem_in_use_peak", peak_bytes);
-    take("mem_arena_held", held_bytes);
-    take("parent_name", launcher);
-    take("ort_event_name", launcher);
-    take("ort_op_name", op);
-    if (all_args != nullptr) all_args->push_back(arg);
+  std::string_view operator[](Arg arg) const { return args[static_cast<size_t>(arg)]; }
+
+  void set_arg(const RawArg& arg) {
+    args[static_cast<size_t>(kArgKeys.find(arg.key))] = arg.value;
+    if (all_args != nullptr) [[unlikely]] {
+      all_args->push_back(arg);
+    }
   }
 };
 

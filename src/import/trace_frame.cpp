@@ -148,6 +148,7 @@ TraceOutline TraceFrame::finish() {
     outline_.saved_profile = std::move(pending_);
   } else if (state_ == State::kEvents) {
     outline_.cut = !pending_.starts_with(']') && (in_array_ || !pending_.empty());
+    outline_.is_lines = !in_array_;
     outline_.cut_in_event = pending_.starts_with('{');
   }
   return std::move(outline_);

@@ -12,6 +12,7 @@ namespace ortprof {
 struct TraceOutline {
   bool cut = false;
   bool cut_in_event = false;
+  bool is_lines = false;  ///< JSON Lines, in which a cut between events leaves no sign
   bool crlf = false;
   bool raw_names = false;
   size_t unreadable = 0;                     ///< stretches of damage that were skipped

@@ -5,9 +5,11 @@
 
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/report/chart/charts.hpp"
 #include "ortprof/report/csv.hpp"
 #include "ortprof/report/document/documents.hpp"
 #include "ortprof/report/document/markdown_writer.hpp"
+#include "ortprof/report/html/page.hpp"
 #include "ortprof/report/json/result_json.hpp"
 #include "ortprof/report/saved_profile.hpp"
 
@@ -42,6 +44,15 @@ std::vector<Path> inputs_of(const Result& result) {
   return inputs;
 }
 
+std::string write_picture(const auto& result, Format format) {
+  if (format == Format::kHtml) return write_html(result);
+  return (format == Format::kSvg ? write_svg : write_png)(draw_chart(result));
+}
+
+std::string write_picture(const RuntimeList&, Format) {
+  fail<UsageError>("a list of runtimes has no chart or page. Write .json, .csv, .md or .txt.");
+}
+
 }  // namespace
 
 Format format_of(const Path& file) {
@@ -63,8 +74,11 @@ std::string render(const Result& result, Format format, const TextStyle& style) 
     case Format::kCsv: return write_csv(result);
     case Format::kRunsCsv: return write_runs_csv(result);
     case Format::kSavedProfile: return write_saved_profile(result);
-    default: fail("this form of output is not built yet.");
+    case Format::kHtml:
+    case Format::kSvg:
+    case Format::kPng: break;
   }
+  return std::visit([&](const auto& held) { return write_picture(held, format); }, result);
 }
 
 void save(const Result& result, const Path& file) {

@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
-
+#include "ortprof/analysis/figures/lanes.hpp"
 #include "ortprof/base/error.hpp"
 #include "ortprof/profile/serial.hpp"
 #include "ortprof/report/json/result_json.hpp"
@@ -19,27 +17,18 @@ class EventWriter {
     for (const Timeline& timeline : profile.timelines) {
       ++process_;
       name("process_name", 0, fmt::format("{}, run {}", title, timeline.run));
-      std::vector<Span> spans = timeline.spans;
-      std::ranges::stable_sort(spans, {},
-                               [](const Span& span) { return std::pair(span.start_us, span.depth); });
-      tracks_.clear();
       name("thread_name", 1, "run");
       slice(1, 0, nanoseconds(profile.runs[timeline.run].duration_us), "model_run", "Session", "");
-      for (const Span& span : spans) add(profile, span);
+      for (size_t thread = 1; const Lane& lane : lay_out(timeline)) {
+        name("thread_name", ++thread, lane.name);
+        for (const Slice& placed : lane.slices) add(profile, thread, placed);
+      }
     }
   }
 
   std::string events;
 
  private:
-  /// A viewer needs the slices of a track to nest strictly.
-  struct Track {
-    uint32_t lane;
-    std::vector<int64_t> open_ends;
-  };
-
-  static int64_t nanoseconds(double us) { return std::llround(std::clamp(us, 0.0, 1e15) * 1e3); }
-
   void append(const std::string& event) { events += (events.empty() ? "" : ",\n") + event; }
 
   void name(std::string_view what, size_t thread, const std::string& text) {
@@ -55,38 +44,20 @@ class EventWriter {
         static_cast<double>(end - start) / 1e3, args));
   }
 
-  void add(const Profile& profile, const Span& span) {
+  void add(const Profile& profile, size_t thread, const Slice& placed) {
+    const Span& span = *placed.span;
     const bool on_device = span.kernel != kNone;
-    const uint32_t lane = on_device ? kNone : span.lane;
-    int64_t start = nanoseconds(span.start_us);
-    int64_t end = nanoseconds(span.start_us + span.duration_us);
-    // Kernels of several streams overlap, so each takes the first device track that is free.
-    auto track = std::ranges::find_if(tracks_, [&](const Track& known) {
-      return known.lane == lane && (!on_device || known.open_ends.back() <= start);
-    });
-    if (track == tracks_.end()) {
-      track = tracks_.insert(track, {lane, {}});
-      name("thread_name", tracks_.size() + 1, on_device ? "device" : fmt::format("nodes, thread {}", lane));
-    }
-    // ORT truncates times, so a child can seem to end after its parent.
-    std::vector<int64_t>& open = track->open_ends;
-    for (; open.size() > span.depth; open.pop_back()) start = std::max(start, open.back());
-    if (!open.empty()) start = std::min(start, open.back());
-    end = std::max(start, open.empty() ? end : std::min(end, open.back()));
-    open.push_back(end);
-
     const Node* node = span.node != kNone ? &profile.nodes[span.node] : nullptr;
     const std::string args =
         node == nullptr ? ""
                         : fmt::format(R"("node":{},"op_name":{},"provider":{})", quote_json(node->name),
                                       quote_json(node->op), quote_json(node->provider));
-    slice(static_cast<size_t>(track - tracks_.begin()) + 2, start, end,
+    slice(thread, placed.start_ns, placed.end_ns,
           on_device ? profile.kernels[span.kernel].name : profile.nodes[span.node].name,
           on_device ? "Kernel" : "Node", args);
   }
 
   size_t process_ = 0;
-  std::vector<Track> tracks_;
 };
 
 }  // namespace

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ortprof/analysis/report.hpp"
+
+namespace ortprof {
+
+/// A sweep along the last size that it varies, with one curve for each value of the others.
+struct SweepCurves {
+  struct Point {
+    std::string size;  ///< "16", or "1x3x224x224"
+    double position;   ///< along the axis, from 0 to 1
+    double median_us;
+    double min_us;
+    double p90_us;
+    double throughput;
+  };
+  struct Curve {
+    std::string label;  ///< "batch=4"; empty if only one size varies
+    std::vector<Point> points;
+  };
+  std::string axis;             ///< "sequence (log scale)"
+  std::string throughput_unit;  ///< "items/s" or "runs/s"
+  std::vector<Curve> curves;
+};
+
+SweepCurves sweep_curves(const Sweep& sweep);
+
+}  // namespace ortprof

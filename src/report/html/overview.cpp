@@ -1,0 +1,229 @@
+#include "ortprof/report/html/overview.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ortprof/base/text.hpp"
+#include "ortprof/base/units.hpp"
+#include "ortprof/report/document/documents.hpp"
+#include "ortprof/report/html/markup.hpp"
+#include "ortprof/report/wording.hpp"
+
+namespace ortprof {
+namespace {
+
+/// The tabs hold every row, so the first screen need not.
+constexpr size_t kMostRows = 12;
+
+std::string card(const std::string& title, const std::string& body) {
+  if (body.empty()) return "";
+  return fmt::format("<section class=\"card\"><h2>{}</h2>\n{}</section>\n", escape_markup(title), body);
+}
+
+std::string tile(const std::string& label, const std::string& value, const std::string& detail,
+                 Tone tone = Tone::kPlain) {
+  return fmt::format("<div class=\"tile\"><span>{}</span><b class=\"{}\">{}</b><small>{}</small></div>\n",
+                     escape_markup(label), class_of(tone), escape_markup(value), escape_markup(detail));
+}
+
+std::string notes_html(const std::vector<Note>& notes) {
+  std::string html;
+  for (const Note& note : notes) {
+    html += fmt::format("<article class=\"note\"><h3>{}</h3><p>{}</p></article>\n", escape_markup(note.code),
+                        escape_markup(note.message));
+  }
+  return card("Notes", html);
+}
+
+std::string finding_html(const Finding& finding, const std::string& where) {
+  std::string html =
+      fmt::format("<article class=\"finding\"><h3>{}</h3>\n", escape_markup(finding.code + where)) +
+      to_html(Paragraph{finding.message});
+  if (!finding.nodes.empty()) html += to_html(Paragraph{list_of(finding.nodes, 3), Tone::kQuiet});
+  html += to_html(Paragraph{finding.advice, Tone::kStrong}) + "<dl>";
+  for (const auto& [label, code] :
+       {std::pair("ortprof", finding.flags), {"Python", finding.python}, {"C++", finding.cpp}}) {
+    if (!code.empty()) html += fmt::format("<dt>{}</dt><dd><code>{}</code></dd>", label, escape_markup(code));
+  }
+  html += "</dl>";
+  if (finding.trial)
+    html += to_html(Paragraph{trial_text(finding), finding.trial->helped() ? Tone::kGood : Tone::kBad});
+  return html + "</article>\n";
+}
+
+std::string findings_card(const std::string& findings) {
+  return card("Findings", findings.empty()
+                              ? to_html(Paragraph{"No known cause of slowness shows here.", Tone::kQuiet})
+                              : findings);
+}
+
+std::string layout(const std::string& tiles, const std::string& wide, const std::string& narrow) {
+  return fmt::format(
+      "<div class=\"tiles\">\n{}</div>\n<div class=\"columns\">\n<div>\n{}</div>\n<div>\n{}</div>\n</div>\n",
+      tiles, wide, narrow);
+}
+
+std::string tiles_of(const Report& report) {
+  const Summary& latency = report.latency_us;
+  const std::optional<Measurement>& measurement = report.profile->measurement;
+  const auto time = [unit = time_unit_for(latency.median)](double us) { return format_time(us, unit); };
+  std::string html;
+  if (latency.count > 0) {
+    html +=
+        tile("Median latency", time(latency.median),
+             count_of(latency.count, "run") + (measurement ? ", with no profiler" : " under ORT's profiler"));
+    html += tile("Mean", time(latency.mean),
+                 fmt::format("± {}, min {}", time(latency.stddev), time(latency.min)));
+    html +=
+        tile("p99", time(latency.p99), fmt::format("p90 {}, max {}", time(latency.p90), time(latency.max)));
+  } else if (report.startup.init_us) {
+    html += tile("Initialise", format_time(*report.startup.init_us), "no run was timed");
+  }
+  if (const std::optional<double> device_us = report.grouping.totals.device_us)
+    html += tile("Device time", format_time(*device_us), "kernels and copies, per run");
+  if (report.runs_per_second) {
+    html += tile("Runs a second", format_count(*report.runs_per_second),
+                 fmt::format("at {:.0f}% CPU", 100 * report.busy_cores.value_or(0)));
+  }
+  if (measurement) {
+    html +=
+        tile("Peak memory", format_bytes(static_cast<double>(measurement->memory.peak_bytes)), "resident");
+  } else if (!report.node_rows.empty()) {
+    html += tile("Nodes", format_count(static_cast<double>(report.node_rows.size())),
+                 format_count(report.grouping.totals.calls_per_run) + " calls per run");
+  }
+  return html;
+}
+
+std::string top_rows_card(const Report& report) {
+  const Totals& totals = report.grouping.totals;
+  const std::string title = (totals.device_us ? "Device time by " : "Time by ") + keys_name(report.view);
+  if (totals.runs == 0) return card(title, to_html(Paragraph{"No node was timed.", Tone::kQuiet}));
+  View view = report.view;
+  if (view.top == 0 || view.top > kMostRows) view.top = kMostRows;
+  const Shortened shown = shorten(*report.profile, report.grouping, view);
+  Table table{{{"Name", true}, {view.has(Key::kRun) ? "Time" : "Per run"}, {"Share"}, {"Calls", false, 1}}};
+  double largest = 1e-9;
+  const auto add = [&](const Row& row, const std::string& name, Tone tone) {
+    const double share = totals.device_us ? row.device_share : row.share;
+    largest = std::max(largest, share);
+    table.lines.push_back(
+        {{name, format_time(totals.device_us ? row.device_us.value_or(0) : row.self_us), format_share(share),
+          row.calls_per_run > 0 ? format_count(row.calls_per_run) : ""},
+         share,
+         tone});
+  };
+  for (const Row& row : shown.rows) add(row, row_name(*report.profile, view, row), Tone::kPlain);
+  if (shown.hidden > 0) add(shown.rest, rest_name(shown.hidden), Tone::kQuiet);
+  if (!view.has(Key::kKernel)) add(outside_row(totals, view), kOutsideName, Tone::kQuiet);
+  for (Table::Line& line : table.lines) *line.bar /= largest;
+  return card(title, to_html(table));
+}
+
+/// The tiles give the latency.
+Facts without_latency(const Facts& facts) {
+  Facts kept;
+  for (std::string label; const Fact& fact : facts) {
+    if (!fact.label.empty()) label = fact.label;
+    if (label != "Latency" && label != "Memory") kept.push_back(fact);
+  }
+  return kept;
+}
+
+/// The blocks of the given kinds.
+template <typename... Kinds>
+std::vector<std::string> blocks_html(const Document& document) {
+  std::vector<std::string> html;
+  for (const auto& block : document.blocks) {
+    if ((std::holds_alternative<Kinds>(block) || ...))
+      html.push_back(std::visit([](const auto& held) { return to_html(held); }, block));
+  }
+  return html;
+}
+
+std::string joined(std::span<const std::string> parts) {
+  std::string html;
+  for (const std::string& part : parts) html += part;
+  return html;
+}
+
+}  // namespace
+
+std::string overview_html(const Report& report) {
+  std::string findings;
+  for (const Finding& finding : report.findings) findings += finding_html(finding, "");
+  Facts facts = without_latency(describe(report));
+  if (const auto& measurement = report.profile->measurement)
+    facts.push_back({"Machine", measurement->machine.cpu});
+  std::ranges::move(describe_statistics(report), std::back_inserter(facts));
+  return layout(tiles_of(report), top_rows_card(report) + card("This profile", to_html(facts)),
+                findings_card(findings) + notes_html(report.notes));
+}
+
+std::string overview_html(const Sweep& sweep) {
+  std::string findings;
+  std::vector<std::string> codes;
+  for (const Sweep::Point& point : sweep.points) {
+    for (const Finding& finding : point.report.findings) {
+      if (std::ranges::count(codes, finding.code) == 0)
+        findings += finding_html(finding, " at " + point.label);
+      codes.push_back(finding.code);
+    }
+  }
+  const Document document = to_document(sweep);
+  return "<div id=\"curves\" class=\"pair\"></div>\n" + card("Sizes", joined(blocks_html<Table>(document))) +
+         layout("", findings_card(findings),
+                card("This sweep", blocks_html<Facts>(document).front()) + notes_html(notes_of(sweep)));
+}
+
+std::string overview_html(const Comparison& comparison) {
+  const Tone tone = comparison.verdict == "faster"   ? Tone::kGood
+                    : comparison.verdict == "slower" ? Tone::kBad
+                                                     : Tone::kPlain;
+  std::string tiles = tile("Verdict on B", comparison.verdict,
+                           fmt::format("at a threshold of {:g}%", 100 * comparison.threshold), tone);
+  if (const std::optional<Ratio>& ratio = comparison.ratio) {
+    tiles += tile("B's time over A's", fmt::format("{:.3f}×", ratio->value),
+                  ratio->has_interval() ? fmt::format("95% interval {:.3f} to {:.3f}", ratio->interval.low,
+                                                      ratio->interval.high)
+                                        : "too few runs for an interval");
+  }
+  for (const size_t side : {0, 1})
+    tiles += tile(side == 0 ? "A" : "B", format_time(typical_us(comparison, side)), comparison.labels[side]);
+
+  Comparison shortened = comparison;
+  if (shortened.view.top == 0 || shortened.view.top > kMostRows) shortened.view.top = kMostRows;
+  const Document document = to_document(shortened);
+  // The sentence, then the changes if there are any, then what became of the outputs.
+  const std::vector<std::string> blocks = blocks_html<Paragraph, Table>(document);
+  const size_t first_output = comparison.rows.empty() ? 1 : 2;
+  return layout(tiles,
+                card("Changes", joined(std::span(blocks).first(first_output))) +
+                    card("Outputs", joined(std::span(blocks).subspan(first_output))),
+                card("The sides", joined(blocks_html<Facts>(document))) + notes_html(comparison.notes));
+}
+
+std::string overview_html(const Tuning& tuning) {
+  const auto value = [&](double amount) {
+    return tuning.unit == "us" ? format_time(amount) : format_bytes(amount);
+  };
+  const std::optional<Interval>& interval = tuning.speedup_interval;
+  const std::string tiles =
+      tile("Gain", tuning.improved ? fmt::format("{:.2f}×", tuning.speedup) : "none",
+           !tuning.improved ? "nothing beat the baseline"
+           : interval       ? fmt::format("95% interval {:.2f} to {:.2f}", interval->low, interval->high)
+                            : "not measured again",
+           tuning.improved ? Tone::kGood : Tone::kPlain) +
+      tile("Baseline", value(tuning.baseline_value), tuning.goal) +
+      tile("Best", value(tuning.best_value), tuning.goal) +
+      tile("Trials", format_count(static_cast<double>(tuning.trials.size())),
+           fmt::format("in {:.0f} s", tuning.seconds));
+  const Document document = to_document(tuning);
+  return layout(tiles,
+                card("Result", joined(blocks_html<Paragraph, Heading, Code>(document))) +
+                    card("Trials", joined(blocks_html<Table>(document))),
+                card("This search", joined(blocks_html<Facts>(document))) + notes_html(tuning.notes));
+}
+
+}  // namespace ortprof

@@ -1,0 +1,22 @@
+import { legend } from "./dom.js";
+
+// Okabe and Ito's colours, which stay apart under each kind of colour blindness. The tints carry dark
+// text in either theme.
+const seriesCount = 6;
+const tints = ["#74b9e8", "#f2be55", "#5cc9a7", "#e0a3c5", "#f2ea83", "#ee9866"];
+export const otherTint = "#b9c1cd";
+export const moduleTint = "#d5dce6";
+
+export function seriesColour(number) {
+  return `var(--series-${number % seriesCount})`;
+}
+
+/** Gives the costliest operators a colour each, the same in every view of a side. */
+export function operatorColours(side) {
+  const names = side.groupings.find((grouping) => grouping.label === "operator").name;
+  const coloured = new Map(names.slice(0, tints.length).map((name, at) => [name, tints[at]]));
+  return {
+    ofNode: (node) => coloured.get(side.nodes.op[node]) ?? otherTint,
+    legend: () => legend([...coloured, ...(names.length > coloured.size ? [["other", otherTint]] : [])]),
+  };
+}

@@ -1,0 +1,30 @@
+# libortprof, and the package that find_package(ortprof) finds. It is a shared library, since it
+# finds the worker by its own place.
+include(CMakePackageConfigHelpers)
+
+add_library(ortprof SHARED)
+foreach(layer base stats profile import record analysis report api)
+  target_sources(ortprof PRIVATE $<TARGET_OBJECTS:ortprof_${layer}>)
+  install(DIRECTORY src/${layer} DESTINATION include/ortprof FILES_MATCHING PATTERN "*.hpp")
+endforeach()
+target_link_libraries(ortprof PRIVATE ortprof_api)
+target_link_options(ortprof PRIVATE LINKER:--no-undefined)
+target_compile_features(ortprof INTERFACE cxx_std_20)
+# The headers name a few types of these two, and call neither.
+target_link_libraries(ortprof INTERFACE $<COMPILE_ONLY:fmt::fmt> $<COMPILE_ONLY:nlohmann_json::nlohmann_json>)
+set_target_properties(ortprof PROPERTIES
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+                      INSTALL_RPATH $ORIGIN/ortprof INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
+add_dependencies(ortprof ortprof-worker)
+
+install(TARGETS ortprof EXPORT ortprofTargets DESTINATION lib INCLUDES DESTINATION include)
+install(EXPORT ortprofTargets NAMESPACE ortprof:: DESTINATION lib/cmake/ortprof)
+configure_package_config_file(cmake/ortprofConfig.cmake.in ortprofConfig.cmake
+                              INSTALL_DESTINATION lib/cmake/ortprof)
+write_basic_package_version_file(ortprofConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/ortprofConfig.cmake ${PROJECT_BINARY_DIR}/ortprofConfigVersion.cmake
+        DESTINATION lib/cmake/ortprof)
+
+# The example is a project of its own. This only gives clang-tidy and editors its flags.
+add_library(ortprof_consumer OBJECT EXCLUDE_FROM_ALL examples/consumer/slowest_nodes.cpp)
+target_link_libraries(ortprof_consumer PRIVATE ortprof_api ortprof_warnings)

@@ -1,0 +1,71 @@
+#include <algorithm>
+
+#include "bindings.hpp"
+#include "ortprof/import/read_trace.hpp"
+#include "ortprof/profile/merge.hpp"
+#include "ortprof/profile/serial.hpp"
+
+namespace ortprof {
+namespace {
+
+/// Makes one source of the files that per-run profiling wrote, as if one trace held their runs.
+void join_sources(Profile& profile) {
+  profile.sources.resize(1);
+  profile.sources.front().runs = static_cast<uint32_t>(profile.runs.size());
+  for (double now_us = 0; Run& run : profile.runs) {
+    run.start_us = now_us;
+    now_us += run.duration_us;
+  }
+  if (profile.runs.size() > 1) profile.runs.front().role = RunRole::kWarmup;
+}
+
+/// Returns whether any run started later.
+bool warm_up_until(Profile& profile, double time_us) {
+  if (profile.runs.back().start_us < time_us) return false;
+  for (Run& run : profile.runs) {
+    if (run.start_us < time_us) run.role = RunRole::kWarmup;
+  }
+  return true;
+}
+
+nb::list last_run_records(const Profile& profile) {
+  const auto last = static_cast<uint32_t>(profile.runs.size() - 1);
+  nb::list records;
+  const auto add = [&](const std::string& name, uint32_t node, double time_us) {
+    records.append(
+        nb::make_tuple(to_str(name), to_str(node == kNone ? "" : profile.nodes[node].op), time_us / 1e6));
+  };
+  for (const Call& call : std::ranges::equal_range(profile.calls, last, {}, &Call::run))
+    add(profile.nodes[call.node].name, call.node, call.self_us);
+  for (const DeviceCall& call : std::ranges::equal_range(profile.device_calls, last, {}, &DeviceCall::run))
+    add(profile.kernels[call.kernel].name, call.node, call.device_us);
+  return records;
+}
+
+}  // namespace
+
+void bind_profiles(nb::module_& module) {
+  nb::class_<Profile>(module, "Profile")
+      .def("join_sources", &join_sources)
+      .def("warm_up_until", &warm_up_until)
+      .def("last_run_records", &last_run_records)
+      .def("add_note", [](Profile& profile, const std::string& code,
+                          const std::string& message) { add_note(profile.notes, {code, message}); })
+      .def("__getstate__",
+           [](const Profile& profile) { return without_gil([&] { return serialize(profile); }); })
+      .def("__setstate__", [](Profile& profile, const std::string& text) {
+        new (&profile) Profile(without_gil([&] { return deserialize(text); }));
+      });
+
+  nb::class_<ProfileMerger>(module, "Merger")
+      .def(nb::init())
+      .def("add", &ProfileMerger::add, nb::call_guard<nb::gil_scoped_release>())
+      .def("finish", [](ProfileMerger& merger) { return std::exchange(merger, {}).finish(); });
+
+  module.def("trace_files", &trace_files);
+  module.def("read_trace", [](const Path& path, const Path& name) {
+    return without_gil([&] { return read_trace(*open_text(path), name.string()); });
+  });
+}
+
+}  // namespace ortprof

@@ -57,7 +57,7 @@ def transformer(layers: int = 2, width: int = 32) -> Path:
     return model(f"transformer{layers}x{width}", signature, body, wq=square, wk=square, wv=square, bias=(width,))
 
 
-def record(name: str, path: Path, feeds: Iterable[dict[str, Any]], threads: int = 1) -> Path:
+def record(name: str, path: Path, feeds: Iterable[dict[str, Any]], threads: int = 1, arena: bool = True) -> Path:
     """ORT's own trace of one run on each of `feeds`."""
 
     def write(target: Path) -> None:
@@ -65,6 +65,7 @@ def record(name: str, path: Path, feeds: Iterable[dict[str, Any]], threads: int 
         options.enable_profiling = True
         options.profile_file_prefix = str(target)
         options.intra_op_num_threads = threads
+        options.enable_cpu_mem_arena = arena  # with none, events have no memory statistics, as up to ORT 1.27
         session = ort.InferenceSession(path, options)
         for each in feeds:
             session.run(None, each)
@@ -73,10 +74,10 @@ def record(name: str, path: Path, feeds: Iterable[dict[str, Any]], threads: int 
     return cached(f"{name}.json", write)
 
 
-def transformer_trace(name: str, runs: int, threads: int = 1, lengths: int = 1) -> Path:
+def transformer_trace(name: str, runs: int, threads: int = 1, lengths: int = 1, arena: bool = False) -> Path:
     """98 events a run."""
     feeds = ({"x": np.ones((1, 8 + run % lengths, 32), np.float32)} for run in range(runs))
-    return record(name, transformer(8), feeds, threads)
+    return record(name, transformer(8), feeds, threads, arena)
 
 
 def rewritten(name: str, source: Path, change: Callable[[dict[str, Any]], Iterable[str]]) -> Path:

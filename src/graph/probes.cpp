@@ -9,8 +9,8 @@ namespace ortprof {
 namespace {
 
 /// The first probes of a run are slow, while its code is cold.
-constexpr int kStartProbes = 3;
-constexpr int kCalibrationProbes = 6;
+constexpr int kStartProbes = 2;
+constexpr int kCalibrationProbes = 4;
 
 /// A custom operator takes only tensors. A saved graph has no types for inner values, so they are
 /// worked out here.

@@ -96,8 +96,16 @@ const DeviceLinks::Launch* DeviceLinks::find_launch(const DeviceEvent& event, bo
   if (id == kNone || launchers_[id].calls.empty()) return nullptr;
   Launcher& launcher = launchers_[id];
   if (by_order) return &launcher.calls[launcher.kernels_linked++ * launcher.calls.size() / launcher.kernels];
+  // Kernels mostly come in the order of their launches, so the last match or the next is right.
+  const auto starts_by_then = [&](size_t call) {
+    return call < launcher.calls.size() && launcher.calls[call].start_us <= event.launch_us;
+  };
+  if (starts_by_then(launcher.last_match + 1)) ++launcher.last_match;
+  if (starts_by_then(launcher.last_match) && !starts_by_then(launcher.last_match + 1))
+    return &launcher.calls[launcher.last_match];
   const auto after = std::ranges::upper_bound(launcher.calls, event.launch_us, {}, &Launch::start_us);
-  return &*(after == launcher.calls.begin() ? after : after - 1);
+  launcher.last_match = static_cast<size_t>(std::max<ptrdiff_t>(after - launcher.calls.begin() - 1, 0));
+  return &launcher.calls[launcher.last_match];
 }
 
 void DeviceLinks::link(Profile& profile, const RunIndex& runs, bool file_is_cut) {

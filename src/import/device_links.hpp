@@ -39,6 +39,7 @@ class DeviceLinks {
     std::deque<Launch> calls;
     size_t kernels = 0;
     size_t kernels_linked = 0;
+    size_t last_match = 0;
   };
   /// For a node's label, the launchers that it belongs to. For a device's, the one that it names.
   struct Role {

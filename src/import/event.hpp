@@ -42,7 +42,7 @@ struct Event {
   double bytes_in_use() const {
     return std::bit_cast<float>(static_cast<uint32_t>(packed_bytes_in_use) << kDroppedBits);
   }
-  static uint32_t pack_bytes(uint64_t bytes) {
+  static uint32_t pack_bytes(int64_t bytes) {
     return std::bit_cast<uint32_t>(static_cast<float>(bytes)) >> kDroppedBits;
   }
 };

@@ -56,21 +56,13 @@ int count_pool_threads(std::string_view statistics) {
 
 }  // namespace
 
-void EventParser::add_node_details(const RawEvent& raw, Event& event, EventBatch& batch) {
-  event.shapes = look_up(shapes_, fingerprint(raw[Arg::kInputs], raw[Arg::kOutputs]),
-                         [&](uint64_t key) { return dictionary_.add_shapes(key, raw); });
-  if (!raw[Arg::kPool].empty()) {
-    event.pool = pool_use(raw[Arg::kPool]);
-    if (batch.pool_threads == 0) batch.pool_threads = count_pool_threads(raw[Arg::kPool]);
-  }
-  if (raw[Arg::kPeakBytes].empty()) return;
-  event.packed_bytes_in_use = Event::pack_bytes(static_cast<uint64_t>(byte_count(raw[Arg::kBytesInUse])));
-  const ArenaMark mark{fingerprint(raw[Arg::kProvider]), byte_count(raw[Arg::kPeakBytes]),
-                       byte_count(raw[Arg::kHeldBytes]), event.end_us(), event.label};
+void EventParser::mark_arena(const RawEvent& raw, uint32_t label, EventBatch& batch) {
+  const ArenaMark mark{0, byte_count(raw[Arg::kPeakBytes]), byte_count(raw[Arg::kHeldBytes]),
+                       raw.start_us + raw.duration_us, label};
   const ArenaMark* last = batch.arena_marks.empty() ? nullptr : &batch.arena_marks.back();
   if (last == nullptr || last->peak_bytes != mark.peak_bytes || last->held_bytes != mark.held_bytes ||
       last->time_us > mark.time_us) {
-    batch.arena_marks.push_back(mark);
+    batch.arena_marks.emplace_back(mark).provider = fingerprint(raw[Arg::kProvider]);
   }
 }
 
@@ -81,15 +73,21 @@ void EventParser::add_node_details(const RawEvent& raw, Event& event, EventBatch
                           raw[Arg::kIndex], raw[Arg::kLauncher]),
               [&](uint64_t key) { return KnownLabel{dictionary_.add_label(key, raw), classify(raw)}; });
   const bool timed = raw.duration_us >= 0 && raw.duration_us < (int64_t{1} << Event::kDurationBits);
-  Event event{};
-  event.start_us = raw.start_us;
-  event.duration_us = timed ? raw.duration_us : 0;
-  event.kind = timed || label.kind > EventKind::kDevice ? label.kind : EventKind::kLost;
-  event.label = label.id;
-  event.thread = look_up(threads_, fingerprint(raw.pid, raw.tid),
-                         [&](uint64_t key) { return dictionary_.add_thread(key, raw); });
-  if (event.kind == EventKind::kNode) add_node_details(raw, event, batch);
-  batch.events.push_back(event);
+  const EventKind kind = timed || label.kind > EventKind::kDevice ? label.kind : EventKind::kLost;
+  const uint32_t thread = look_up(threads_, fingerprint(raw.pid, raw.tid),
+                                  [&](uint64_t key) { return dictionary_.add_thread(key, raw); });
+  uint32_t shapes = 0;
+  if (kind == EventKind::kNode) {
+    shapes = look_up(shapes_, fingerprint(raw[Arg::kInputs], raw[Arg::kOutputs]),
+                     [&](uint64_t key) { return dictionary_.add_shapes(key, raw); });
+    if (batch.pool_threads == 0 && !raw[Arg::kPool].empty())
+      batch.pool_threads = count_pool_threads(raw[Arg::kPool]);
+    if (!raw[Arg::kPeakBytes].empty()) mark_arena(raw, label.id, batch);
+  }
+  const PoolUse pool = pool_use(raw[Arg::kPool]);
+  const uint32_t bytes_in_use = Event::pack_bytes(byte_count(raw[Arg::kBytesInUse]));
+  batch.events.emplace_back() =
+      Event{raw.start_us, kind, pool, timed ? raw.duration_us : 0, label.id, shapes, thread, bytes_in_use};
   if (keep_args_) batch.arg_ends.push_back(batch.args.size());
 }
 

@@ -26,7 +26,7 @@ class EventParser {
 
   size_t parse_json(std::string_view text, EventBatch& batch);
   void add(const RawEvent& raw, EventBatch& batch);
-  void add_node_details(const RawEvent& raw, Event& event, EventBatch& batch);
+  static void mark_arena(const RawEvent& raw, uint32_t label, EventBatch& batch);
   std::vector<RawArg>* restart_args(EventBatch& batch) const;
 
   Dictionary& dictionary_;

@@ -16,9 +16,12 @@ static_assert(kTextPadding >= simdjson::SIMDJSON_PADDING);
 namespace {
 
 /// Throws simdjson_error.
-RawArg read_member(ondemand::field& field) {
+[[gnu::always_inline]] inline RawArg read_member(ondemand::field& field) {
   const std::string_view key = field.escaped_key();
-  std::string_view value = field.value().raw_json();
+  ondemand::value& json = field.value();
+  // A scalar is one token, which spares the walk to its end.
+  std::string_view value = json.raw_json_token();
+  if (value.starts_with('{') || value.starts_with('[')) value = json.raw_json();
   while (!value.empty() && static_cast<unsigned char>(value.back()) <= ' ') value.remove_suffix(1);
   const bool is_string = value.size() >= 2 && value.front() == '"';
   // Only a long value can nest past the limit, which measuring enforces.
@@ -29,6 +32,7 @@ RawArg read_member(ondemand::field& field) {
 /// pandas writes whole numbers as 12.0.
 std::optional<int64_t> microseconds(std::string_view token) {
   constexpr double kMaxTime = 1e16;
+  if (const auto whole = token.size() <= 16 ? parse_number<int64_t>(token) : std::nullopt) return whole;
   const std::optional<double> time = parse_number<double>(token);
   return time && std::abs(*time) < kMaxTime ? std::optional(std::llround(*time)) : std::nullopt;
 }

@@ -158,9 +158,10 @@ const char* scan_args(Cursor in, bool ends_file, RawEvent& event) {
   return nullptr;
 }
 
-}  // namespace
-
-[[gnu::flatten]] size_t scan_ort_event(std::string_view text, bool ends_file, RawEvent& event) {
+/// The loader picks the version that suits the processor.
+[[gnu::target_clones("arch=x86-64-v3", "default"), gnu::flatten]] size_t scan_event(std::string_view text,
+                                                                                    bool ends_file,
+                                                                                    RawEvent& event) {
   Cursor in(text);
   if (!scan_header(in, event)) return 0;
   event.phase = "X";
@@ -172,7 +173,7 @@ const char* scan_args(Cursor in, bool ends_file, RawEvent& event) {
     Cursor args = in;
     if (!args.take(R"(","args" : {)")) continue;
     event.name = {name, in.at};
-    const bool is_whole_name = event.category != "Node" || event.name.ends_with("_kernel_time") ||
+    const bool is_whole_name = event.category != "Node" || has(in.at - 12, "_kernel_time") ||
                                event.name.ends_with("_fence_before") || event.name.ends_with("_fence_after");
     if (is_whole_name) {
       const char* end = scan_args(args, ends_file, event);
@@ -181,6 +182,12 @@ const char* scan_args(Cursor in, bool ends_file, RawEvent& event) {
     ++tries;
   }
   return 0;
+}
+
+}  // namespace
+
+size_t scan_ort_event(std::string_view text, bool ends_file, RawEvent& event) {
+  return scan_event(text, ends_file, event);
 }
 
 }  // namespace ortprof

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -41,17 +40,16 @@ class ArgKeys {
  public:
   consteval ArgKeys() {
     for (const auto& [key, arg] : kKeys) {
-      const Entry entry{word_at(key, 0), word_at(key, std::max<size_t>(key.size(), 8) - 8), key.size(), arg};
+      const Entry entry{word_at(key, 0), word_at(key, key.size() - 7), key.size(), arg};
       if (entries_[slot_of(entry.first, entry.size)].size != 0) throw "two keys share a slot";
       entries_[slot_of(entry.first, entry.size)] = entry;
     }
   }
 
-  /// `key` lies in padded text.
+  /// `key` lies inside an event, before its closing quote, which makes "op_name" a whole word.
   Arg find(std::string_view key) const {
-    const uint64_t mask = ~uint64_t{0} >> (8 * (8 - std::clamp<size_t>(key.size(), 1, 8)));
-    const uint64_t first = load(key.data()) & mask;
-    const uint64_t last = load(key.data() + std::max<size_t>(key.size(), 8) - 8) & mask;
+    const uint64_t first = load(key.data());
+    const uint64_t last = load(key.data() + key.size() - 7);
     const Entry& entry = entries_[slot_of(first, key.size())];
     const bool is_equal = ((entry.first ^ first) | (entry.last ^ last) | (entry.size ^ key.size())) == 0;
     return static_cast<Arg>(static_cast<unsigned>(entry.arg) * static_cast<unsigned>(is_equal));
@@ -83,11 +81,12 @@ class ArgKeys {
 
   /// Any odd factor that keeps the keys apart will do, and the constructor checks that.
   static constexpr size_t slot_of(uint64_t first, size_t size) {
-    return (first + size) * 0x9e377a7f7f4a7cdb >> 58;
+    return (first + size) * 0x9e3779f57f4a7c51 >> 58;
   }
 
   static constexpr uint64_t word_at(std::string_view key, size_t start) {
     std::array<char, 8> bytes{};
+    bytes.back() = '"';
     key.copy(bytes.data(), bytes.size(), start);
     return std::bit_cast<uint64_t>(bytes);
   }

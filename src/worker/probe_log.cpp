@@ -1,6 +1,7 @@
 #include "ortprof/worker/probe_log.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <ranges>
 
@@ -12,10 +13,10 @@ namespace ortprof {
 namespace {
 
 /// The probes at the end of a run have nothing between them, so each gap is one probe's cost.
-double probe_cost_us(std::span<const Firing> firings) {
+double probe_cost_in_ticks(std::span<const Firing> firings) {
   std::vector<double> gaps;
   for (size_t at = firings.size() - 1; at > 0 && firings[at - 1].id == kCalibrationProbe; --at)
-    gaps.push_back(to_us(firings[at].time - firings[at - 1].time));
+    gaps.push_back(static_cast<double>(firings[at].ticks - firings[at - 1].ticks));
   return median(std::move(gaps));
 }
 
@@ -50,7 +51,7 @@ void ProbeLog::replay(std::span<const Firing> firings, double cost_us, const aut
   for (size_t at = 1; at < firings.size(); ++at) {
     const int64_t id = firings[at].id;
     if (id == kStartProbe || id == kCalibrationProbe) continue;
-    const double gap = std::max(0.0, to_us(firings[at].time - firings[at - 1].time) - cost_us);
+    const double gap = std::max(0.0, between_us(firings[at - 1], firings[at]) - cost_us);
     const uint32_t node =
         id >= 0 ? static_cast<uint32_t>(id) : graph_.graphs[static_cast<size_t>(entry_probe(id))].owner;
     auto [self_us, start_us] = open_[node].value_or(std::pair(0.0, clock_us));
@@ -62,10 +63,13 @@ void ProbeLog::replay(std::span<const Firing> firings, double cost_us, const aut
 }
 
 void ProbeLog::add_run(std::span<const Firing> firings, Clock::time_point start, Clock::time_point end) {
-  const double cost_us = costs_.emplace_back(probe_cost_us(firings));
+  // The rate is steady, so it is measured again only while that makes it much more exact.
+  if (std::has_single_bit(profile_.runs.size() + 1))
+    microseconds_per_tick_ = tick_rate_.microseconds_per_tick();
+  const double cost_us = costs_.emplace_back(probe_cost_in_ticks(firings) * microseconds_per_tick_);
   const auto run = static_cast<uint32_t>(profile_.runs.size());
   const double outside_us =
-      std::max(0.0, to_us(firings.front().time - start) + to_us(end - firings.back().time) - cost_us);
+      std::max(0.0, to_us(end - start) - between_us(firings.front(), firings.back()) - cost_us);
   profile_.runs.push_back({to_us(start - origin_), to_us(end - start), static_cast<float>(outside_us)});
   auto traced_call = traced_.calls.begin();
   replay(firings, cost_us, [&](uint32_t node, double self_us, double, double) {

@@ -29,6 +29,9 @@ class ProbeLog {
   /// Calls `on_call(node, self_us, start_us, duration_us)` for each call, with the probes' cost taken out.
   void replay(std::span<const Firing> firings, double cost_us, const auto& on_call);
   uint32_t number_of(uint32_t node);
+  double between_us(const Firing& first, const Firing& last) const {
+    return static_cast<double>(last.ticks - first.ticks) * microseconds_per_tick_;
+  }
 
   const GraphIndex& graph_;
   const Execution& execution_;
@@ -40,6 +43,8 @@ class ProbeLog {
   /// For a control-flow node that is running: its own time so far, and when it began.
   std::vector<std::optional<std::pair<double, double>>> open_;
   Clock::time_point origin_ = Clock::now();
+  TickRate tick_rate_;
+  double microseconds_per_tick_ = 0;
 };
 
 }  // namespace ortprof

@@ -31,7 +31,7 @@ ProbeOp::ProbeOp() : OrtCustomOp{}, domain(kProbeDomain) {
   };
   KernelCompute = [](void* state, OrtKernelContext*) {
     const Probe& probe = *static_cast<Probe*>(state);
-    probe.firings.push_back({probe.id, Clock::now()});
+    probe.firings.push_back({probe.id, ticks()});
   };
   KernelDestroy = [](void* state) { delete static_cast<Probe*>(state); };
   domain.Add(this);

@@ -10,7 +10,7 @@ namespace ortprof {
 
 struct Firing {
   int64_t id;
-  Clock::time_point time;
+  int64_t ticks;
 };
 
 /// The custom operator that notes the time. It must outlive each session that uses it.

@@ -17,7 +17,9 @@ def plain_loop_us(model: Path, inputs: list[dict[str, Any]]) -> float:
     feeds = {}
     for each in inputs:
         is_float = each["type"] == "float"
-        feeds[each["name"]] = np.full(each["shape"], 0.5 if is_float else 1, "float32" if is_float else each["type"])
+        feeds[each["name"]] = np.full(
+            each["shape"], 0.5 if is_float else 1, "float32" if is_float else each["type"]
+        )
     session = ort.InferenceSession(model)
     times = []
     deadline = time.perf_counter() + 1.5
@@ -39,4 +41,10 @@ def main() -> None:
             ours.append(result["latency_us"]["median"])
             theirs.append(plain_loop_us(model, result["inputs"]))
         ratio = statistics.median(a / b for a, b in zip(ours, theirs, strict=True))
-        row(name, round(statistics.median(ours)), round(statistics.median(theirs)), ratio, statistics.median(waits))
+        row(
+            name,
+            round(statistics.median(ours)),
+            round(statistics.median(theirs)),
+            ratio,
+            statistics.median(waits),
+        )

@@ -35,18 +35,25 @@ def known_cost(parts: list[str]) -> Path:
         body += workloads.chain(TRIVIAL_NODES, "s")
         outputs.append("float[] y")
     shapes = {f"{part}_w": (96, WORK[part]) for part in products}
-    return workloads.model("-".join(parts), f"(float[96, 96] x, float[4] s) => ({', '.join(outputs)})", body, **shapes)
+    return workloads.model(
+        "-".join(parts), f"(float[96, 96] x, float[4] s) => ({', '.join(outputs)})", body, **shapes
+    )
 
 
 def shares() -> None:
     parts = [*WORK, "chain"]
     header("Shares in percent, on a model of known cost", "Threads", "Method", *parts)
     for threads in (1, 2):
-        alone = [statistics.median(r["latency_us"]["median"] for r in profiles(known_cost([p]), threads, "none")) for p in parts]
+        alone = [
+            statistics.median(r["latency_us"]["median"] for r in profiles(known_cost([p]), threads, "none"))
+            for p in parts
+        ]
         row(threads, "each part alone", *(100 * us / sum(alone) for us in alone))
         for method in ("probe", "ort"):
             times = dict.fromkeys(parts, 0.0)
-            for node in (node for result in profiles(known_cost(parts), threads, method) for node in result["rows"]):
+            for node in (
+                node for result in profiles(known_cost(parts), threads, method) for node in result["rows"]
+            ):
                 times[node["node"] if node["node"] in WORK else "chain"] += node["self_us"]
             row(threads, method, *(100 * us / sum(times.values()) for us in times.values()))
 

@@ -34,15 +34,21 @@ def command(*words: object) -> Callable[[], object]:
 
 def peak_megabytes(*words: object) -> float:
     """A child's peak counts what its parent held, so a small process stands between."""
-    script = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
-    done = subprocess.run([sys.executable, "-S", "-c", script, *map(str, words)], capture_output=True, check=True)
+    script = (
+        "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", script, *map(str, words)], capture_output=True, check=True
+    )
     return int(done.stdout.split()[-1]) * 1024 / 1e6
 
 
 def ortprof(*words: object) -> Any:
     """The command's JSON, on the ONNX Runtime that this Python has."""
     environment = {**os.environ, "ORTPROF_RUNTIME": sys.prefix}
-    done = subprocess.run([ORTPROF, *map(str, words), "--format", "json"], capture_output=True, env=environment)
+    done = subprocess.run(
+        [ORTPROF, *map(str, words), "--format", "json"], capture_output=True, env=environment
+    )
     if done.returncode != 0:
         raise RuntimeError(done.stderr.decode())
     return json.loads(done.stdout)
@@ -71,4 +77,7 @@ def header(title: str, *columns: str) -> None:
 
 
 def row(*cells: object) -> None:
-    print("| " + " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True)
+    print(
+        "| " + " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells) + " |",
+        flush=True,
+    )

@@ -22,7 +22,9 @@ def query(trace: Path) -> Callable[[], object]:
     """Only the columns that it needs, and not its start-up."""
     columns = "{cat: 'VARCHAR', dur: 'BIGINT', args: 'STRUCT(op_name VARCHAR)'}"
     source = f"read_json('{trace}', format = 'array', columns = {columns})"
-    return lambda: duckdb.sql(f"SELECT args.op_name, sum(dur) FROM {source} WHERE cat = 'Node' GROUP BY 1").fetchall()
+    return lambda: duckdb.sql(
+        f"SELECT args.op_name, sum(dur) FROM {source} WHERE cat = 'Node' GROUP BY 1"
+    ).fetchall()
 
 
 def report(*words: object) -> Callable[[], object]:
@@ -47,7 +49,14 @@ def against_duckdb() -> None:
     }.items():
         times = medians({"ours": report(trace), "theirs": query(trace)})
         size = round(trace.stat().st_size / 1e6)
-        row(name, size, times["ours"], peak_megabytes(ORTPROF, "report", trace), times["theirs"], times["theirs"] / times["ours"])
+        row(
+            name,
+            size,
+            times["ours"],
+            peak_megabytes(ORTPROF, "report", trace),
+            times["theirs"],
+            times["theirs"] / times["ours"],
+        )
 
 
 def against_pandas() -> None:
@@ -59,10 +68,17 @@ def against_pandas() -> None:
 def other_work() -> None:
     source = plain()
     data = source.read_bytes()
-    damaged = cached("damaged.json", lambda path: path.write_bytes(data.replace(b'000,"ph"', b'000,ph"')[:-999]))
+    damaged = cached(
+        "damaged.json", lambda path: path.write_bytes(data.replace(b'000,"ph"', b'000,ph"')[:-999])
+    )
     jobs = {"the plain table": report(source)}
-    jobs |= {f"--by {keys}": report(source, "--by", keys) for keys in ("node", "shape", "module", "run", "op,run")}
-    jobs |= {f"-o x.{end}": report(source, "-o", DATA / f"x.{end}") for end in ("json", "html", "png", "trace.json")}
+    jobs |= {
+        f"--by {keys}": report(source, "--by", keys) for keys in ("node", "shape", "module", "run", "op,run")
+    }
+    jobs |= {
+        f"-o x.{end}": report(source, "-o", DATA / f"x.{end}")
+        for end in ("json", "html", "png", "trace.json")
+    }
     jobs["damaged in 1,000 places, and cut"] = report(damaged)
     jobs["diff of two"] = command(ORTPROF, "diff", source, source)
     for tool in ("gzip", "zstd"):
@@ -89,7 +105,9 @@ def other_sizes() -> None:
         f"{small.stat().st_size / 1e6:.1f} MB": small,
         "1,000 files of 3 runs": cached("many", copy_many),
         "50,000 nodes, 10 runs": workloads.record("wide", workloads.trivial(50_000), [feeds] * 10),
-        "a million runs of 3 nodes": workloads.repeated("runs.json", workloads.record("few", workloads.trivial(3), [feeds] * 100_000), 10),
+        "a million runs of 3 nodes": workloads.repeated(
+            "runs.json", workloads.record("few", workloads.trivial(3), [feeds] * 100_000), 10
+        ),
         "ten million events": workloads.repeated("huge.json", plain(), 10),
     }.items():
         row(name, medians({"ours": report(trace)})["ours"], peak_megabytes(ORTPROF, "report", trace))

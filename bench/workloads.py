@@ -17,10 +17,14 @@ def model(name: str, signature: str, body: Iterable[str], **shapes: tuple[int, .
     """A model from ONNX's text syntax, with random weights of these shapes."""
 
     def write(path: Path) -> None:
-        made = parser.parse_model(f'<ir_version: 8, opset_import: ["" : 17]> g {signature} {{ {" ".join(body)} }}')
+        made = parser.parse_model(
+            f'<ir_version: 8, opset_import: ["" : 17]> g {signature} {{ {" ".join(body)} }}'
+        )
         dice = np.random.default_rng(0)
         for key, shape in shapes.items():
-            made.graph.initializer.append(numpy_helper.from_array(dice.standard_normal(shape, np.float32) / 8, key))
+            made.graph.initializer.append(
+                numpy_helper.from_array(dice.standard_normal(shape, np.float32) / 8, key)
+            )
         for node in made.graph.node:
             node.name = node.name or node.output[0]
         onnx.save(made, path)
@@ -51,13 +55,19 @@ def transformer(layers: int = 2, width: int = 32) -> Path:
     for layer in range(layers):
         for name, call in steps:
             text = call.replace("IN", f"out{layer - 1}" if layer else "x").replace("@", str(layer))
-            body.append(f'["/encoder/layer.{layer}/{name}/{text.split("(")[0].split("<")[0]}"] {name}{layer} = {text}')
+            body.append(
+                f'["/encoder/layer.{layer}/{name}/{text.split("(")[0].split("<")[0]}"] {name}{layer} = {text}'
+            )
     square = (width, width)
     signature = f"(float[1, sequence, {width}] x) => (float[] out{layers - 1})"
-    return model(f"transformer{layers}x{width}", signature, body, wq=square, wk=square, wv=square, bias=(width,))
+    return model(
+        f"transformer{layers}x{width}", signature, body, wq=square, wk=square, wv=square, bias=(width,)
+    )
 
 
-def record(name: str, path: Path, feeds: Iterable[dict[str, Any]], threads: int = 1, arena: bool = True) -> Path:
+def record(
+    name: str, path: Path, feeds: Iterable[dict[str, Any]], threads: int = 1, arena: bool = True
+) -> Path:
     """ORT's own trace of one run on each of `feeds`."""
 
     def write(target: Path) -> None:
@@ -123,7 +133,9 @@ def repeated(name: str, source: Path, times: int) -> Path:
         with target.open("w") as out:
             for copy in range(times):
                 out.write(",\n" if copy else "[\n")
-                out.write(",\n".join(f'{head}"ts" :{int(ts) + copy * 10**9},{tail}' for head, ts, tail in parts))
+                out.write(
+                    ",\n".join(f'{head}"ts" :{int(ts) + copy * 10**9},{tail}' for head, ts, tail in parts)
+                )
             out.write("\n]\n")
 
     return cached(name, write)

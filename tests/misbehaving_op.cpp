@@ -22,7 +22,10 @@ struct Kernel {
     Ort::KernelContext context(raw);
     const Ort::ConstValue input = context.GetInput(0);
     const auto shape = input.GetTensorTypeAndShapeInfo();
-    std::copy_n(input.GetTensorData<float>(), shape.GetElementCount(),
+    void* values = nullptr;  // the read-only call needs API 23
+    Ort::ThrowOnError(Ort::GetApi().GetTensorMutableData(
+        const_cast<OrtValue*>(static_cast<const OrtValue*>(input)), &values));
+    std::copy_n(static_cast<float*>(values), shape.GetElementCount(),
                 context.GetOutput(0, shape.GetShape()).GetTensorMutableData<float>());
   }
 };

@@ -7,6 +7,7 @@
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/interner.hpp"
 #include "ortprof/profile/module_path.hpp"
+#include "ortprof/stats/summary.hpp"
 
 namespace ortprof {
 namespace {
@@ -27,16 +28,6 @@ struct Sums {
   double in_run_us = 0;
   std::vector<float> per_run_us;
 };
-
-/// Over `count` runs, of which those missing from `present` took no time.
-double median_with_zeros(std::vector<float>& present, size_t count) {
-  const size_t zeros = count - present.size();
-  if (count / 2 < zeros) return 0;
-  const auto upper = present.begin() + static_cast<ptrdiff_t>(count / 2 - zeros);
-  std::ranges::nth_element(present, upper);
-  if (count % 2 == 1) return *upper;
-  return (double{*upper} + (upper == present.begin() ? 0.0 : *std::max_element(present.begin(), upper))) / 2;
-}
 
 class Grouper {
  public:

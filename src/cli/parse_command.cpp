@@ -205,7 +205,8 @@ class Parser {
     app_.set_version_flag("--version", "ortprof " + std::string(version()));
     app_.require_subcommand(0, 1);
     app_.footer("ortprof COMMAND --help lists a command's options.");
-    app_.get_formatter()->column_width(38);
+    app_.get_formatter()->column_width(34);
+    app_.get_formatter()->long_option_alignment_ratio(0);
     add_run();
     add_report();
     add_diff();

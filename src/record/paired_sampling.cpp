@@ -47,7 +47,7 @@ class Sampler {
     const double affordable = std::min(2 * std::max(seconds, 1.0) / seconds_to_start,
                                        plan_.runs ? *plan_.runs : seconds / seconds_per_run / 2);
     pairs_ = static_cast<uint32_t>(
-        std::clamp(affordable, 1.0 * kFewestPairs, std::clamp(7 * seconds, 12.0, 200.0)));
+        std::clamp(affordable, 1.0 * kFewestPairs, std::clamp(10 * seconds, 12.0, 200.0)));
     pairs_ = std::min(pairs_, plan_.runs.value_or(UINT32_MAX));
     const double blocks = seconds / pairs_ / std::max(plan_.block_seconds, seconds_per_run);
     rounds_ = static_cast<uint32_t>(std::clamp(blocks, 2.0, 1000.0));

@@ -13,7 +13,7 @@ namespace ortprof {
 using Metric = std::function<double(const Block&)>;
 
 struct PairingPlan {
-  double seconds = 3;                      ///< of timed runs, for each side
+  double seconds = 2;                      ///< of timed runs, for each side
   std::optional<uint32_t> runs;            ///< instead of `seconds`
   std::optional<double> deadline_seconds;  ///< start no pair of processes that would end later
   double block_seconds = 0.01;

@@ -17,6 +17,15 @@ double quantile(std::span<double> values, double fraction) {
 
 double median(std::vector<double> values) { return quantile(values, 0.5); }
 
+double median_with_zeros(std::vector<float>& present, size_t count) {
+  const size_t zeros = count - present.size();
+  if (count / 2 < zeros) return 0;
+  const auto upper = present.begin() + static_cast<ptrdiff_t>(count / 2 - zeros);
+  std::ranges::nth_element(present, upper);
+  if (count % 2 == 1) return *upper;
+  return (double{*upper} + (upper == present.begin() ? 0.0 : *std::max_element(present.begin(), upper))) / 2;
+}
+
 double mean(std::span<const double> values) {
   if (values.empty()) return 0;
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());

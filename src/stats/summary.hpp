@@ -22,6 +22,8 @@ struct Summary {
 /// Interpolates between neighbours, as NumPy does. Reorders `values`. Zero if there are none.
 double quantile(std::span<double> values, double fraction);
 double median(std::vector<double> values);
+/// Of `count` values, of which those missing from `present` are zero. Reorders `present`.
+double median_with_zeros(std::vector<float>& present, size_t count);
 double mean(std::span<const double> values);
 double variance(std::span<const double> values);
 Summary summarize(std::vector<double> values);

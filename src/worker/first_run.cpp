@@ -61,9 +61,9 @@ std::vector<NamedTensors> run_first(Workspace& workspace, PlainSession& plain, c
   workspace.feeds = make_feeds(workspace.ort, plan.inputs);
   plain.session->set_feeds(workspace.feeds, workspace.job.io_binding);
   const Stopwatch run;
-  const std::vector<Ort::Value> outputs = plain.session->run_unbound();
+  std::vector<Ort::Value> outputs = plain.session->run_unbound();
   plain.loaded.startup.first_run_us = run.microseconds();
-  return plain.session->read_outputs(outputs);
+  return plain.session->read_outputs(std::move(outputs));
 }
 
 void describe_inputs(const Workspace& workspace, const InputPlan& plan,

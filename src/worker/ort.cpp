@@ -63,6 +63,7 @@ void OrtLibrary::register_plugins(const std::vector<std::string>& paths) {
     if (std::ranges::count(plugins_, path) > 0) continue;
     require(kPluginApi, "--plugin");
     open_for_reading(path);
+
     try {
       env.RegisterExecutionProviderLibrary(Path(path).stem().c_str(), std::filesystem::absolute(path));
     } catch (const Ort::Exception& error) {

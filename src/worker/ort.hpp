@@ -16,12 +16,14 @@ class OrtLibrary {
  public:
   OrtLibrary(const Path& library, bool verbose);
 
-  /// Release 1.N has API version N. An entry of a later version must never be called.
+  /// Release 1.N has API version N. An entry of a later version must never be called, and some of the C++
+  /// wrappers do so unasked.
   int api_version() const { return api_version_; }
   /// Fails, naming `feature`, on an older release.
   void require(int api_version, std::string_view feature) const;
 
   void register_plugins(const std::vector<std::string>& paths);
+  bool has_plugins() const { return !plugins_.empty(); }
   /// Those built in, and those from plugins.
   std::vector<std::string> providers() const;
   std::vector<Ort::ConstEpDevice> devices() const;

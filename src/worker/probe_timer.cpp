@@ -13,7 +13,7 @@
 namespace ortprof {
 namespace {
 
-constexpr double kCallBudget = 500'000;
+constexpr double kCallBudget = 1'500'000;
 
 void check_applicable(const Workspace& workspace) {
   const std::string provider = provider_names(workspace.ort, workspace.job.session.providers).front();

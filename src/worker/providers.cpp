@@ -21,6 +21,8 @@ std::string full_name(const OrtLibrary& ort, const std::string& name) {
       offered, [&](const std::string& provider) { return same_provider(provider, name); });
   if (found != offered.end()) return *found;
   std::ranges::transform(offered, offered.begin(), short_provider_name);
+  if (ort.has_plugins())
+    fail("no plugin finds a device for it here. {}", suggest(short_provider_name(name), offered));
   fail("ONNX Runtime {} at {} was built without it. {} Name a build that has it with --runtime.",
        ort.runtime.version, ort.runtime.path, suggest(short_provider_name(name), offered));
 }

@@ -111,7 +111,7 @@ Feeds make_feeds(const OrtLibrary& ort, const std::vector<InputSpec>& inputs) {
   return feeds;
 }
 
-std::vector<HostTensor> read_tensors(const Ort::Value& value) {
+std::vector<HostTensor> read_tensors(Ort::Value value) {
   std::vector<HostTensor> tensors;
   if (value == nullptr || !value.HasValue() || value.IsSparseTensor()) return tensors;
   if (!value.IsTensor()) {
@@ -127,7 +127,9 @@ std::vector<HostTensor> read_tensors(const Ort::Value& value) {
       HostTensor::allocate(from_ort(info.GetElementType()), info.GetShape(), "an output"));
   for (size_t index = 0; index < tensor.strings.size(); ++index)
     tensor.strings[index] = value.GetStringTensorElement(index);
-  if (!tensor.bytes.empty()) std::memcpy(tensor.bytes.data(), value.GetTensorRawData(), tensor.bytes.size());
+  // The read-only call needs API 23.
+  if (!tensor.bytes.empty())
+    std::memcpy(tensor.bytes.data(), value.GetTensorMutableRawData(), tensor.bytes.size());
   return tensors;
 }
 

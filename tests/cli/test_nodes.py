@@ -1,5 +1,6 @@
 """Probes, source mapping and counted work, on both ORT releases of the environment."""
 
+import os
 import sys
 
 import numpy as np
@@ -7,11 +8,15 @@ import pytest
 from onnx import helper
 from onnxruntime import quantization
 from support import models
-from support.command import QUICK, ROOT, codes, ortprof_json, refusal, rows_by
+from support.command import QUICK, codes, ortprof_json, refusal, rows_by
 from support.models import from_text, weights
 
 
-@pytest.fixture(params=[ROOT / ".env/lib/libonnxruntime.so", sys.prefix], ids=["conda", "pypi"])
+# The full tests run this file again on other releases.
+OTHER = os.environ.get("ORTPROF_TEST_RUNTIME")
+
+
+@pytest.fixture(params=[OTHER] if OTHER else [f"{sys.prefix}/lib/libonnxruntime.so", sys.prefix])
 def profile(request, tmp_path):
     def by_node(model, *words):
         path = model if isinstance(model, type(tmp_path)) else models.save(model, tmp_path)

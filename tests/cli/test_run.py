@@ -8,7 +8,7 @@ import onnx
 import onnxruntime as ort
 import pytest
 from support import models
-from support.command import QUICK, ROOT, WITH_TEST_OPS, codes, ortprof, ortprof_json, refusal, rows_by
+from support.command import QUICK, WITH_TEST_OPS, codes, ortprof, ortprof_json, refusal, rows_by
 from support.terminal import in_terminal
 
 
@@ -61,7 +61,7 @@ def test_the_runtime_can_be_named_and_defaults_to_the_active_environment(cnn):
     def version(*words, **env):
         return ortprof_json("run", cnn, "--runs", 0, *words, env=env)["runtime"]["version"]
 
-    library = ROOT / ".env/lib/libonnxruntime.so"
+    library = f"{sys.prefix}/lib/libonnxruntime.so"
     assert version("--runtime", library) == version(ORTPROF_RUNTIME=str(library)) == "1.24.2"
     assert version(PATH="", VIRTUAL_ENV="", CONDA_PREFIX="") == "1.24.2"
     assert version("--runtime", sys.executable) == version(PATH="", VIRTUAL_ENV=sys.prefix) == ort.__version__

@@ -4,17 +4,20 @@ import gzip
 import json
 import resource
 import subprocess
+import sys
 
 import numpy as np
 import pytest
 from support import models, traces
-from support.command import ROOT, codes, ortprof_json, refusal
+from support.command import codes, ortprof_json, refusal
 
 X = {"x": np.ones((64, 64), np.float32)}
 
 
 def zstd(data):
-    return subprocess.run([ROOT / ".env/bin/zstd", "-c"], input=data, capture_output=True, check=True).stdout
+    return subprocess.run(
+        [f"{sys.prefix}/bin/zstd", "-c"], input=data, capture_output=True, check=True
+    ).stdout
 
 
 def resave(change):

@@ -14,7 +14,7 @@ def weights(*shape, scale=0.1, seed=0):
 def from_text(graph, opset=17, **constants):
     """A model from ONNX's text syntax. Each node without a name gets that of its first output."""
     model = parser.parse_model(
-        f'<ir_version: 10, opset_import: ["" : {opset}, "com.microsoft" : 1, "ai.onnx.ml" : 3]> g {graph}'
+        f'<ir_version: 8, opset_import: ["" : {opset}, "com.microsoft" : 1, "ai.onnx.ml" : 3]> g {graph}'
     )
     model.graph.initializer.extend(numpy_helper.from_array(value, name) for name, value in constants.items())
     for node in all_nodes(model.graph):

@@ -1,7 +1,7 @@
 #include "ortprof/analysis/diff/changed_rows.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <utility>
 
 #include "ortprof/analysis/diff/node_matching.hpp"
 #include "ortprof/base/interner.hpp"
@@ -9,13 +9,18 @@
 namespace ortprof {
 namespace {
 
-/// A row's time in each sample of each side.
-using RowSamples = std::array<std::vector<double>, 2>;
+/// A row's time in one sample.
+struct Tally {
+  double sum_us = 0;
+  uint32_t last_run = kNone;
+  std::vector<float> per_run_us;  ///< only for live sides
+};
+using RowTallies = std::array<std::vector<Tally>, 2>;
 
 class RowCollector {
  public:
-  RowCollector(const Comparison& comparison, const std::array<Samples, 2>& samples)
-      : comparison_(comparison), samples_(samples) {
+  RowCollector(const Comparison& comparison, const std::array<Samples, 2>& samples, bool is_live)
+      : comparison_(comparison), samples_(samples), is_live_(is_live) {
     if (view().has(Key::kNode))
       matches_ = match_nodes(*comparison.sides[0].profile, *comparison.sides[1].profile);
     for (const size_t side : {0, 1}) {
@@ -32,7 +37,7 @@ class RowCollector {
   }
 
   std::vector<ChangedRow> rows;
-  std::vector<RowSamples> sums;
+  std::vector<RowTallies> tallies;
   std::vector<std::array<bool, 2>> present;
 
  private:
@@ -50,8 +55,8 @@ class RowCollector {
     const uint32_t id = identities_(identity);
     if (id == rows.size()) {
       rows.push_back({.keys = keys});
-      sums.push_back({std::vector<double>(samples_[0].runs_in_sample.size()),
-                      std::vector<double>(samples_[1].runs_in_sample.size())});
+      tallies.push_back({std::vector<Tally>(samples_[0].runs_in_sample.size()),
+                         std::vector<Tally>(samples_[1].runs_in_sample.size())});
       present.emplace_back();
     }
     ChangedRow& row = rows[id];
@@ -74,11 +79,16 @@ class RowCollector {
       last_shapes = shapes;
       row = entry->second;
     }
-    sums[row][side][sample] += us;
+    Tally& tally = tallies[row][side][sample];
+    tally.sum_us += us;
+    if (!is_live_) return;
+    if (std::exchange(tally.last_run, call.run) != call.run) tally.per_run_us.push_back(0);
+    tally.per_run_us.back() += static_cast<float>(us);
   }
 
   const Comparison& comparison_;
   const std::array<Samples, 2>& samples_;
+  bool is_live_;
   std::array<std::vector<uint32_t>, 2> matches_;
   Interner<std::string> identities_;
   HashSet<std::tuple<uint32_t, size_t, uint32_t>> members_;
@@ -91,29 +101,43 @@ std::optional<Interval> interval_around(double centre, Estimate estimate) {
   return estimate.known() ? std::optional(estimate.interval()) : std::nullopt;
 }
 
-/// Turns sums into times per run, and returns the side's figure. For recorded sides that is the mean
-/// that their own reports give.
-double settle(std::vector<double>& sums, const Samples& samples, bool is_live) {
-  const double total = std::accumulate(sums.begin(), sums.end(), 0.0);
-  const double runs = std::accumulate(samples.runs_in_sample.begin(), samples.runs_in_sample.end(), 0.0);
-  std::ranges::transform(sums, samples.runs_in_sample, sums.begin(), std::divides());
-  return is_live ? estimate_trimmed_mean(sums).value : runs > 0 ? total / runs : 0;
+struct RowTime {
+  std::vector<double> samples_us;
+  double typical_us;
+};
+
+/// Live sides repeat one input, so a median serves, and a run that lost its core does not move it.
+/// A recorded side's runs may differ in kind, and it gets the mean that its own report gives.
+RowTime time_per_run(std::vector<Tally>& tallies, const Samples& samples, bool is_live) {
+  RowTime time{};
+  double sum_us = 0;
+  double all_runs = 0;
+  for (Tally& tally : tallies) {
+    const double runs = samples.runs_in_sample[time.samples_us.size()];
+    time.samples_us.push_back(is_live ? median_with_zeros(tally.per_run_us, static_cast<size_t>(runs))
+                                      : tally.sum_us / runs);
+    sum_us += tally.sum_us;
+    all_runs += runs;
+  }
+  time.typical_us = is_live ? estimate_trimmed_mean(time.samples_us).value : sum_us / std::max(all_runs, 1.0);
+  return time;
 }
 
 }  // namespace
 
 std::vector<ChangedRow> compare_rows(const Comparison& comparison, const std::array<Samples, 2>& samples,
                                      bool testable) {
-  RowCollector collected(comparison, samples);
   const bool paired = were_paired(*comparison.sides[0].profile, *comparison.sides[1].profile) &&
                       samples[0].runs_in_sample.size() == samples[1].runs_in_sample.size();
+  RowCollector collected(comparison, samples, paired);
   std::vector<ChangedRow*> tested;
   std::vector<double> p_values;
   for (size_t id = 0; ChangedRow& row : collected.rows) {
-    auto& [a, b] = collected.sums[id];
+    const auto [a, a_us] = time_per_run(collected.tallies[id][0], samples[0], paired);
+    const auto [b, b_us] = time_per_run(collected.tallies[id][1], samples[1], paired);
     const auto [in_a, in_b] = collected.present[id++];
-    row.a_us = settle(a, samples[0], paired);
-    row.b_us = settle(b, samples[1], paired);
+    row.a_us = a_us;
+    row.b_us = b_us;
     row.a_interval = interval_around(row.a_us, estimate_trimmed_mean(a));
     row.b_interval = interval_around(row.b_us, estimate_trimmed_mean(b));
     row.status = !in_a ? "added" : !in_b ? "removed" : "same";

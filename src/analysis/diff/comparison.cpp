@@ -35,12 +35,14 @@ void note_unlike_sides(Comparison& comparison) {
   const auto note = [&](const char* code, const std::string& message) {
     comparison.notes.push_back({code, message});
   };
-  for (const Note& own : a.notes)
-    note(own.code.c_str(), (std::ranges::count(b.notes, own) > 0 ? "" : "A: ") + own.message);
+  // Side B copies A's inputs, so what was assumed for A holds for both.
+  const auto is_shared = [&](const Note& own) {
+    return std::ranges::count(b.notes, own) > 0 ||
+           (own.code == "assumed-dims" && std::ranges::count(b.notes, own.code, &Note::code) == 0);
+  };
+  for (const Note& own : a.notes) note(own.code.c_str(), (is_shared(own) ? "" : "A: ") + own.message);
   for (const Note& own : b.notes) {
-    const bool repeats_a =
-        std::ranges::count(a.notes, own) > 0 || (own.code == "assumed-dims" && were_paired(a, b));
-    if (!repeats_a) note(own.code.c_str(), "B: " + own.message);
+    if (std::ranges::count(a.notes, own) == 0) note(own.code.c_str(), "B: " + own.message);
   }
   if (method_of(a) != method_of(b)) {
     note("different-methods", fmt::format("A's nodes were timed by {} and B's by {}, so no row is called "

@@ -85,12 +85,12 @@ void confirm(Tuning& tuning, const Subject& baseline, const Search& search, cons
                                                  .with_nodes = false,
                                                  .metric = goal.metric});
   const Ratio gain = ratio_of(samples.values[1], samples.values[0], true);
-  const std::string figures = fmt::format("{:.2f} times as good (95% interval {:.2f} to {:.2f})", gain.value,
+  const std::string figures = fmt::format("a gain of {:.2f}× (95% interval {:.2f} to {:.2f})", gain.value,
                                           gain.interval.low, gain.interval.high);
   tuning.baseline_value = tuning.best_value = gain.b;
   if (gain.interval.low <= 1 || gain.value < 1.02) {
     tuning.sentence =
-        fmt::format("Nothing beats the baseline. Measured again, the best candidate was {}.", figures);
+        fmt::format("Nothing beats the baseline. Measured again, the best candidate gave {}.", figures);
     return;
   }
   choose(tuning, search.best.options);
@@ -99,8 +99,8 @@ void confirm(Tuning& tuning, const Subject& baseline, const Search& search, cons
   const auto show = [&](double value) {
     return goal.unit == "bytes" ? format_bytes(value) : format_time(value);
   };
-  tuning.sentence = fmt::format("The best settings are {}: {} falls from {} to {}.", figures, goal.quantity,
-                                show(gain.b), show(gain.a));
+  tuning.sentence = fmt::format("The best settings cut the {} from {} to {}, {}.", goal.quantity,
+                                show(gain.b), show(gain.a), figures);
 }
 
 void accept_unconfirmed(Tuning& tuning, const Search& search) {
@@ -109,7 +109,7 @@ void accept_unconfirmed(Tuning& tuning, const Search& search) {
       std::tuple(true, search.speedup, std::nullopt);
   tuning.best_value = tuning.baseline_value / search.speedup;
   tuning.sentence = fmt::format(
-      "The best settings so far seemed {:.2f} times as good, but were not measured again. Check them with "
+      "The best settings so far seemed to gain {:.2f}×, but were not measured again. Check them with "
       "ortprof diff.",
       search.speedup);
 }

@@ -46,15 +46,15 @@ class EventWriter {
 
   void add(const Profile& profile, size_t thread, const Slice& placed) {
     const Span& span = *placed.span;
-    const bool on_device = span.kernel != kNone;
-    const Node* node = span.node != kNone ? &profile.nodes[span.node] : nullptr;
-    const std::string args =
-        node == nullptr ? ""
-                        : fmt::format(R"("node":{},"op_name":{},"provider":{})", quote_json(node->name),
-                                      quote_json(node->op), quote_json(node->provider));
-    slice(thread, placed.start_ns, placed.end_ns,
-          on_device ? profile.kernels[span.kernel].name : profile.nodes[span.node].name,
-          on_device ? "Kernel" : "Node", args);
+
+    if (span.kernel != kNone) {
+      slice(thread, placed.start_ns, placed.end_ns, profile.kernels[span.kernel].name, "Kernel",
+            span.node != kNone ? R"("node":)" + quote_json(profile.nodes[span.node].name) : "");
+    } else {
+      const Node& node = profile.nodes[span.node];
+      slice(thread, placed.start_ns, placed.end_ns, node.name, "Node",
+            fmt::format(R"("op_name":{},"provider":{})", quote_json(node.op), quote_json(node.provider)));
+    }
   }
 
   size_t process_ = 0;

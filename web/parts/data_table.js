@@ -113,7 +113,7 @@ export class DataTable {
       parent.limit = limit + pageOfRows;
       this.render(rows[limit]);
     };
-    const text = `Show more of the other ${formatCount(rows.length - limit)}`;
+    const text = `Show more (${formatCount(rows.length - limit)} left)`;
     lines.push(this.wideLine("more", depth, el("button", { class: "link", onclick }, text)));
   }
 

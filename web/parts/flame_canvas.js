@@ -32,10 +32,11 @@ export function rowAt(rows, y) {
   return rows.findIndex((row) => y >= row.top && y < row.top + rowHeight);
 }
 
-function cutMiddle(text, letters) {
+function cutName(text, letters) {
   if (text.length <= letters) return text;
-  const head = Math.ceil((letters - 1) / 2);
-  return `${text.slice(0, head)}…${text.slice(text.length - (letters - 1 - head))}`;
+  // A number at the end tells layers apart.
+  const tail = letters >= 16 ? letters >> 1 : Math.min(text.match(/\d*$/)[0].length, letters - 2);
+  return `${text.slice(0, letters - 1 - tail)}…${text.slice(text.length - tail)}`;
 }
 
 function paintAxis(pen, { from, to, width, height }, xOf) {
@@ -64,9 +65,9 @@ function paintRow(pen, row, { from, to, width }, xOf) {
     paintedTo = left + Math.max(1, size);
     pen.fillStyle = box.colour;
     pen.fillRect(left, top, size > 3 ? size - 1 : Math.max(1, size), rowHeight - 1);
-    if (size < 5 * letterWidth) continue;
+    if (size < 6 * letterWidth) continue;
     pen.fillStyle = boxInk;
-    pen.fillText(cutMiddle(box.name, Math.floor((size - 9) / letterWidth)), left + 5, top + 12, size - 9);
+    pen.fillText(cutName(box.name, Math.floor((size - 9) / letterWidth)), left + 5, top + 12, size - 9);
   }
 }
 

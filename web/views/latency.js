@@ -26,35 +26,39 @@ function phasesOf({ role }) {
   return phases;
 }
 
+function warmupMarks({ series }, frame) {
+  const warmups = phasesOf(series).filter(([start]) => series.role[start] === Role.warmup);
+  return warmups.map((phase) => {
+    const x = frame.x(series.first[phase[0]] - 0.5);
+    const end = frame.x(series.first[phase.at(-1)] + series.runs[phase.at(-1)] - 0.5);
+    return shape("rect", {
+      class: "warmup",
+      x,
+      width: Math.max(2, end - x),
+      y: frame.top,
+      height: frame.bottom - frame.top,
+    });
+  });
+}
+
 function seriesMarks({ series }, colour, frame, place) {
-  const marks = [];
-  for (const phase of phasesOf(series)) {
-    const [start, end] = [phase[0], phase.at(-1)];
-    const isCounted = series.role[start] === Role.counted;
-    const paint = isCounted ? colour : "var(--quiet)";
+  return phasesOf(series).map((phase) => {
     const line = (figure) => phase.map((at) => place(series, at, figure));
-    if (series.role[start] === Role.warmup) {
-      const x = frame.x(series.first[start] - 0.5);
-      const width = Math.max(2, frame.x(series.first[end] + series.runs[end] - 0.5) - x);
-      marks.push(
-        shape("rect", { class: "warmup", x, width, y: frame.top, height: frame.bottom - frame.top }),
-      );
-    }
-    marks.push(
-      shape("path", {
-        d: pathThrough([...line("max"), ...line("min").reverse()]),
-        fill: paint,
-        opacity: 0.2,
-      }),
+    const hasDots = series.role.length <= fewRuns || phase.length === 1;
+    const dot = ([x, y]) =>
+      y === frame.top
+        ? shape("path", { d: `M${x} ${y - 7}l4.5 8h-9z` })
+        : hasDots && shape("circle", { cx: x, cy: y, r: 3 });
+    const role = series.role[phase[0]];
+    const paint = role === Role.skipped ? "var(--quiet)" : colour;
+    return shape(
+      "g",
+      { fill: paint, opacity: role === Role.counted ? 1 : 0.55 },
+      shape("path", { d: pathThrough([...line("max"), ...line("min").reverse()]), opacity: 0.2 }),
+      shape("path", { class: "line", d: pathThrough(line("median")), stroke: paint }),
+      line("median").map(dot),
     );
-    marks.push(shape("path", { class: "line", d: pathThrough(line("median")), stroke: paint }));
-    for (const [at, [x, y]] of line("median").entries()) {
-      if (y === frame.top) marks.push(shape("path", { d: `M${x} ${y - 7}l4.5 8h-9z`, fill: paint }));
-      else if (series.role.length <= fewRuns || (at === 0 && start === end))
-        marks.push(shape("circle", { cx: x, cy: y, r: 3, fill: paint }));
-    }
-  }
-  return marks;
+  });
 }
 
 function overRuns(sides) {
@@ -74,7 +78,8 @@ function overRuns(sides) {
         return { x, y, describe: () => describeStretch(series, at, label) };
       });
     const marks = all.flatMap((latency, number) => seriesMarks(latency, seriesColour(number), frame, place));
-    return { marks, targets: sides.flatMap(targetsOf) };
+    const warmups = all.flatMap((latency) => warmupMarks(latency, frame));
+    return { marks: [...warmups, ...marks], targets: sides.flatMap(targetsOf) };
   };
   const has = (role) => all.some(({ series }) => series.role.includes(role));
   const isBanded = all.some(({ series }) => series.runs.some((count) => count > 1));

@@ -51,6 +51,9 @@ function memoryOverRun({ timeline, nodes }, providers, onSelect) {
       draw,
     }),
     legend(providers.map(([provider], number) => [`${provider} allocator`, seriesColour(number)])),
+    caption(
+      "With ORT's memory pattern, a run takes most of its memory at once. --no-memory-pattern shows each node's.",
+    ),
   );
 }
 

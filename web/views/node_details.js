@@ -42,10 +42,12 @@ function graphFacts(nodes, node, link) {
     ["Holds", linked((other) => nodes.parent[other] === node)],
   ];
   if (!nodes.producers) {
+    const siblings = all.filter((other) => nodes.parent[other] === nodes.parent[node]);
+    const place = siblings.indexOf(node);
     return [
       ...nesting,
-      ["Ran after", linked((other) => other === node - 1)],
-      ["Ran before", linked((other) => other === node + 1)],
+      ["Ran after", linked((other) => other === siblings[place - 1])],
+      ["Ran before", linked((other) => other === siblings[place + 1])],
       [
         "Graph",
         el(

@@ -10,16 +10,15 @@ const mostDots = 500;
 function roofMarks(peaks, xAxis, yAxis, frame) {
   const point = (intensity, gflops) => [frame.x(intensity), frame.y(gflops)];
   const marks = [];
-  let freeFrom = -Infinity;
+  const [slowest, fastest] = [Math.min(...peaks.gbs), Math.max(...peaks.gbs)];
   for (const [level, gbs] of peaks.gbs.entries()) {
+    if (gbs !== slowest && gbs !== fastest) continue;
     const foot = Math.max(xAxis.low, yAxis.low / gbs);
     const [from, to] = [point(foot, foot * gbs), point(peaks.gflops / gbs, peaks.gflops)];
-    marks.push(shape("path", { class: "roof", d: pathThrough([from, to, [frame.right, to[1]]]) }));
-    if (to[0] < freeFrom) continue;
     const angle = (Math.atan2(to[1] - from[1], to[0] - from[0]) * 180) / Math.PI;
-    const text = `${formatCount(gbs)} GB/s over ${formatBytes(peaks.workingSet[level])}`;
-    marks.push(shape("text", { x: 16, y: -5, transform: `translate(${from}) rotate(${angle})` }, text));
-    freeFrom = to[0] + 16 / Math.sin((-angle * Math.PI) / 180);
+    const place = { x: 16, y: gbs === fastest ? -6 : 15, transform: `translate(${from}) rotate(${angle})` };
+    marks.push(shape("path", { class: "roof", d: pathThrough([from, to, [frame.right, to[1]]]) }));
+    marks.push(shape("text", place, `${formatCount(gbs)} GB/s over ${formatBytes(peaks.workingSet[level])}`));
   }
   const ceiling = (gflops, text, offset) =>
     shape(
@@ -85,7 +84,7 @@ export function rooflineView(side) {
   };
   const which = known.length > shown.length ? `one of the ${mostDots} costliest nodes` : "a node";
   const roof = peaks
-    ? "The roof is the most that this machine gave."
+    ? "The roof is the most that this machine gave, from its fastest and its slowest memory."
     : "Add --roofline to measure and draw this machine's limits.";
   const picture = plot({ label: "Roofline", height: 420, xAxis, yAxis, draw });
   const help = caption(`Each dot is ${which}, and grows with its time. ${roof}`);

@@ -51,8 +51,7 @@ void draw_times(Sheet& sheet, const Report& report) {
   const Times times = latency.count > 0 ? Times{{"min", latency.min},
                                                 {"median", latency.median},
                                                 {"p90", latency.p90},
-                                                {"p99", latency.p99},
-                                                {"max", latency.max}}
+                                                {"p99", latency.p99}}
                                         : Times{{"load", report.startup.load_us},
                                                 {"initialise", report.startup.init_us},
                                                 {"first run", report.startup.first_run_us}};

@@ -16,9 +16,10 @@ namespace {
 /// The tabs hold every row, so the first screen need not.
 constexpr size_t kMostRows = 12;
 
-std::string card(const std::string& title, const std::string& body) {
+std::string card(const std::string& title, const std::string& body, std::string_view classes = "card") {
   if (body.empty()) return "";
-  return fmt::format("<section class=\"card\"><h2>{}</h2>\n{}</section>\n", escape_markup(title), body);
+  return fmt::format("<section class=\"{}\"><h2>{}</h2>\n{}</section>\n", classes, escape_markup(title),
+                     body);
 }
 
 std::string tile(const std::string& label, const std::string& value, const std::string& detail,
@@ -41,12 +42,13 @@ std::string finding_html(const Finding& finding, const std::string& where) {
       fmt::format("<article class=\"finding\"><h3>{}</h3>\n", escape_markup(finding.code + where)) +
       to_html(Paragraph{finding.message});
   if (!finding.nodes.empty()) html += to_html(Paragraph{list_of(finding.nodes, 3), Tone::kQuiet});
-  html += to_html(Paragraph{finding.advice, Tone::kStrong}) + "<dl>";
+  html += to_html(Paragraph{finding.advice, Tone::kStrong});
   for (const auto& [label, code] :
        {std::pair("ortprof", finding.flags), {"Python", finding.python}, {"C++", finding.cpp}}) {
-    if (!code.empty()) html += fmt::format("<dt>{}</dt><dd><code>{}</code></dd>", label, escape_markup(code));
+    if (!code.empty())
+      html += fmt::format("<pre><span>{}</span><code>{}</code></pre>", label, escape_markup(code));
   }
-  html += "</dl>";
+
   if (finding.trial)
     html += to_html(Paragraph{trial_text(finding), finding.trial->helped() ? Tone::kGood : Tone::kBad});
   return html + "</article>\n";
@@ -58,10 +60,10 @@ std::string findings_card(const std::string& findings) {
                               : findings);
 }
 
-std::string layout(const std::string& tiles, const std::string& wide, const std::string& narrow) {
-  return fmt::format(
-      "<div class=\"tiles\">\n{}</div>\n<div class=\"columns\">\n<div>\n{}</div>\n<div>\n{}</div>\n</div>\n",
-      tiles, wide, narrow);
+std::string tile_row(const std::string& tiles) { return "<div class=\"tiles\">\n" + tiles + "</div>\n"; }
+
+std::string columns(const std::string& wide, const std::string& narrow) {
+  return fmt::format("<div class=\"columns\">\n<div>\n{}</div>\n<div>\n{}</div>\n</div>\n", wide, narrow);
 }
 
 std::string tiles_of(const Report& report) {
@@ -157,8 +159,10 @@ std::string overview_html(const Report& report) {
   if (const auto& measurement = report.profile->measurement)
     facts.push_back({"Machine", measurement->machine.cpu});
   std::ranges::move(describe_statistics(report), std::back_inserter(facts));
-  return layout(tiles_of(report), top_rows_card(report) + card("This profile", to_html(facts)),
-                findings_card(findings) + notes_html(report.notes));
+  std::string wide = top_rows_card(report);
+  std::string narrow = findings_card(findings) + notes_html(report.notes);
+  (findings.empty() ? narrow : wide) += card("This profile", to_html(facts), "card settings");
+  return tile_row(tiles_of(report)) + columns(wide, narrow);
 }
 
 std::string overview_html(const Sweep& sweep) {
@@ -173,8 +177,8 @@ std::string overview_html(const Sweep& sweep) {
   }
   const Document document = to_document(sweep);
   return "<div id=\"curves\" class=\"pair\"></div>\n" + card("Sizes", joined(blocks_html<Table>(document))) +
-         layout("", findings_card(findings),
-                card("This sweep", blocks_html<Facts>(document).front()) + notes_html(notes_of(sweep)));
+         columns(findings_card(findings),
+                 card("This sweep", blocks_html<Facts>(document).front()) + notes_html(notes_of(sweep)));
 }
 
 std::string overview_html(const Comparison& comparison) {
@@ -198,10 +202,10 @@ std::string overview_html(const Comparison& comparison) {
   // The sentence, then the changes if there are any, then what became of the outputs.
   const std::vector<std::string> blocks = blocks_html<Paragraph, Table>(document);
   const size_t first_output = comparison.rows.empty() ? 1 : 2;
-  return layout(tiles,
-                card("Changes", joined(std::span(blocks).first(first_output))) +
-                    card("Outputs", joined(std::span(blocks).subspan(first_output))),
-                card("The sides", joined(blocks_html<Facts>(document))) + notes_html(comparison.notes));
+  return tile_row(tiles) + card("Changes", joined(std::span(blocks).first(first_output))) +
+         columns(
+             card("The sides", joined(blocks_html<Facts>(document))),
+             notes_html(comparison.notes) + card("Outputs", joined(std::span(blocks).subspan(first_output))));
 }
 
 std::string overview_html(const Tuning& tuning) {
@@ -220,10 +224,10 @@ std::string overview_html(const Tuning& tuning) {
       tile("Trials", format_count(static_cast<double>(tuning.trials.size())),
            fmt::format("in {:.0f} s", tuning.seconds));
   const Document document = to_document(tuning);
-  return layout(tiles,
-                card("Result", joined(blocks_html<Paragraph, Heading, Code>(document))) +
-                    card("Trials", joined(blocks_html<Table>(document))),
-                card("This search", joined(blocks_html<Facts>(document))) + notes_html(tuning.notes));
+  return tile_row(tiles) +
+         columns(card("Result", joined(blocks_html<Paragraph, Heading, Code>(document))) +
+                     card("Trials", joined(blocks_html<Table>(document))),
+                 card("This search", joined(blocks_html<Facts>(document))) + notes_html(tuning.notes));
 }
 
 }  // namespace ortprof

@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <array>
 #include <ranges>
+#include <utility>
 
 #include "ortprof/analysis/figures/node_shapes.hpp"
 #include "ortprof/analysis/roofline.hpp"
@@ -16,7 +16,8 @@ namespace {
 // These bound the page's size, whatever the length of the trace.
 constexpr size_t kMostGroups = 20'000;
 constexpr size_t kMostShapesOfNode = 8;
-constexpr size_t kMostShapesToGroupBy = 500;
+
+using ShapeUses = std::vector<std::vector<ShapeUse>>;
 
 /// A column that no row has is left out.
 JsonObject& add_figures(JsonObject& table, const std::vector<Row>& rows) {
@@ -31,8 +32,13 @@ JsonObject& add_figures(JsonObject& table, const std::vector<Row>& rows) {
   return table;
 }
 
-RawJson shapes_data(const Report& report) {
-  const std::vector<std::vector<ShapeUse>> by_node = shapes_by_node(report, kMostShapesOfNode);
+bool are_few(const ShapeUses& by_node) {
+  auto uses = by_node | std::views::join;
+  return std::ranges::count(uses, kNone, &ShapeUse::shapes) == 0 &&
+         std::cmp_less_equal(std::ranges::distance(uses), kMostGroups);
+}
+
+RawJson shapes_data(const Report& report, const ShapeUses& by_node) {
   const auto uses = by_node | std::views::join;
   Interner<uint32_t> used;
   JsonObject shapes;
@@ -47,7 +53,7 @@ RawJson shapes_data(const Report& report) {
 }
 
 /// With a row for each of the profile's nodes, in their order, so that an index names a node everywhere.
-RawJson nodes_data(const Report& report) {
+RawJson nodes_data(const Report& report, const ShapeUses& shapes) {
   const Profile& profile = *report.profile;
   std::vector<Row> counted = group_calls(profile, {.by = {Key::kNode}}).rows;
   add_bounds(profile, counted);
@@ -60,7 +66,7 @@ RawJson nodes_data(const Report& report) {
                [](const Node& node) { return short_provider_name(node.provider); });
   nodes.column("parent", profile.nodes, &Node::parent);
   add_figures(nodes, rows).column("median", rows, &Row::median_us).column("spread", rows, &Row::stddev_us);
-  nodes.set("shapes", shapes_data(report));
+  nodes.set("shapes", shapes_data(report, shapes));
   if (!profile.measurement && !report.mapped_share) return nodes.finish();
 
   nodes.column("mapping", profile.nodes,
@@ -126,8 +132,9 @@ RawJson grouping_data(const Report& report, const View& view) {
     return table.set("sums", sums_data(report.grouping.totals, view, {})).finish();
   }
 
-  const Shortened shown =
-      shorten(profile, view.by == report.view.by ? report.grouping : group_calls(profile, view, false), view);
+  const bool is_at_hand = view.by == report.view.by && view.sort == report.view.sort;
+  const Shortened shown = is_at_hand ? shorten(profile, report.grouping, view)
+                                     : shorten(profile, group_calls(profile, view, false), view);
   table.set("sums", sums_data(report.grouping.totals, view, shown));
   table.column("name", shown.rows, [&](const Row& row) { return row_name(profile, view, row); });
   add_figures(table, shown.rows).column("nodes", shown.rows, &Row::nodes);
@@ -170,11 +177,11 @@ RawJson changed_rows_data(const Comparison& comparison) {
 }  // namespace
 
 void add_tables(const Report& report, JsonObject& side) {
-  const Profile& profile = *report.profile;
+  const ShapeUses shapes = shapes_by_node(report, kMostShapesOfNode);
   std::vector keys{Key::kOp, Key::kNode, Key::kModule, Key::kProvider};
-  if (profile.shapes.size() <= kMostShapesToGroupBy) keys.push_back(Key::kShape);
+  if (are_few(shapes)) keys.push_back(Key::kShape);
   if (report.grouping.totals.device_us) keys.push_back(Key::kKernel);
-  side.set("nodes", nodes_data(report));
+  side.set("nodes", nodes_data(report, shapes));
   side.column("groupings", views_of(report.view, keys),
               [&](const View& view) { return grouping_data(report, view); });
 }

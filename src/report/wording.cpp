@@ -10,6 +10,11 @@
 
 namespace ortprof {
 
+View at_most(size_t rows, View view) {
+  if (view.top == 0 || view.top > rows) view.top = rows;
+  return view;
+}
+
 std::string rest_name(size_t hidden) {
   return fmt::format("({} more)", format_count(static_cast<double>(hidden)));
 }

@@ -7,6 +7,9 @@
 // The names and summary rows that the charts and the page share.
 namespace ortprof {
 
+/// `view`, with its --top cut down to `rows`.
+View at_most(size_t rows, View view);
+
 inline constexpr const char* kOutsideName = "(outside nodes)";
 /// "(12 more)".
 std::string rest_name(size_t hidden);

@@ -26,7 +26,7 @@ class Page(HTMLParser):
         self.result = ortprof_json(*words, "-o", folder / "page.html")
         self.source = (folder / "page.html").read_text()
         self.tags, self.texts, self.scripts = [], [], []
-        self.feed(self.source)
+        self.feed(re.sub(r'<span class="flag">(.*?)</span>', r"\1", self.source))
         self.data = json.loads(gzip.decompress(base64.b64decode(self.scripts[0])))
         self.side = next(iter(self.data["sides"]), None)
 

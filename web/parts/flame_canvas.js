@@ -34,6 +34,7 @@ export function rowAt(rows, y) {
 
 function cutName(text, letters) {
   if (text.length <= letters) return text;
+  if (letters < 5) return "";
   // A number at the end tells layers apart.
   const tail = letters >= 16 ? letters >> 1 : Math.min(text.match(/\d*$/)[0].length, letters - 2);
   return `${text.slice(0, letters - 1 - tail)}…${text.slice(text.length - tail)}`;
@@ -65,9 +66,12 @@ function paintRow(pen, row, { from, to, width }, xOf) {
     paintedTo = left + Math.max(1, size);
     pen.fillStyle = box.colour;
     pen.fillRect(left, top, size > 3 ? size - 1 : Math.max(1, size), rowHeight - 1);
-    if (size < 6 * letterWidth) continue;
+    const room = size - 9;
+    if (room < 2 * letterWidth) continue;
+    const text =
+      pen.measureText(box.name).width <= room ? box.name : cutName(box.name, Math.floor(room / letterWidth));
     pen.fillStyle = boxInk;
-    pen.fillText(cutName(box.name, Math.floor((size - 9) / letterWidth)), left + 5, top + 12, size - 9);
+    pen.fillText(text, left + 5, top + 12, room);
   }
 }
 

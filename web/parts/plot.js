@@ -4,7 +4,7 @@ import { hideTooltip, showTooltip } from "./tooltip.js";
 const digitWidth = 6.8;
 
 function plotFrame(width, height, xAxis, yAxis) {
-  const yTicks = yAxis.ticks(height / 50);
+  const yTicks = yAxis.ticks(height / 40);
   const left = 12 + digitWidth * Math.max(3, ...yTicks.map(([, text]) => text.length));
   const [right, top, bottom] = [width - 12, 32, height - 44];
   const x = (value) => left + xAxis.place(value) * (right - left);

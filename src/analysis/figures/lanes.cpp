@@ -53,6 +53,7 @@ std::vector<Lane> lay_out(const Timeline& timeline) {
     (free != device.end() ? *free : device.emplace_back()).add(slice);
   }
   std::vector<Lane> lanes;
+  lanes.reserve(threads.size() + device.size());
   for (auto& [number, track] : threads)
     lanes.push_back({"thread " + std::to_string(lanes.size() + 1), std::move(track.slices)});
   for (size_t number = 0; Track& track : device)

@@ -30,8 +30,7 @@ Bar change_bar(const ChangedRow& row) {
 }
 
 void draw_rows(Sheet& sheet, const Comparison& comparison) {
-  const View& view = comparison.view;
-  const size_t most = view.top == 0 ? kMostChartRows : std::min(view.top, kMostChartRows);
+  const View view = at_most(kMostChartRows, comparison.view);
   std::vector<RowLabel> labels;
   BarPanel sides{comparison.on_device ? "Device time per run" : "Self time per run", BarPanel::kTime, 3};
   BarPanel change{"Change, B less A", BarPanel::kTime, 2};
@@ -42,7 +41,7 @@ void draw_rows(Sheet& sheet, const Comparison& comparison) {
   };
   ChangedRow rest;
   for (const ChangedRow& row : comparison.rows) {
-    if (labels.size() < most &&
+    if (labels.size() < view.top &&
         std::ranges::any_of(row.keys, [&](const auto& key) { return view.matches(key); })) {
       add(row, {describe_row(comparison, row)});
     } else {

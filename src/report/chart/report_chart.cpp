@@ -12,8 +12,7 @@ namespace {
 
 void draw_rows(Sheet& sheet, const Report& report) {
   const Totals& totals = report.grouping.totals;
-  View view = report.view;
-  if (view.top == 0 || view.top > kMostChartRows) view.top = kMostChartRows;
+  const View view = at_most(kMostChartRows, report.view);
   const bool by_run = view.has(Key::kRun);
   const std::string per_run = by_run ? "" : " per run";
   std::vector<RowLabel> labels;

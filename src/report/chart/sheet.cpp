@@ -17,8 +17,9 @@ constexpr double kLineWidth = Sheet::kWidth - 2 * Sheet::kMargin;
 }  // namespace
 
 Ticks::Ticks(double low, double high, double count) : step(round_step((high - low) / count)) {
-  for (double at = std::ceil(low / step); at * step <= high * (1 + 1e-9); ++at)
-    values.push_back(at * step + 0.0);
+  const auto last = std::lround(std::floor(high / step + 1e-9));
+  for (auto at = std::lround(std::ceil(low / step)); at <= last; ++at)
+    values.push_back(static_cast<double>(at) * step);
 }
 
 std::string Ticks::text(double value) const {

@@ -1,6 +1,7 @@
 #include "ortprof/report/html/markup.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -65,7 +66,12 @@ std::string to_html(const Heading& heading) {
 }
 
 std::string to_html(const Paragraph& paragraph) {
-  return fmt::format("<p class=\"{}\">{}</p>\n", class_of(paragraph.tone), escape_markup(paragraph.text));
+  std::vector<std::string> words = split(escape_markup(paragraph.text), ' ');
+  // A browser would break a line after a flag's dashes.
+  for (std::string& word : words) {
+    if (word.starts_with("--")) word = "<span class=\"flag\">" + word + "</span>";
+  }
+  return fmt::format("<p class=\"{}\">{}</p>\n", class_of(paragraph.tone), fmt::join(words, " "));
 }
 
 std::string to_html(const Code& code) {

@@ -15,6 +15,7 @@ namespace {
 
 /// The tabs hold every row, so the first screen need not.
 constexpr size_t kMostRows = 12;
+constexpr size_t kMostChanges = 8;
 
 std::string card(const std::string& title, const std::string& body, std::string_view classes = "card") {
   if (body.empty()) return "";
@@ -31,16 +32,14 @@ std::string tile(const std::string& label, const std::string& value, const std::
 std::string notes_html(const std::vector<Note>& notes) {
   std::string html;
   for (const Note& note : notes) {
-    html += fmt::format("<article class=\"note\"><h3>{}</h3><p>{}</p></article>\n", escape_markup(note.code),
-                        escape_markup(note.message));
+    html += "<article>" + to_html(Heading{note.code}) + to_html(Paragraph{note.message}) + "</article>\n";
   }
   return card("Notes", html);
 }
 
 std::string finding_html(const Finding& finding, const std::string& where) {
-  std::string html =
-      fmt::format("<article class=\"finding\"><h3>{}</h3>\n", escape_markup(finding.code + where)) +
-      to_html(Paragraph{finding.message});
+  std::string html = "<article class=\"finding\">" + to_html(Heading{finding.code + where}) +
+                     to_html(Paragraph{finding.message});
   if (!finding.nodes.empty()) html += to_html(Paragraph{list_of(finding.nodes, 3), Tone::kQuiet});
   html += to_html(Paragraph{finding.advice, Tone::kStrong});
   for (const auto& [label, code] :
@@ -102,8 +101,7 @@ std::string top_rows_card(const Report& report) {
   const Totals& totals = report.grouping.totals;
   const std::string title = (totals.device_us ? "Device time by " : "Time by ") + keys_name(report.view);
   if (totals.runs == 0) return card(title, to_html(Paragraph{"No node was timed.", Tone::kQuiet}));
-  View view = report.view;
-  if (view.top == 0 || view.top > kMostRows) view.top = kMostRows;
+  const View view = at_most(kMostRows, report.view);
   const Shortened shown = shorten(*report.profile, report.grouping, view);
   Table table{{{"Name", true}, {view.has(Key::kRun) ? "Time" : "Per run"}, {"Share"}, {"Calls", false, 1}}};
   double largest = 1e-9;
@@ -121,6 +119,14 @@ std::string top_rows_card(const Report& report) {
   if (!view.has(Key::kKernel)) add(outside_row(totals, view), kOutsideName, Tone::kQuiet);
   for (Table::Line& line : table.lines) *line.bar /= largest;
   return card(title, to_html(table));
+}
+
+/// `table` has a line for each trial.
+void add_gain_bars(const std::vector<Trial>& trials, Table& table) {
+  double largest = 1;
+  for (const Trial& trial : trials) largest = std::max(largest, trial.speedup.value_or(0));
+  for (size_t at = 0; const Trial& trial : trials)
+    table.lines.at(at++).bar = trial.speedup.value_or(0) / largest;
 }
 
 /// The tiles give the latency.
@@ -197,12 +203,12 @@ std::string overview_html(const Comparison& comparison) {
     tiles += tile(side == 0 ? "A" : "B", format_time(typical_us(comparison, side)), comparison.labels[side]);
 
   Comparison shortened = comparison;
-  if (shortened.view.top == 0 || shortened.view.top > kMostRows) shortened.view.top = kMostRows;
+  shortened.view = at_most(kMostChanges, comparison.view);
   const Document document = to_document(shortened);
   // The sentence, then the changes if there are any, then what became of the outputs.
   const std::vector<std::string> blocks = blocks_html<Paragraph, Table>(document);
   const size_t first_output = comparison.rows.empty() ? 1 : 2;
-  return tile_row(tiles) + card("Changes", joined(std::span(blocks).first(first_output))) +
+  return tile_row(tiles) + card("Changes", joined(std::span(blocks).first(first_output)), "card changes") +
          columns(
              card("The sides", joined(blocks_html<Facts>(document))),
              notes_html(comparison.notes) + card("Outputs", joined(std::span(blocks).subspan(first_output))));
@@ -223,10 +229,13 @@ std::string overview_html(const Tuning& tuning) {
       tile("Best", value(tuning.best_value), tuning.goal) +
       tile("Trials", format_count(static_cast<double>(tuning.trials.size())),
            fmt::format("in {:.0f} s", tuning.seconds));
-  const Document document = to_document(tuning);
+  Document document = to_document(tuning);
+  for (auto& block : document.blocks) {
+    if (auto* table = std::get_if<Table>(&block)) add_gain_bars(tuning.trials, *table);
+  }
   return tile_row(tiles) +
          columns(card("Result", joined(blocks_html<Paragraph, Heading, Code>(document))) +
-                     card("Trials", joined(blocks_html<Table>(document))),
+                     card("Trials", joined(blocks_html<Table>(document)), "card changes"),
                  card("This search", joined(blocks_html<Facts>(document))) + notes_html(tuning.notes));
 }
 

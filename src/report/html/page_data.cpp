@@ -109,7 +109,7 @@ void add_measurement(const Measurement& measurement, JsonObject& side) {
                         .finish());
 }
 
-RawJson side_data(const Report& report, const std::string& label, RawJson latency) {
+RawJson side_data(const Report& report, const std::string& label, const RawJson& latency) {
   const Profile& profile = *report.profile;
   JsonObject side;
   side.set("label", label).set("latency", latency).column("arenas", profile.arenas, arena_data);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <future>
+
 #include "ortprof/analysis/figures/lanes.hpp"
 #include "ortprof/base/error.hpp"
 #include "ortprof/profile/serial.hpp"
@@ -60,26 +62,29 @@ class EventWriter {
   size_t process_ = 0;
 };
 
+/// `titles` names the profile and, in a diff, its side B.
+std::string write_file(const Profile& profile, const std::vector<std::string>& titles) {
+  auto saved = std::async(std::launch::async, serialize, std::cref(profile));
+  EventWriter writer;
+  writer.add(profile, titles.front());
+  if (titles.size() > 1) writer.add(profile.side_b.front(), titles.back());
+  return "{\"traceEvents\":[\n" + std::move(writer.events) + "\n],\n\"ortprof\":" + saved.get() + "}\n";
+}
+
 }  // namespace
 
 std::string write_saved_profile(const Result& result) {
-  EventWriter writer;
-  std::string saved;
-  if (const auto* report = std::get_if<Report>(&result)) {
-    writer.add(*report->profile, report->subject());
-    saved = serialize(*report->profile);
-  } else if (const auto* comparison = std::get_if<Comparison>(&result)) {
-    Profile both = *comparison->sides[0].profile;
-    both.side_b = {*comparison->sides[1].profile};
-    both.side_b.front().side_b.clear();
-    writer.add(both, "A: " + comparison->labels[0]);
-    writer.add(both.side_b.front(), "B: " + comparison->labels[1]);
-    saved = serialize(both);
-  } else {
+  if (const auto* report = std::get_if<Report>(&result))
+    return write_file(*report->profile, {report->subject()});
+  const auto* comparison = std::get_if<Comparison>(&result);
+  if (comparison == nullptr) {
     fail<UsageError>(
         "a saved profile holds one run, report or diff. For a sweep or a search, write .json or .html.");
   }
-  return fmt::format("{{\"traceEvents\":[\n{}\n],\n\"ortprof\":{}}}\n", writer.events, saved);
+  Profile both = *comparison->sides[0].profile;
+  both.side_b = {*comparison->sides[1].profile};
+  both.side_b.front().side_b.clear();
+  return write_file(both, {"A: " + comparison->labels[0], "B: " + comparison->labels[1]});
 }
 
 }  // namespace ortprof

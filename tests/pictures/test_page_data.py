@@ -26,7 +26,7 @@ class Page(HTMLParser):
         self.result = ortprof_json(*words, "-o", folder / "page.html")
         self.source = (folder / "page.html").read_text()
         self.tags, self.texts, self.scripts = [], [], []
-        self.feed(re.sub(r'<span class="flag">(.*?)</span>', r"\1", self.source))
+        self.feed(re.sub(r'<span class="flag">(.*?)</span>', r"\1", self.source).replace("<wbr>", ""))
         self.data = json.loads(gzip.decompress(base64.b64decode(self.scripts[0])))
         self.side = next(iter(self.data["sides"]), None)
 
@@ -161,8 +161,11 @@ def test_a_diff_holds_both_sides_and_the_changes(trace, tmp_path):
 
 def test_tune_shows_its_trials_and_winner(tmp_path):
     model = models.save(models.mlp(), tmp_path)
-    page = Page(tmp_path, "tune", model, "--threads", "1", "--budget", "1", "-o", tmp_path / "tune.svg")
+    page = Page(tmp_path, "tune", model, "--threads", "1", "--budget", "2", "-o", tmp_path / "tune.svg")
     changes = {trial["change"] for trial in page.result["trials"]}
     assert changes and {page.result["summary"], *changes} <= set(page.texts)
     assert page.result["best"]["improved"] == (page.result["best"]["python"] in page.texts)
-    assert (tmp_path / "tune.svg").read_text().count(">--") == len(page.result["trials"])
+    bar_texts = re.findall(
+        r"(better|no gain|worse|outputs differ|failed)</text>", (tmp_path / "tune.svg").read_text()
+    )
+    assert bar_texts[-len(page.result["trials"]) :] == [trial["status"] for trial in page.result["trials"]]

@@ -37,6 +37,11 @@ std::string notes_html(const std::vector<Note>& notes) {
   return card("Notes", html);
 }
 
+/// A long call may wrap after a bracket or before a dot, and not within a name.
+std::string breakable(const std::string& code) {
+  return replace_all(replace_all(escape_markup(code), "(", "(<wbr>"), ".", "<wbr>.");
+}
+
 std::string finding_html(const Finding& finding, const std::string& where) {
   std::string html = "<article class=\"finding\">" + to_html(Heading{finding.code + where}) +
                      to_html(Paragraph{finding.message});
@@ -45,7 +50,7 @@ std::string finding_html(const Finding& finding, const std::string& where) {
   for (const auto& [label, code] :
        {std::pair("ortprof", finding.flags), {"Python", finding.python}, {"C++", finding.cpp}}) {
     if (!code.empty())
-      html += fmt::format("<pre><span>{}</span><code>{}</code></pre>", label, escape_markup(code));
+      html += fmt::format("<pre><span>{}</span><code>{}</code></pre>", label, breakable(code));
   }
 
   if (finding.trial)

@@ -165,9 +165,10 @@ RawJson page_data(const Comparison& comparison) {
     return side_data(report, (at == 0 ? "A: " : "B: ") + comparison.labels[at],
                      latency_data(report, histograms[at]));
   };
+  auto side_b = std::async(std::launch::async, side, 1);
   return JsonObject()
       .set("changes", changes_data(comparison))
-      .set("sides", std::vector{side(0), side(1)})
+      .set("sides", std::vector{side(0), side_b.get()})
       .finish();
 }
 

@@ -78,10 +78,10 @@ except ortprof.Error:
 """
 
 
-def check_import_order(python, other, folder, **variables):
+def check_import_order(python, other, folder):
     models.save(models.mlp(), folder)
     # A conda interpreter would find its own, newer C++ runtime.
     known = call("/sbin/ldconfig", "--print-cache")
-    env = {**PLAIN, "LD_PRELOAD": re.search(r"x86-64.* => (.*/libstdc\+\+.*)", known)[1], **variables}
+    env = {**PLAIN, "LD_PRELOAD": re.search(r"x86-64.* => (.*/libstdc\+\+.*)", known)[1]}
     for order in (("ortprof", other), (other, "ortprof")):
         assert "MatMul" in call(python, "-c", _USE_BOTH.format(*order), cwd=folder, env=env)

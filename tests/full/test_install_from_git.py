@@ -1,0 +1,62 @@
+import json
+import os
+import shutil
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+from python.installed import PLAIN, call, check_import_order, check_venv, make_venv
+from support import models
+from support.command import ROOT
+
+
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory):
+    """From the last commit, with an environment of its own, for a Python that is not conda's."""
+    outside = [
+        folder
+        for folder in os.get_exec_path()
+        if not Path(folder).resolve().is_relative_to(Path(sys.prefix).resolve())
+    ]
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in ("CXX", "CMAKE_PREFIX_PATH", "ORTPROF_ENV")
+    }
+    env["PATH"] = os.pathsep.join(outside)
+    python = shutil.which("python3", path=env["PATH"])
+    return make_venv(
+        python, tmp_path_factory.mktemp("venv"), f"git+file://{ROOT}", "onnxruntime", "onnx", env=env
+    )
+
+
+def test_the_main_job(venv, tmp_path):
+    check_venv(venv, tmp_path)
+
+
+def test_its_own_runtime_wins_over_an_active_environment(venv, tmp_path):
+    model = models.save(models.mlp(), tmp_path)
+    printed = call(
+        venv / "bin/ortprof",
+        "run",
+        model,
+        "--runs=5",
+        "--format=json",
+        env=PLAIN | {"CONDA_PREFIX": sys.prefix},
+    )
+    assert Path(json.loads(printed)["runtime"]["path"]).is_relative_to(venv)
+
+
+@pytest.mark.parametrize("other", ["onnxruntime", "onnx"])
+def test_import_order(venv, other, tmp_path):
+    check_import_order(venv / "bin/python", other, tmp_path)
+
+
+def test_import_order_with_torch(tmp_path):
+    """The wheel goes beside this environment's torch, which is too large to install twice."""
+    call(ROOT / "tools/wheel.sh", "--no-build-isolation", "--wheel-dir", tmp_path)
+    beside = make_venv(sys.executable, tmp_path / "venv", *tmp_path.glob("*.whl"))
+    (packages,) = beside.glob("lib/*/site-packages")
+    (packages / "torch.pth").write_text(sysconfig.get_path("purelib"))
+    check_import_order(beside / "bin/python", "torch", tmp_path)

@@ -10,8 +10,6 @@ endforeach()
 target_link_libraries(ortprof PRIVATE ortprof_api)
 target_link_options(ortprof PRIVATE LINKER:--no-undefined)
 target_compile_features(ortprof INTERFACE cxx_std_20)
-# The headers name a few types of these two, and call neither.
-target_link_libraries(ortprof INTERFACE $<COMPILE_ONLY:fmt::fmt> $<COMPILE_ONLY:nlohmann_json::nlohmann_json>)
 set_target_properties(ortprof PROPERTIES
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
                       INSTALL_RPATH $ORIGIN/ortprof INSTALL_REMOVE_ENVIRONMENT_RPATH ON)

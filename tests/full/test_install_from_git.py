@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import subprocess
 import sys
 import sysconfig
 from pathlib import Path
@@ -51,6 +52,29 @@ def test_its_own_runtime_wins_over_an_active_environment(venv, tmp_path):
 @pytest.mark.parametrize("other", ["onnxruntime", "onnx"])
 def test_import_order(venv, other, tmp_path):
     check_import_order(venv / "bin/python", other, tmp_path)
+
+
+def test_an_older_runtime_says_what_to_switch_on(venv, tmp_path):
+    python = venv / "bin/python"
+    call(
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        python,
+        "install",
+        "--no-deps",
+        "-t",
+        tmp_path,
+        "onnxruntime==1.22.1",
+    )
+    models.save(models.mlp(), tmp_path)
+    script = (
+        "import onnxruntime, ortprof\nwith ortprof.profile(onnxruntime.InferenceSession('model.onnx')): pass"
+    )
+    done = subprocess.run([python, "-c", script], cwd=tmp_path, env=PLAIN, capture_output=True, text=True)
+    assert "1.22.1 cannot profile single runs" in done.stderr
+    assert "enable_profiling = True" in done.stderr
 
 
 def test_import_order_with_torch(tmp_path):

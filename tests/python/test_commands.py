@@ -5,6 +5,7 @@ import pickle
 import re
 import signal
 import threading
+import time
 
 import ml_dtypes
 import numpy as np
@@ -214,3 +215,16 @@ def test_ctrl_c_stops_a_run_while_other_threads_go_on(mlp, scratch):
     threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         ortprof.run(mlp, time=3600, threads=1)
+
+
+def test_ctrl_c_makes_tune_return_the_best_so_far(mlp, scratch):
+    def interrupt_the_search():
+        # Each worker has a folder, and only the trials start so many.
+        folders = set()
+        while len(folders) < 7:
+            folders.update(scratch.iterdir())
+            time.sleep(0.01)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    threading.Thread(target=interrupt_the_search, daemon=True).start()
+    assert "interrupted" in command.codes(ortprof.tune(mlp, budget=30).notes)

@@ -3,6 +3,8 @@
 import importlib
 import sys
 
+import numpy  # noqa: F401  # first, for the reason in tests/conftest.py
+
 USUAL = ["traces", "latency", "probes", "python_api"]
 SLOW = ["large_models", "diff_honesty", "tuning"]
 

@@ -5,13 +5,18 @@ file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(ortprof-tests ${unit_tests})
 target_link_libraries(ortprof-tests PRIVATE ortprof_cli ortprof_graph GTest::gtest_main rapidcheck::rapidcheck ortprof_warnings)
 
+# Apart, so that the sanitisers' builds need only the layers that read traces.
+add_executable(ortprof-reader-tests reader/reader_test.cpp reader/generated_trace.cpp)
+target_include_directories(ortprof-reader-tests PRIVATE unit)
+target_link_libraries(ortprof-reader-tests PRIVATE ortprof_import GTest::gtest_main rapidcheck::rapidcheck ortprof_warnings)
+
 add_library(misbehaving-op MODULE misbehaving_op.cpp)
 target_link_libraries(misbehaving-op PRIVATE onnxruntime::headers ortprof_warnings)
 target_compile_definitions(misbehaving-op PRIVATE ORT_API_MANUAL_INIT)
 
 # Always compiled, so that it cannot rot.
 add_library(fuzz-reader-code OBJECT fuzz_reader.cpp)
-target_link_libraries(fuzz-reader-code PUBLIC ortprof_api PRIVATE ortprof_warnings)
+target_link_libraries(fuzz-reader-code PUBLIC ortprof_import PRIVATE ortprof_warnings)
 if(ORTPROF_FUZZ)
   add_executable(fuzz-reader)
   target_link_libraries(fuzz-reader PRIVATE fuzz-reader-code)

@@ -1,4 +1,7 @@
 import os
 
+# conda's NumPy brings the newer libstdc++ that SciPy and DuckDB need. PyPI's ORT would load the system's.
+import numpy  # noqa: F401
+
 # Official ORT builds hold an uploader, and the tests load them in this process too.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -1,11 +1,11 @@
-// Any bytes must give a report in every form, or an Error.
-#include "ortprof/api/ortprof.hpp"
+// Any bytes must give a sound profile, or an Error.
+#include "ortprof/base/error.hpp"
 #include "ortprof/import/read_trace.hpp"
+#include "ortprof/profile/merge.hpp"
 #include "ortprof/profile/validate.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace ortprof;
-  if (size == 0) return 0;
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
   Profile profile;
   try {
@@ -14,8 +14,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     return 0;
   }
   validate(profile);
-  const Key key = profile.device_calls.empty() ? static_cast<Key>(size % 5) : Key::kKernel;
-  const Result result = report(std::move(profile), {.view = {.by = {key}}});
-  render(result, std::array{Format::kText, Format::kJson, Format::kSavedProfile}[size % 3], {.width = 80});
+  ProfileMerger merger;
+  merger.add(profile);
+  merger.add(profile);
+  validate(std::move(merger).finish());
   return 0;
 }

@@ -69,6 +69,9 @@ struct Sweep {
     std::optional<double> items_per_second() const;
   };
   std::vector<Point> points;
+
+  /// The first of each code, with its size in the message.
+  std::vector<Finding> findings() const;
 };
 
 }  // namespace ortprof

@@ -18,6 +18,10 @@ void check_outputs(const Command& command, bool has_one_profile) {
   for (const Path& file : command.outputs) {
     check_destination(file, inputs);
     const Format format = format_of(file);
+    if (command.name == "runtimes" ? format > Format::kMarkdown
+                                   : command.name == "tune" && format == Format::kRunsCsv) {
+      fail<UsageError>("{}: {} has no output of that form.", file.string(), command.name);
+    }
     if (format == Format::kSavedProfile && !has_one_profile)
       fail<UsageError>("{}: only report, diff and a run of one size save a profile.", file.string());
   }

@@ -206,7 +206,7 @@ class Parser {
     app_.require_subcommand(0, 1);
     app_.footer("ortprof COMMAND --help lists a command's options.");
     app_.get_formatter()->column_width(34);
-    app_.get_formatter()->long_option_alignment_ratio(0);
+    app_.get_formatter()->long_option_alignment_ratio(0.07F);
     add_run();
     add_report();
     add_diff();

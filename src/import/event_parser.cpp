@@ -102,12 +102,12 @@ size_t EventParser::parse_json(std::string_view text, EventBatch& batch) {
   return json_.scan(text, restart_args(batch), [&](const RawEvent& raw) { add(raw, batch); });
 }
 
-std::string_view EventParser::parse(std::string_view text, bool ends_file, EventBatch& batch) {
+std::string_view EventParser::parse(std::string_view text, bool ends_cleanly, EventBatch& batch) {
   bool in_bulk = true;
   while ((text = skip_separators(text)).starts_with('{')) {
     RawEvent raw;
     raw.all_args = restart_args(batch);
-    size_t length = scan_ort_event(text, ends_file, raw);
+    size_t length = scan_ort_event(text, ends_cleanly, raw);
     if (length > 0) {
       add(raw, batch);
     } else if (in_bulk && !text.starts_with(R"({"cat" : )")) {
@@ -116,7 +116,7 @@ std::string_view EventParser::parse(std::string_view text, bool ends_file, Event
         length = parse_json(text.substr(0, last), batch);
     } else {
       const Extent extent = measure_value(text);
-      if (extent.kind != Extent::kWhole || !follows_event(text.substr(extent.length), ends_file) ||
+      if (extent.kind != Extent::kWhole || !follows_event(text.substr(extent.length), ends_cleanly) ||
           parse_json(text.substr(0, extent.length), batch) == 0)
         break;
       length = extent.length;

@@ -15,7 +15,7 @@ class EventParser {
 
   /// Reads the events, and the commas and blanks around them, that `text` starts with. Returns the
   /// rest, which starts with something that is not a whole, valid event. `text` must be padded.
-  std::string_view parse(std::string_view text, bool ends_file, EventBatch& batch);
+  std::string_view parse(std::string_view text, bool ends_cleanly, EventBatch& batch);
 
  private:
   using Ids = HashMap<uint64_t, uint32_t>;

@@ -35,10 +35,10 @@ struct Block {
   }
 
   void hand_over(TraceFrame& frame, EventSink& sink) const {
-    frame.feed(text().substr(0, parsed_from));
+    frame.feed(text().substr(0, parsed_from), parsed_from < size);
     const bool guessed_right = frame.between_events();
     if (guessed_right) sink.add(batch);
-    frame.feed(text().substr(guessed_right ? parsed_to : parsed_from));
+    frame.feed(text().substr(guessed_right ? parsed_to : parsed_from), false);
   }
 };
 

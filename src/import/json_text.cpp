@@ -66,9 +66,9 @@ bool starts_like_event(std::string_view text) {
          is_one_of(text.substr(1, close - 1), {"cat", "args", "name", "ph", "pid", "tid", "ts", "dur"});
 }
 
-bool follows_event(std::string_view rest, bool ends_file) {
+bool follows_event(std::string_view rest, bool ends_cleanly) {
   const size_t next = rest.find_first_not_of(" \t,");
-  return next == npos ? ends_file || contains(rest, ",") : contains("\n\r{]", rest.substr(next, 1));
+  return next == npos ? ends_cleanly : contains("\n\r{]", rest.substr(next, 1));
 }
 
 size_t find_first_event(std::string_view text) {

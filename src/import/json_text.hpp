@@ -20,8 +20,9 @@ Extent measure_value(std::string_view text);
 /// Whether `text` starts with an object whose first key is one of an event's.
 bool starts_like_event(std::string_view text);
 
-/// Whether `rest` can follow an event. Only that tells an event's end from the same bytes in a raw name.
-bool follows_event(std::string_view rest, bool ends_file);
+/// Whether `rest` can follow an event. Only that tells an event's end from the same bytes in a raw name,
+/// or in its args. `ends_cleanly` says that after `rest` comes the end of the file, or another event.
+bool follows_event(std::string_view rest, bool ends_cleanly);
 
 /// A guess at where an event starts, or npos. It can be wrong only inside args that ORT never writes.
 size_t find_first_event(std::string_view text);

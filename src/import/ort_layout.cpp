@@ -135,9 +135,9 @@ bool take_arg(const char* start, size_t key_size, const char* end, RawEvent& eve
 
 /// Returns the end of the event, or null. A stop may also lie in the thread statistics, or in a raw
 /// `parent_name`; what follows it tells.
-const char* scan_args(Cursor in, bool ends_file, RawEvent& event) {
+const char* scan_args(Cursor in, bool ends_cleanly, RawEvent& event) {
   const auto ends_event = [&, end = in.end](const char* at) {
-    return at + 2 <= end && (has(at + 2, ",\n") ? at + 3 <= end : follows_event({at + 2, end}, ends_file));
+    return at + 2 <= end && (has(at + 2, ",\n") ? at + 3 <= end : follows_event({at + 2, end}, ends_cleanly));
   };
   const char* start = in.at;
   if (has(start, "}}")) return ends_event(start) ? start + 2 : nullptr;
@@ -160,7 +160,7 @@ const char* scan_args(Cursor in, bool ends_file, RawEvent& event) {
 
 /// The loader picks the version that suits the processor.
 [[gnu::target_clones("arch=x86-64-v3", "default"), gnu::flatten]] size_t scan_event(std::string_view text,
-                                                                                    bool ends_file,
+                                                                                    bool ends_cleanly,
                                                                                     RawEvent& event) {
   Cursor in(text);
   if (!scan_header(in, event)) return 0;
@@ -176,7 +176,7 @@ const char* scan_args(Cursor in, bool ends_file, RawEvent& event) {
     const bool is_whole_name = event.category != "Node" || has(in.at - 12, "_kernel_time") ||
                                event.name.ends_with("_fence_before") || event.name.ends_with("_fence_after");
     if (is_whole_name) {
-      const char* end = scan_args(args, ends_file, event);
+      const char* end = scan_args(args, ends_cleanly, event);
       return end == nullptr ? 0 : static_cast<size_t>(end - text.data());
     }
     ++tries;
@@ -186,8 +186,8 @@ const char* scan_args(Cursor in, bool ends_file, RawEvent& event) {
 
 }  // namespace
 
-size_t scan_ort_event(std::string_view text, bool ends_file, RawEvent& event) {
-  return scan_event(text, ends_file, event);
+size_t scan_ort_event(std::string_view text, bool ends_cleanly, RawEvent& event) {
+  return scan_event(text, ends_cleanly, event);
 }
 
 }  // namespace ortprof

@@ -75,7 +75,7 @@ bool TraceFrame::read_member(std::string_view& text, bool last) {
 }
 
 bool TraceFrame::read_events(std::string_view& text, bool last) {
-  text = parser_.parse(text, last, batch_);
+  text = parser_.parse(text, last || before_event_, batch_);
   if (text.empty()) return false;
   if (text.starts_with(']')) {
     const std::string_view after = skip_blanks(text.substr(1));
@@ -136,7 +136,8 @@ void TraceFrame::advance(bool last) {
   }
 }
 
-void TraceFrame::feed(std::string_view text) {
+void TraceFrame::feed(std::string_view text, bool before_event) {
+  before_event_ = before_event;
   pending_.append(text);
   advance(false);
 }

@@ -25,8 +25,9 @@ class TraceFrame {
  public:
   TraceFrame(Dictionary& dictionary, EventSink& sink) : parser_(dictionary, sink.wants_args()), sink_(sink) {}
 
-  /// Reads as much as it can, and keeps the rest for the next call.
-  void feed(std::string_view text);
+  /// Reads as much as it can, and keeps the rest for the next call. `before_event` says that what
+  /// comes after `text` starts like an event.
+  void feed(std::string_view text, bool before_event);
   /// Whether all that was fed is read, and an event may come next.
   bool between_events() const { return state_ == State::kEvents && pending_.empty(); }
   TraceOutline finish();
@@ -46,6 +47,7 @@ class TraceFrame {
   EventBatch batch_;
   std::string pending_;
   State state_ = State::kStart;
+  bool before_event_ = false;
   bool in_object_ = false;
   bool in_array_ = false;
   TraceOutline outline_;

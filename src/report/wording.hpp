@@ -4,7 +4,7 @@
 
 #include "ortprof/report/result.hpp"
 
-// The names and summary rows that the charts and the page share.
+// The names and summary rows that the tables, the charts and the page share.
 namespace ortprof {
 
 /// `view`, with its --top cut down to `rows`.

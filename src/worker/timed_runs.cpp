@@ -70,6 +70,7 @@ Block time_block(Session& session, const BlockRequest& request, RunObserver* obs
   const auto callers = static_cast<size_t>(request.traffic.concurrency);
   if (request.max_runs > 0) session.set_callers(callers);
   const double waited_before = seconds_waiting_for_a_core();
+  const Stopwatch whole;
   for (const Stopwatch settling; settling.seconds() < request.settle_seconds;) {
     if (observer != nullptr) observer->before_run();
     session.run();
@@ -83,8 +84,11 @@ Block time_block(Session& session, const BlockRequest& request, RunObserver* obs
   Block block{.latency_us = stream.serve(0, observer)};
   for (auto& other : others) std::ranges::copy(other.get(), std::back_inserter(block.latency_us));
   const Usage after = usage_so_far();
-  block.usage = {after.seconds - before.seconds, after.cpu_seconds - before.cpu_seconds,
-                 seconds_waiting_for_a_core() - waited_before};
+  const double seconds = after.seconds - before.seconds;
+  // Reading the wait would cool the caches, so it spans the untimed runs too, and the timed ones get their
+  // part.
+  const double waited = seconds_waiting_for_a_core() - waited_before;
+  block.usage = {seconds, after.cpu_seconds - before.cpu_seconds, waited * seconds / whole.seconds()};
   return block;
 }
 

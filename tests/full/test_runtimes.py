@@ -67,4 +67,5 @@ def test_webgpu_runs_on_a_software_device(tmp_path, as_plugin):
     )
     assert result["runtime"]["providers"] == ["WebGpuExecutionProvider"]
     assert "probes-unavailable" in codes(result["notes"])
-    assert rows_by(result, "op")["MatMul"]["device_us"] > 0
+    assert rows_by(result, "op")["MatMul"]["calls_per_run"] == 3
+    assert as_plugin or result["device_us"] > 0

@@ -174,5 +174,5 @@ def test_runtimes_has_no_picture(tmp_path, ending):
     done = subprocess.run(
         [ORTPROF, "runtimes", "-o", tmp_path / f"x.{ending}"], capture_output=True, text=True
     )
-    assert done.returncode != 0 and "no chart or page" in done.stderr
+    assert done.returncode == 2 and "no output of that form" in done.stderr
     assert not list(tmp_path.iterdir())

@@ -99,6 +99,22 @@ void give_verdict(Comparison& comparison, const Ratio& ratio, bool spans_process
 
 }  // namespace
 
+ShortenedChanges shorten(const Comparison& comparison, const View& view) {
+  ShortenedChanges result;
+  for (const ChangedRow& row : comparison.rows) {
+    const bool has_room = view.top == 0 || result.rows.size() < view.top;
+    if (has_room &&
+        std::ranges::any_of(row.keys, [&](const std::string& key) { return view.matches(key); })) {
+      result.rows.push_back(row);
+      continue;
+    }
+    ++result.hidden;
+    result.rest.a_us += row.a_us;
+    result.rest.b_us += row.b_us;
+  }
+  return result;
+}
+
 Comparison compare(std::shared_ptr<const Profile> a, std::shared_ptr<const Profile> b, const View& view,
                    double threshold) {
   if (view.has(Key::kRun))

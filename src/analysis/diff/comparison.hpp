@@ -43,6 +43,14 @@ struct Comparison {
   bool is_slower_by(double fraction) const { return ratio && ratio->interval.low > 1 + fraction; }
 };
 
+/// The rows that a table or chart shows, and one that sums up the others.
+struct ShortenedChanges {
+  std::vector<ChangedRow> rows;
+  size_t hidden = 0;
+  ChangedRow rest;
+};
+ShortenedChanges shorten(const Comparison& comparison, const View& view);
+
 Comparison compare(std::shared_ptr<const Profile> a, std::shared_ptr<const Profile> b, const View& view,
                    double threshold);
 

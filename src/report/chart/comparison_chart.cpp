@@ -30,7 +30,6 @@ Bar change_bar(const ChangedRow& row) {
 }
 
 void draw_rows(Sheet& sheet, const Comparison& comparison) {
-  const View view = at_most(kMostChartRows, comparison.view);
   std::vector<RowLabel> labels;
   BarPanel sides{comparison.on_device ? "Device time per run" : "Self time per run", BarPanel::kTime, 3};
   BarPanel change{"Change, B less A", BarPanel::kTime, 2};
@@ -39,18 +38,9 @@ void draw_rows(Sheet& sheet, const Comparison& comparison) {
     sides.rows.push_back(paired_bars(row));
     change.rows.push_back({change_bar(row)});
   };
-  ChangedRow rest;
-  for (const ChangedRow& row : comparison.rows) {
-    if (labels.size() < view.top &&
-        std::ranges::any_of(row.keys, [&](const auto& key) { return view.matches(key); })) {
-      add(row, {describe_row(comparison, row)});
-    } else {
-      rest.a_us += row.a_us;
-      rest.b_us += row.b_us;
-    }
-  }
-  if (const size_t hidden = comparison.rows.size() - labels.size(); hidden > 0)
-    add(rest, {rest_name(hidden), palette::kQuiet});
+  const auto [rows, hidden, rest] = shorten(comparison, at_most(kMostChartRows, comparison.view));
+  for (const ChangedRow& row : rows) add(row, {describe_row(comparison, row)});
+  if (hidden > 0) add(rest, {rest_name(hidden), palette::kQuiet});
   draw_bars(sheet, labels, {sides, change});
   sheet.paragraph("Whiskers are 95% intervals. A grey change, marked ~, may be noise.", Sheet::kSmallSize,
                   palette::kQuiet);

@@ -6,6 +6,7 @@
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/units.hpp"
 #include "ortprof/report/document/documents.hpp"
+#include "ortprof/report/wording.hpp"
 
 namespace ortprof {
 namespace {
@@ -20,10 +21,8 @@ Facts describe_sides(const Comparison& comparison) {
   Facts facts;
   for (const size_t side : {0, 1}) {
     const Report& report = comparison.sides[side];
-    const double us = !comparison.ratio ? report.latency_us.median
-                      : side == 0       ? comparison.ratio->a
-                                        : comparison.ratio->b;
-    facts.push_back({side == 0 ? "A" : "B", fmt::format("{}: {}", comparison.labels[side], format_time(us))});
+    facts.push_back({side == 0 ? "A" : "B", fmt::format("{}: {}", comparison.labels[side],
+                                                        format_time(typical_us(comparison, side)))});
     facts.push_back(
         {"",
          fmt::format("{}{} in {} {}", report.profile->measurement ? describe_runtime(report) + "; " : "",
@@ -37,53 +36,37 @@ Facts describe_sides(const Comparison& comparison) {
 
 Table::Line line_of(const ChangedRow& row, std::string name, double largest_us) {
   const double change_us = row.b_us - row.a_us;
-  const bool moved = tone_of(row.status) != Tone::kPlain;
-  // A change that may be noise gets no figure.
-  const std::string status = moved ? fmt::format("{:+.0f}% {}", 100 * change_us / row.a_us, row.status)
-                             : row.status == "same" ? "~"
-                                                    : row.status;
   return {{row.status == "added" ? "" : format_time(row.a_us),
            row.status == "removed" ? "" : format_time(row.b_us), signed_time(change_us),
            row.change_interval ? "± " + format_time(row.change_interval->high - change_us) : "",
-           moved && row.a_us == 0 ? row.status : status, std::move(name)},
+           describe_change(row), std::move(name)},
           largest_us > 0 ? std::min(1.0, std::abs(change_us) / largest_us) : 0,
           tone_of(row.status)};
 }
 
 Table table_of(const Comparison& comparison) {
-  const View& view = comparison.view;
-  std::vector<std::string_view> keys;
-  for (const Key key : view.by) keys.push_back(to_string(key));
   Table table{{{comparison.on_device ? "A, device" : "A"},
                {comparison.on_device ? "B, device" : "B"},
                {"Change"},
                {"95%", false, 1},
                {"Verdict"},
-               {fmt::format("By {}", fmt::join(keys, ", ")), true}}};
+               {"By " + keys_name(comparison.view), true}}};
   double largest_us = 0;
   for (const ChangedRow& row : comparison.rows)
     largest_us = std::max(largest_us, std::abs(row.b_us - row.a_us));
-  ChangedRow rest;
-  ChangedRow total;
-  size_t hidden = 0;
-  for (const ChangedRow& row : comparison.rows) {
-    std::string name = describe_row(comparison, row);
-    const bool shown =
-        (view.top == 0 || table.lines.size() < view.top) &&
-        std::ranges::any_of(row.keys, [&](const std::string& key) { return view.matches(key); });
-    if (shown) table.lines.push_back(line_of(row, std::move(name), largest_us));
-    hidden += shown ? 0 : 1;
-    for (ChangedRow* sum : {&total, shown ? nullptr : &rest}) {
-      if (sum != nullptr)
-        std::tie(sum->a_us, sum->b_us) = std::pair(sum->a_us + row.a_us, sum->b_us + row.b_us);
-    }
+  const auto [rows, hidden, rest] = shorten(comparison, comparison.view);
+  ChangedRow total = rest;
+  for (const ChangedRow& row : rows) {
+    table.lines.push_back(line_of(row, describe_row(comparison, row), largest_us));
+    total.a_us += row.a_us;
+    total.b_us += row.b_us;
   }
   const auto add_sum = [&](const ChangedRow& sum, std::string name, Tone tone) {
     Table::Line& line = table.lines.emplace_back(line_of(sum, std::move(name), largest_us));
     line.bar.reset();
     line.tone = tone;
   };
-  if (hidden > 0) add_sum(rest, fmt::format("({} more)", hidden), Tone::kQuiet);
+  if (hidden > 0) add_sum(rest, rest_name(hidden), Tone::kQuiet);
   add_sum(total, "all nodes", Tone::kStrong);
   return table;
 }

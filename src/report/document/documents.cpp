@@ -36,15 +36,7 @@ Document to_document(const Sweep& sweep) {
          report.latency_us.median / slowest_us});
   }
   Document document{last.subject(), {Facts{{"Runtime", describe_runtime(last)}}, std::move(table)}};
-  std::vector<Finding> findings;
-  for (const Sweep::Point& point : sweep.points) {
-    for (Finding finding : point.report.findings) {
-      finding.message.insert(0, "At " + point.label + ": ");
-      if (std::ranges::count(findings, finding.code, &Finding::code) == 0)
-        findings.push_back(std::move(finding));
-    }
-  }
-  add_findings(findings, document);
+  add_findings(sweep.findings(), document);
   return document;
 }
 

@@ -6,6 +6,7 @@
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/units.hpp"
 #include "ortprof/report/document/documents.hpp"
+#include "ortprof/report/wording.hpp"
 
 namespace ortprof {
 namespace {
@@ -33,27 +34,13 @@ class TableMaker {
 
   Table make_with_totals(const Shortened& shown, const Grouping& grouping) {
     make(shown);
-    if (shown.hidden > 0)
-      add_line(shown.rest, fmt::format("({} more)", format_count(static_cast<double>(shown.hidden))),
-               Tone::kQuiet);
+    if (shown.hidden > 0) add_line(shown.rest, rest_name(shown.hidden), Tone::kQuiet);
     const double runs = view_.has(Key::kRun) ? totals_.runs : 1;
-    const double device_us = totals_.device_us.value_or(0);
-    const auto on_device = [&](double us) {
-      return totals_.device_us ? std::optional(us * runs) : std::nullopt;
-    };
-    if (!view_.has(Key::kKernel)) {
-      add_line({.self_us = totals_.outside_us * runs,
-                .share = totals_.total_us() > 0 ? totals_.outside_us / totals_.total_us() : 0,
-                .device_us = on_device(totals_.device_outside_us),
-                .device_share = device_us > 0 ? totals_.device_outside_us / device_us : 0,
-                .running_share = 1},
-               "(outside nodes)", Tone::kQuiet);
-    }
-    Row total{.self_us = totals_.total_us() * runs,
-              .share = 1,
-              .device_us = on_device(device_us),
-              .device_share = 1,
-              .running_share = NAN};
+    Row outside = outside_row(totals_, view_);
+    outside.running_share = 1;
+    if (!view_.has(Key::kKernel)) add_line(outside, kOutsideName, Tone::kQuiet);
+    Row total{.self_us = totals_.total_us() * runs, .share = 1, .device_share = 1, .running_share = NAN};
+    if (totals_.device_us) total.device_us = *totals_.device_us * runs;
     for (const Row& row : grouping.rows) {
       total.calls_per_run += row.calls_per_run;
       total.nodes += row.nodes;

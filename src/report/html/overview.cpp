@@ -42,9 +42,9 @@ std::string breakable(const std::string& code) {
   return replace_all(replace_all(escape_markup(code), "(", "(<wbr>"), ".", "<wbr>.");
 }
 
-std::string finding_html(const Finding& finding, const std::string& where) {
-  std::string html = "<article class=\"finding\">" + to_html(Heading{finding.code + where}) +
-                     to_html(Paragraph{finding.message});
+std::string finding_html(const Finding& finding) {
+  std::string html =
+      "<article class=\"finding\">" + to_html(Heading{finding.code}) + to_html(Paragraph{finding.message});
   if (!finding.nodes.empty()) html += to_html(Paragraph{list_of(finding.nodes, 3), Tone::kQuiet});
   html += to_html(Paragraph{finding.advice, Tone::kStrong});
   for (const auto& [label, code] :
@@ -165,7 +165,7 @@ std::string joined(std::span<const std::string> parts) {
 
 std::string overview_html(const Report& report) {
   std::string findings;
-  for (const Finding& finding : report.findings) findings += finding_html(finding, "");
+  for (const Finding& finding : report.findings) findings += finding_html(finding);
   Facts facts = without_latency(describe(report));
   if (const auto& measurement = report.profile->measurement)
     facts.push_back({"Machine", measurement->machine.cpu});
@@ -178,14 +178,7 @@ std::string overview_html(const Report& report) {
 
 std::string overview_html(const Sweep& sweep) {
   std::string findings;
-  std::vector<std::string> codes;
-  for (const Sweep::Point& point : sweep.points) {
-    for (const Finding& finding : point.report.findings) {
-      if (std::ranges::count(codes, finding.code) == 0)
-        findings += finding_html(finding, " at " + point.label);
-      codes.push_back(finding.code);
-    }
-  }
+  for (const Finding& finding : sweep.findings()) findings += finding_html(finding);
   const Document document = to_document(sweep);
   return "<div id=\"curves\" class=\"pair\"></div>\n" + card("Sizes", joined(blocks_html<Table>(document))) +
          columns(findings_card(findings),

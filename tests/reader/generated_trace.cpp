@@ -85,11 +85,11 @@ class Generator {
 
 std::string in_ort_layout(const Event& event, bool escape) {
   const std::string name = escape ? nlohmann::json(event.name).dump() : "\"" + event.name + "\"";
-  const std::string args =
-      event.op.empty()
-          ? ""
-          : fmt::format(R"("op_name" : "{}","input_type_shape" : [{{"float":[1,2]}},{{"int64":[]}}])",
-                        event.op);
+  std::array<std::string, 3> parts{
+      R"("op_name" : ")" + event.op + '"', R"("input_type_shape" : [{"float":[1,2]},{"int64":[]}])",
+      R"("thread_scheduling_stats" : {"main_thread": {"block_size": [1]}, "sub_threads": {"1": {"num_run": 1},"2": {"num_run": 1}}})"};
+  std::ranges::shuffle(parts, std::mt19937(event.start));
+  const std::string args = event.op.empty() ? "" : parts[0] + "," + parts[1] + "," + parts[2];
   return fmt::format(
       R"({{"cat" : "{}","pid" :7,"tid" :{},"dur" :{},"ts" :{},"ph" : "X","name" :{},"args" : {{{}}}}})",
       event.category, event.thread, event.duration, event.start, name, args);

@@ -20,27 +20,49 @@ def over_two_gigabytes() -> Path:
         weights = []
         with (folder / "weights").open("wb") as file:
             for layer in range(LAYERS):
-                tensor = onnx.TensorProto(name=f"w{layer}", data_type=onnx.TensorProto.FLOAT, dims=block.shape)
+                tensor = onnx.TensorProto(
+                    name=f"w{layer}", data_type=onnx.TensorProto.FLOAT, dims=block.shape
+                )
                 tensor.data_location = onnx.TensorProto.EXTERNAL
-                for key, value in (("location", "weights"), ("offset", file.tell()), ("length", block.nbytes)):
+                for key, value in (
+                    ("location", "weights"),
+                    ("offset", file.tell()),
+                    ("length", block.nbytes),
+                ):
                     tensor.external_data.add(key=key, value=str(value))
                 (block + layer / SIDE**2).tofile(file)
                 weights.append(tensor)
-        nodes = [helper.make_node("MatMul", [f"h{at}", f"w{at}"], [f"h{at + 1}"], f"m{at}") for at in range(LAYERS)]
-        ends = [helper.make_tensor_value_info(f"h{at}", onnx.TensorProto.FLOAT, [1, SIDE]) for at in (0, LAYERS)]
+        nodes = [
+            helper.make_node("MatMul", [f"h{at}", f"w{at}"], [f"h{at + 1}"], f"m{at}") for at in range(LAYERS)
+        ]
+        ends = [
+            helper.make_tensor_value_info(f"h{at}", onnx.TensorProto.FLOAT, [1, SIDE]) for at in (0, LAYERS)
+        ]
         graph = helper.make_graph(nodes, "large", ends[:1], ends[1:], weights)
-        onnx.save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]), folder / "model.onnx")
+        onnx.save(
+            helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]),
+            folder / "model.onnx",
+        )
 
     return cached("large", write) / "model.onnx"
 
 
 def main() -> None:
-    header("Large jobs", "Job", "Answer in s", "One session starts in s", "Method", "Slowdown", "Peak MB of the plain process")
-    for name, words in {
+    header(
+        "Large jobs",
+        "Job",
+        "Answer in s",
+        "One session starts in s",
+        "Method",
+        "Slowdown",
+        "Peak MB of the plain process",
+    )
+    jobs: dict[str, list[object]] = {
         "50,000 nodes": [workloads.trivial(50_000)],
         "2.4 GB of weights": [over_two_gigabytes()],
         "a million runs of 3 nodes": [workloads.trivial(3), "--runs", 1_000_000],
-    }.items():
+    }
+    for name, words in jobs.items():
         start = time.perf_counter()
         result = ortprof("run", *words)
         seconds = time.perf_counter() - start

@@ -19,11 +19,17 @@ def grid(dims: dict[str, int]) -> list[list[str]]:
         [[], ["--no-arena"]],
         [[], ["--config", "session.intra_op.allow_spinning=0"]],
     ]
-    return [[word for choice in combination for word in choice] for combination in itertools.product(*choices)]
+    return [
+        [word for choice in combination for word in choice] for combination in itertools.product(*choices)
+    ]
 
 
 def latency_us(model: Path, flags: list[str]) -> float:
-    return float(ortprof("run", model, *flags, "--method", "none", "--time", 0.25, "--warmup", 3)["latency_us"]["median"])
+    return float(
+        ortprof("run", model, *flags, "--method", "none", "--time", 0.25, "--warmup", 3)["latency_us"][
+            "median"
+        ]
+    )
 
 
 def main() -> None:
@@ -35,4 +41,10 @@ def main() -> None:
         best = min(grid(dims), key=lambda flags: latency_us(model, flags))
         sides = ("--a", shlex.join(best), "--b", shlex.join(tuned["best"]["flags"]))
         against = ortprof("diff", model, *sides, "--method", "none", "--time", 1)
-        row(name, round(tuned["seconds"]), shlex.join(tuned["best"]["flags"]) or "the defaults", tuned["best"]["speedup"], against["ratio"])
+        row(
+            name,
+            round(tuned["seconds"]),
+            shlex.join(tuned["best"]["flags"]) or "the defaults",
+            tuned["best"]["speedup"],
+            against["ratio"],
+        )

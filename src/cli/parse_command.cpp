@@ -59,7 +59,7 @@ class Group {
         fail<UsageError>("{} {}: give a {}number from {} to {}.", name, given,
                          std::is_integral_v<Number> ? "whole " : "", least, most);
       }
-      target = *parsed;
+      target = parsed.value_or(least);
     });
   }
 
@@ -110,8 +110,8 @@ void add_session_options(CLI::App& app, RunOptions& run) {
   group.text({"--fix-dim"}, "NAME=N", "Let ORT optimise for one size of a dimension",
              [&](const std::string& entry) {
                const auto [name, size] = split_assignment(entry, "--fix-dim");
-               if ((session.fixed_dims[name] = parse_number<int64_t>(size).value_or(-1)) < 0)
-                 fail<UsageError>("--fix-dim {}: write NAME=N.", entry);
+               session.fixed_dims[name] = parse_number<int64_t>(size).value_or(-1);
+               if (session.fixed_dims[name] < 0) fail<UsageError>("--fix-dim {}: write NAME=N.", entry);
              });
   group.list({"--op-library"}, "LIBRARY", "Load custom operators", session.op_libraries);
   add_runtime_options(group, run);

@@ -32,7 +32,9 @@ int64_t GraphIndex::Node::integer(std::string_view attribute_name, int64_t if_ab
   return found != nullptr ? found->i() : if_absent;
 }
 
-GraphIndex::GraphIndex(const onnx::ModelProto& model) { add_graph(model.graph(), kNone, ""); }
+GraphIndex::GraphIndex(const onnx::ModelProto& viewed) : model(viewed) {
+  add_graph(model.graph(), kNone, "");
+}
 
 uint32_t GraphIndex::define(uint32_t graph, std::string_view name) {
   if (name.empty()) return kNone;
@@ -131,12 +133,13 @@ const onnx::TensorProto* GraphIndex::weights(uint32_t tensor) const {
   return constant(tensor);
 }
 
-std::vector<Path> GraphIndex::external_files(const Path& model) const {
+std::vector<Path> GraphIndex::external_files(const Path& model_file) const {
   std::set<Path> files;
   for (const Tensor& tensor : tensors) {
-    const auto data =
-        tensor.constant == nullptr ? std::nullopt : external_data_of(*tensor.constant, model.parent_path());
-    if (data && data->file != model.parent_path() / model.filename()) files.insert(data->file);
+    const auto data = tensor.constant == nullptr
+                          ? std::nullopt
+                          : external_data_of(*tensor.constant, model_file.parent_path());
+    if (data && data->file != model_file.parent_path() / model_file.filename()) files.insert(data->file);
   }
   return {files.begin(), files.end()};
 }

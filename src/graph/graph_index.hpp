@@ -53,7 +53,7 @@ class GraphIndex {
     HashMap<std::string_view, uint32_t> tensors;
   };
 
-  explicit GraphIndex(const onnx::ModelProto& model);
+  explicit GraphIndex(const onnx::ModelProto& viewed);
 
   /// Looks in `graph`, then in those around it. kNone if there is none.
   uint32_t find_tensor(uint32_t graph, std::string_view name) const;
@@ -63,9 +63,10 @@ class GraphIndex {
   }
   /// Also sees through dequantisation and casts.
   const onnx::TensorProto* weights(uint32_t tensor) const;
-  /// The files, other than `model`, that hold its weights.
-  std::vector<Path> external_files(const Path& model) const;
+  /// The files, other than `model_file`, that hold its weights.
+  std::vector<Path> external_files(const Path& model_file) const;
 
+  const onnx::ModelProto& model;
   std::vector<Graph> graphs;  ///< the main graph first
   std::vector<Node> nodes;    ///< a node comes before those of its subgraphs
   std::vector<Tensor> tensors;

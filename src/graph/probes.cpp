@@ -1,6 +1,7 @@
 #include "ortprof/graph/probes.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/text.hpp"
@@ -61,7 +62,7 @@ class Prober {
                 nodes.end());
     add_seed(proto, seed);
     // ORT starts from the last node that feeds no other, so these dictate the order.
-    for (auto step = steps.rbegin(); step != steps.rend(); ++step) *proto.add_node() = std::move(*step);
+    for (onnx::NodeProto& step : steps | std::views::reverse) *proto.add_node() = std::move(step);
   }
 
  private:

@@ -33,7 +33,7 @@ struct ThreadState {
   bool dropping = false;
 };
 
-/// A stretch of a run in which a pool thread was in a node.
+/// A stretch of a run in which some thread was in a node.
 struct Busy {
   uint32_t run;
   float start_us;
@@ -112,7 +112,7 @@ class Walk {
     if (parent != nullptr) {
       parent->self_us -= event.duration_us;
       parent->call->self_us = static_cast<float>(std::max<int64_t>(parent->self_us, 0));
-    } else if (in_own_run) {
+    } else if (!runs_.has_pool_threads) {
       runs_.runs[run].outside_us -= duration;
     } else {
       busy_.push_back({run, static_cast<float>(offset), static_cast<float>(offset) + duration});

@@ -9,21 +9,21 @@ namespace {
 
 struct DeviceLabel {
   std::string kernel;
-  std::string launcher;
+  std::string node;  ///< as its event is named; empty if none is
+  std::string op;
 };
 
 /// WebGPU names an event "node&op&program", and the node's name may itself hold "&".
 DeviceLabel read_label(const Label& label) {
+  const auto event_name = [](std::string_view node) {
+    return node.empty() ? "" : std::string(without_suffix(node, "_kernel_time")) + "_kernel_time";
+  };
   const std::string& name = label.name;
   const size_t last = label.category == "Api" ? name.rfind('&') : name.npos;
   const size_t first = last == name.npos || last == 0 ? name.npos : name.rfind('&', last - 1);
-  if (first == name.npos) return {name, label.launcher};
-  return {name.substr(last + 1), name.substr(0, first) + "_kernel_time"};
-}
-
-std::string op_of(const Label& label) {
-  const std::vector<std::string> parts = split(label.name, '&');
-  return label.op.empty() && parts.size() >= 3 ? parts[parts.size() - 2] : label.op;
+  if (first == name.npos) return {name, event_name(label.launcher), label.op};
+  return {name.substr(last + 1), first == 0 ? "" : name.substr(0, first) + "_kernel_time",
+          name.substr(first + 1, last - first - 1)};
 }
 
 }  // namespace
@@ -31,9 +31,13 @@ std::string op_of(const Label& label) {
 void DeviceLinks::assign_roles(const Dictionary& dictionary) {
   const auto& labels = dictionary.labels;
   roles_.resize(labels.size());
-  HashSet<std::string_view> node_names;
+  // Nodes of different graphs may share a name, so the operator is part of the key.
+  const auto key_of = [](const std::string& name, const std::string& op) { return name + '\0' + op; };
+  HashMap<std::string, std::string> node_keys;
   for (const Label& label : labels) {
-    if (label.kind == EventKind::kNode) node_names.insert(label.name);
+    if (label.kind != EventKind::kNode) continue;
+    for (const std::string& key : {key_of(label.name, label.op), label.name})
+      node_keys.emplace(key, key_of(label.name, label.op));
   }
   HashMap<std::string, uint32_t> by_name;
   HashMap<std::string, uint32_t> by_op;
@@ -42,12 +46,12 @@ void DeviceLinks::assign_roles(const Dictionary& dictionary) {
   };
   for (size_t id = 0; id < labels.size(); ++id) {
     if (labels[id].kind != EventKind::kDevice) continue;
-    const auto [kernel, launcher] = read_label(labels[id]);
+    const auto [kernel, node, op] = read_label(labels[id]);
     roles_[id].kernel = kernel_names_(kernel);
-    if (node_names.contains(launcher)) {
-      roles_[id].by_name = claim(by_name, launcher);
-    } else if (const std::string op = op_of(labels[id]);
-               !op.empty() && (launcher.empty() || launcher == "_kernel_time")) {
+    if (node_keys.contains(node)) {
+      roles_[id].by_name =
+          claim(by_name, node_keys.at(node_keys.contains(key_of(node, op)) ? key_of(node, op) : node));
+    } else if (!op.empty() && node.empty()) {
       roles_[id].by_op = claim(by_op, op);
     }
   }
@@ -57,7 +61,7 @@ void DeviceLinks::assign_roles(const Dictionary& dictionary) {
   };
   for (size_t id = 0; id < labels.size(); ++id) {
     if (labels[id].kind == EventKind::kNode)
-      roles_[id] = {find(by_name, labels[id].name), find(by_op, labels[id].op)};
+      roles_[id] = {find(by_name, key_of(labels[id].name, labels[id].op)), find(by_op, labels[id].op)};
   }
 }
 
@@ -134,15 +138,16 @@ void DeviceLinks::link(Profile& profile, const RunIndex& runs, bool file_is_cut)
     DeviceCall call{kNone, kNone, kNone, kNone, event.duration_us};
     if (const Launch* launch = find_launch(event, by_order); launch == nullptr) {
       call.run = runs.started_by(event.start_us);
-      const Run* run = call.run == kNone ? nullptr : &runs.runs[call.run];
-      const bool late =
-          run != nullptr && static_cast<double>(event.start_us) > run->start_us + run->duration_us;
-      if (late && (file_is_cut || runs.dropped > 0)) continue;
     } else if (launch->calls_after != kNone) {
       const Call& host = profile.calls[profile.calls.size() - 1 - launch->calls_after];
       call = {host.run, host.node, host.shapes, kNone, event.duration_us};
     }
     if (call.run == kNone) continue;
+    // A provider goes on recording after ORT has stopped, and those kernels belong to runs that are lost.
+    const Run& run = runs.runs[call.run];
+    if ((file_is_cut || runs.dropped > 0) && !by_order &&
+        static_cast<double>(event.launch_us) > run.start_us + run.duration_us)
+      continue;
     uint32_t& kernel = kernel_ids[roles_[event.label].kernel];
     if (kernel == kNone) {
       kernel = static_cast<uint32_t>(profile.kernels.size());
@@ -156,7 +161,7 @@ void DeviceLinks::link(Profile& profile, const RunIndex& runs, bool file_is_cut)
       continue;
     timeline->spans.push_back({.node = call.node,
                                .kernel = kernel,
-                               .start_us = static_cast<double>(event.start_us) - runs.runs[call.run].start_us,
+                               .start_us = static_cast<double>(event.start_us) - run.start_us,
                                .duration_us = event.duration_us});
   }
   sort_by(profile.device_calls, &DeviceCall::run);

@@ -87,8 +87,9 @@ std::optional<std::string> unescape(std::string_view body) {
   bool has_escapes = false;
   for (size_t at = 0; at < body.size(); ++at) {
     if (body[at] == '"' || static_cast<unsigned char>(body[at]) < ' ') return std::nullopt;
-    if (body[at] == '\\' && ++at == body.size()) return std::nullopt;
-    has_escapes |= at > 0 && body[at - 1] == '\\';
+    if (body[at] != '\\') continue;
+    has_escapes = true;
+    if (++at == body.size()) return std::nullopt;
   }
   if (!has_escapes) return std::string(body);
   // The parser's own routine, which unlike a parse does not insist on UTF-8.

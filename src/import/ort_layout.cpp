@@ -158,10 +158,9 @@ const char* scan_args(Cursor in, bool ends_cleanly, RawEvent& event) {
   return nullptr;
 }
 
-/// The loader picks the version that suits the processor.
-[[gnu::target_clones("arch=x86-64-v3", "default"), gnu::flatten]] size_t scan_event(std::string_view text,
-                                                                                    bool ends_cleanly,
-                                                                                    RawEvent& event) {
+}  // namespace
+
+[[gnu::flatten]] size_t scan_ort_event(std::string_view text, bool ends_cleanly, RawEvent& event) {
   Cursor in(text);
   if (!scan_header(in, event)) return 0;
   event.phase = "X";
@@ -182,12 +181,6 @@ const char* scan_args(Cursor in, bool ends_cleanly, RawEvent& event) {
     ++tries;
   }
   return 0;
-}
-
-}  // namespace
-
-size_t scan_ort_event(std::string_view text, bool ends_cleanly, RawEvent& event) {
-  return scan_event(text, ends_cleanly, event);
 }
 
 }  // namespace ortprof

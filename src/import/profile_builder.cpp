@@ -9,6 +9,7 @@
 #include "ortprof/base/text.hpp"
 #include "ortprof/import/call_nesting.hpp"
 #include "ortprof/import/event_order.hpp"
+#include "ortprof/profile/provider.hpp"
 
 namespace ortprof {
 namespace {
@@ -35,6 +36,22 @@ void note_odd_runs(const RunIndex& index, Profile& profile) {
              {"ambiguous-runs",
               "Runs overlap in parallel mode, so the trace cannot say which run owns a node. Means over "
               "all runs hold; the figures of single runs, and the time outside nodes, may not."});
+  }
+  const auto only_launches = [](const Node& node) {
+    return is_one_of(short_provider_name(node.provider),
+                     {"CUDA", "Tensorrt", "NvTensorRTRTX", "ROCM", "MIGraphX", "Dml", "WebGpu"});
+  };
+  if (profile.device_calls.empty() && std::ranges::any_of(profile.nodes, only_launches)) {
+    add_note(
+        profile.notes,
+        {"host-times-only",
+         "There are no device events, so a GPU node's time is what the host spent launching it and waiting, "
+         "not its work. CUDA writes those events only in a build with --enable_cuda_profiling."});
+  }
+  if (profile.runs.size() == 1 && profile.sources.front().startup.init_us) {
+    add_note(profile.notes,
+             {"cold-run",
+              "The only run is the session's first, which is slower than later ones. Record several."});
   }
   size_t with_nodes = 0;
   for (uint32_t run = kNone; const Call& call : profile.calls)

@@ -4,17 +4,23 @@
 #include <numeric>
 #include <utility>
 
+#include "ortprof/base/interner.hpp"
+
 namespace ortprof {
 
 RunIndex::RunIndex(const std::deque<Event>& events, size_t threads, std::vector<int64_t> lost_times,
                    int64_t trusted_until)
-    : thread_has_runs_(threads), lost_times_(std::move(lost_times)) {
+    : is_caller_(threads), lost_times_(std::move(lost_times)) {
   std::ranges::sort(lost_times_);
   std::vector<char> saw_node(threads);
+  std::vector<uint32_t> first_node(threads, kNone);
   for (const Event& event : events) {
-    if (event.kind == EventKind::kNode) saw_node[event.thread] = 1;
+    if (event.kind == EventKind::kNode) {
+      saw_node[event.thread] = 1;
+      if (first_node[event.thread] == kNone) first_node[event.thread] = event.label;
+    }
     if (event.kind != EventKind::kRun) continue;
-    thread_has_runs_[event.thread] = true;
+    is_caller_[event.thread] = true;
     const bool has_nodes = std::exchange(saw_node[event.thread], 0) != 0;
     const auto lost = std::ranges::lower_bound(lost_times_, int64_t{event.start_us});
     if (event.end_us() > trusted_until || (lost != lost_times_.end() && *lost <= event.end_us())) {
@@ -27,6 +33,7 @@ RunIndex::RunIndex(const std::deque<Event>& events, size_t threads, std::vector<
     const auto duration = static_cast<double>(event.duration_us);
     runs.push_back({.start_us = static_cast<double>(event.start_us), .duration_us = duration});
   }
+  find_pool_threads(first_node);
   if (std::ranges::is_sorted(runs, {}, &Run::start_us)) return;
 
   std::vector<uint32_t> order(runs.size());
@@ -42,6 +49,20 @@ RunIndex::RunIndex(const std::deque<Event>& events, size_t threads, std::vector<
   std::ranges::stable_sort(runs, {}, &Run::start_us);
 }
 
+/// A caller whose first run never ended has no run either, but it starts with the node that all callers start
+/// with.
+void RunIndex::find_pool_threads(const std::vector<uint32_t>& first_node) {
+  HashSet<uint32_t> callers_start_with;
+  for (size_t thread = 0; thread < first_node.size(); ++thread) {
+    if (is_caller_[thread]) callers_start_with.insert(first_node[thread]);
+  }
+  for (size_t thread = 0; thread < first_node.size(); ++thread) {
+    if (first_node[thread] == kNone) continue;
+    if (callers_start_with.contains(first_node[thread])) is_caller_[thread] = true;
+    has_pool_threads |= !is_caller_[thread];
+  }
+}
+
 uint32_t RunIndex::pop_last_event() {
   const uint32_t run = run_of_event_.back();
   run_of_event_.pop_back();
@@ -54,7 +75,7 @@ uint32_t RunIndex::started_by(int64_t time_us) const {
 }
 
 uint32_t RunIndex::adopt(const Event& node, bool file_is_cut) {
-  if (thread_has_runs_[node.thread]) return kNone;
+  if (is_caller_[node.thread]) return kNone;
   constexpr uint32_t kMostRunsAtOnce = 256;
   const uint32_t latest = started_by(node.start_us);
   uint32_t owner = kNone;

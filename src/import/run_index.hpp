@@ -25,13 +25,16 @@ class RunIndex {
 
   std::vector<Run> runs;
   uint32_t dropped = 0;
+  bool has_pool_threads = false;
   bool adopted_any = false;
   bool adopted_by_guess = false;
 
  private:
+  void find_pool_threads(const std::vector<uint32_t>& first_node);
+
   std::vector<uint32_t> run_of_event_;
   std::vector<bool> has_own_nodes_;
-  std::vector<bool> thread_has_runs_;
+  std::vector<bool> is_caller_;
   std::vector<int64_t> lost_times_;
 };
 

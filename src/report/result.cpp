@@ -1,5 +1,7 @@
 #include "ortprof/report/result.hpp"
 
+#include <algorithm>
+
 namespace ortprof {
 namespace {
 
@@ -9,7 +11,9 @@ std::vector<Note> notes_in(const RuntimeList&) { return {}; }
 std::vector<Note> notes_in(const Sweep& sweep) {
   std::vector<Note> notes;
   for (const Sweep::Point& point : sweep.points) {
-    for (const Note& note : point.report.notes) add_note(notes, note);
+    for (const Note& note : point.report.notes) {
+      if (std::ranges::count(notes, note.code, &Note::code) == 0) notes.push_back(note);
+    }
   }
   return notes;
 }

@@ -80,6 +80,8 @@ Profile Workspace::read_own_trace(const Path& trace, bool keep) const {
   Profile profile =
       read_trace(*open_text(trace), "ONNX Runtime's trace",
                  {.names = ort.api_version() >= kFirstToEscape ? NameRule::kEscaped : NameRule::kRaw});
+  std::erase_if(profile.notes,
+                [](const Note& note) { return note.code == "cold-run"; });  // not the measurement's first
   if (!keep) fs::remove(trace);
   return profile;
 }

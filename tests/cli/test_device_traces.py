@@ -91,3 +91,25 @@ def test_partitions_share_a_readable_name(tmp_path):
         "TensorRT partition": 2,
         "QLinearAdd": 1,
     }
+
+
+def test_kernels_of_runs_past_the_event_cap_are_charged_to_no_other(tmp_path):
+    events = traces.cuda(runs=4)
+    kept = [each for each in events if each["ts"] < 3000]
+    later_kernels = [each for each in events if each["ts"] >= 3000 and each["cat"] == "Kernel"]
+    trace = traces.write(tmp_path, [*kept, *later_kernels, event("Session", "profile_truncated", 9000, 0)])
+    assert host_and_device(ortprof_json("report", trace)) == [("Conv", 20, 400), ("Relu", 60, 50)]
+
+
+def test_nodes_of_one_name_keep_their_own_kernels(tmp_path):
+    events = traces.steady([("n", "Conv", 2), ("n", "Relu", 1)], runs=1)
+    events += [event("Api", "n&Conv&Conv", 1005, 80, -1), event("Api", "n&Relu&Relu", 1006, 5, -1)]
+    assert host_and_device(ortprof_json("report", traces.write(tmp_path, events))) == [
+        ("Conv", 2, 80),
+        ("Relu", 1, 5),
+    ]
+
+
+def test_a_gpu_trace_with_no_kernels_says_what_its_times_are(tmp_path):
+    host_only = [each for each in traces.cuda() if each["cat"] != "Kernel"]
+    assert codes(ortprof_json("report", traces.write(tmp_path, host_only))["notes"]) == ["host-times-only"]

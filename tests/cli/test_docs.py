@@ -31,7 +31,9 @@ def test_every_option_is_in_the_reference(command):
 
 def test_every_finding_is_in_the_reference():
     codes = re.findall(r'\{"([a-z0-9-]+)", rules::', (ROOT / "src/analysis/findings/rules.cpp").read_text())
-    assert sorted(codes) == sorted(re.findall(r"^\| `([a-z0-9-]+)`", (DOCS / "findings.md").read_text(), re.MULTILINE))
+    assert sorted(codes) == sorted(
+        re.findall(r"^\| `([a-z0-9-]+)`", (DOCS / "findings.md").read_text(), re.MULTILINE)
+    )
 
 
 def test_every_link_leads_somewhere():

@@ -120,6 +120,13 @@ def test_layout(run):
     )
 
 
+@pytest.mark.parametrize(("pairs", "expected"), [(4, True), (1, False)])
+def test_orts_own_layout_changes(report, pairs, expected):
+    costs = (("ReorderInput", 100), ("Conv", 100), ("ReorderOutput", 100), ("Selu", 900))
+    nodes = [(f"{op}{n}", op, us) for n in range(pairs) for op, us in costs]
+    assert bool(found(report(traces.steady(nodes)), "layout-changes")) == expected
+
+
 def test_attention(run):
     assert (
         "/layer.0/Softmax"
@@ -182,6 +189,10 @@ def test_start(report, init_us, expected):
         *traces.steady([("c", "Conv", 1000)]),
     ]
     assert codes(report(events)["findings"]) == expected
+
+
+def test_a_huge_graph_is_slow_to_start(run):
+    assert found(run(models.chain(["Neg", "Abs"] * 10_000, [4]), "--runs", 2), "slow-start")
 
 
 def test_memory_kept_after_one_huge_input(tmp_path):

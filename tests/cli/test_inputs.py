@@ -80,6 +80,28 @@ def test_weights_and_reshapes_settle_free_sizes(chosen):
     assert [shape for shape, _ in chosen(model).values()] == [[1, 5, 224, 224], [1, 37], [77]]
 
 
+@pytest.mark.parametrize(
+    ("steps", "values"),
+    [
+        ("i = Sub(x, five) y = Gather(table, i)", "random 5..24"),
+        ("i = Mul(x, five) y = Gather(table, i)", "random 0..3"),
+        ("t = Transpose(table) r = Relu(t) y = Gather(r, x)", "random 0..6"),
+    ],
+)
+def test_a_table_is_found_through_other_nodes(chosen, steps, values):
+    model = from_text(f"(int64[a, b] x) => (float[] y) {{ {steps} }}", table=weights(20, 7), five=np.array(5))
+    assert chosen(model) == {"x": ([1, 128], values)}
+
+
+def test_a_length_is_taken_from_a_table_of_positions(chosen):
+    model = from_text(
+        "(int64[a, b] x) => (float[] y) { t = Gather(words, x) y = Add(t, places) }",
+        words=weights(99, 6),
+        places=weights(1, 20, 6),
+    )
+    assert chosen(model)["x"][0] == [1, 20]
+
+
 def test_rates_lengths_and_positions_make_the_model_work(chosen, tmp_path):
     model = from_text(
         """(float[?, ?] input, int64 sr, int64[1] input_lengths, int64[1, 6] position_ids) => (float[] y, int64[1] n, float[] p) {
@@ -101,7 +123,7 @@ def test_rates_lengths_and_positions_make_the_model_work(chosen, tmp_path):
 
 
 def test_the_ladder_finds_a_size_that_runs_and_says_so(tmp_path):
-    model = from_text("(float[1, n] x) => (float[] y) { t = Tanh(x) y = Add(t, w) }", w=weights(32))
+    model = from_text("(float[1, n] x) => (float[] y) { t = Hardmax(x) y = Add(t, w) }", w=weights(32))
     result = ortprof_json("run", models.save(model, tmp_path), *ONCE)
     assert result["inputs"][0]["shape"] == [1, 32]
     assert "n=32" in result["notes"][codes(result["notes"]).index("assumed-dims")]["message"]

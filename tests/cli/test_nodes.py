@@ -11,7 +11,6 @@ from support import models
 from support.command import QUICK, codes, ortprof_json, refusal, rows_by
 from support.models import from_text, weights
 
-
 # The full tests run this file again on other releases.
 OTHER = os.environ.get("ORTPROF_TEST_RUNTIME")
 

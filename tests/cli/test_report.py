@@ -125,8 +125,15 @@ def test_real_shapes_pool_use_and_memory(tmp_path):
     assert arena["peak_bytes"] == max(peaks) == sum(raise_["bytes"] for raise_ in arena["raised_by"])
 
 
-def test_parallel_mode_ties_pool_threads_to_their_run_and_overlap_counts_once(tmp_path):
-    events = [node("a", "Add", 10, 40, thread=2), node("b", "Mul", 30, 40, thread=3), run(0, 100)]
+def test_another_callers_unfinished_run_is_not_adopted(tmp_path):
+    events = [node("a", "Add", 1, 5, thread=2), node("a", "Add", 2, 5), run(0, 10)]
+    result = ortprof_json("report", traces.write(tmp_path, events))
+    assert (result["rows"][0]["calls_per_run"], result["runs"]["incomplete"]) == (1, 1)
+
+
+@pytest.mark.parametrize("thread", [1, 2])
+def test_parallel_mode_ties_pool_threads_to_their_run_and_overlap_counts_once(tmp_path, thread):
+    events = [node("a", "Add", 10, 40, thread), node("b", "Mul", 30, 40, thread=3), run(0, 100)]
     result = ortprof_json("report", traces.write(tmp_path, events))
     assert [row["self_us"] for row in result["rows"]] == [40, 40]
     assert result["outside_nodes_us"] == 40

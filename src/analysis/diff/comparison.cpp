@@ -115,8 +115,8 @@ ShortenedChanges shorten(const Comparison& comparison, const View& view) {
   return result;
 }
 
-Comparison compare(std::shared_ptr<const Profile> a, std::shared_ptr<const Profile> b, const View& view,
-                   double threshold) {
+Comparison compare(const std::shared_ptr<const Profile>& a, const std::shared_ptr<const Profile>& b,
+                   const View& view, double threshold) {
   if (view.has(Key::kRun))
     fail<UsageError>("diff cannot group by run, since the sides' runs do not correspond.");
   auto report_b = std::async(std::launch::async, make_report, b, view);

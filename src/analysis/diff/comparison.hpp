@@ -51,7 +51,7 @@ struct ShortenedChanges {
 };
 ShortenedChanges shorten(const Comparison& comparison, const View& view);
 
-Comparison compare(std::shared_ptr<const Profile> a, std::shared_ptr<const Profile> b, const View& view,
-                   double threshold);
+Comparison compare(const std::shared_ptr<const Profile>& a, const std::shared_ptr<const Profile>& b,
+                   const View& view, double threshold);
 
 }  // namespace ortprof

@@ -9,8 +9,12 @@ std::optional<Finding> rules::layout_changes(const Evidence& evidence) {
   const Suspects changes = evidence.select([&](const Node& node, const Row& row) {
     return is_cpu(node) && (node.op == "Transpose" || reorders(node, row));
   });
-  if (changes.share < 0.2) return std::nullopt;
-  const bool by_ort = evidence.select(reorders).us > changes.us / 2;
+  // One pair, into the blocked layout and out again, is what any Conv pays.
+  const Suspects reordering = evidence.select(reorders);
+  const double conv_us = evidence.select([](const Node& node, const Row&) { return node.op == "Conv"; }).us;
+  const bool by_ort =
+      reordering.names.size() >= 4 && reordering.share >= 0.08 && reordering.us > 0.6 * conv_us;
+  if (!by_ort && changes.share - reordering.share < 0.2) return std::nullopt;
   Finding finding = changes.finding(fmt::format("Changing the layout of tensors, in {}, takes {}.",
                                                 count_of(changes.names.size(), "node"), changes.cost()),
                                     "Export the model in the layout that its operators want: NCHW for Conv.");

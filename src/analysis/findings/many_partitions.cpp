@@ -3,7 +3,7 @@
 namespace ortprof {
 
 std::optional<Finding> rules::many_partitions(const Evidence& evidence) {
-  constexpr size_t kMany = 4;
+  constexpr size_t kMany = 3;
   const size_t partitions =
       evidence.select([](const Node& node, const Row&) { return node.partition; }).names.size();
   if (partitions < kMany) return std::nullopt;

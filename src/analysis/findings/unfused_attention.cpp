@@ -22,6 +22,7 @@ std::optional<Finding> rules::unfused_attention(const Evidence& evidence) {
     const std::vector<TensorShape>& scores = evidence.profile.shapes[row.shapes].inputs;
     if (evidence.op_near(row.node, 0) != "Softmax" || scores.empty() || scores.front().dims.size() < 3)
       continue;
+    if (element_count(scores.front().dims) < 256) continue;  // too small for any kernel to matter
     const int before = distance_to_product(evidence, row.node, -1);
     const int after = distance_to_product(evidence, row.node, 1);
     if (before == 0 || after == 0) continue;
@@ -34,7 +35,8 @@ std::optional<Finding> rules::unfused_attention(const Evidence& evidence) {
   Finding finding = attention.finding(
       fmt::format("Attention runs as separate MatMul, Softmax and MatMul nodes in {}, and takes {}.",
                   count_of(blocks, "place"), attention.cost()),
-      "Fuse it with ORT's transformer optimiser. If that finds no Attention node, export the model with "
+      "Fuse it with ORT's transformer optimiser, and compare: on a CPU the fused operator is not always "
+      "faster. If that finds no Attention node, export the model with "
       "plain (eager) attention.");
   finding.python =
       R"(onnxruntime.transformers.optimizer.optimize_model(model, model_type="bert").save_model_to_file(new_model))";

@@ -6,10 +6,19 @@ namespace {
 
 bool converts(std::string_view op) { return op == "QuantizeLinear" || op == "DequantizeLinear"; }
 
-/// Whether a node runs between a DequantizeLinear and a QuantizeLinear, with at most an activation after it.
+/// The nearest operator in one direction that is not a change of layout or an activation.
+std::string_view neighbour(const Evidence& evidence, uint32_t node, int step) {
+  int offset = step;
+  while (is_one_of(evidence.op_near(node, offset), {"ReorderInput", "ReorderOutput", "Relu", "Clip"}) &&
+         offset * step < 4)
+    offset += step;
+  return evidence.op_near(node, offset);
+}
+
 bool is_wrapped(const Evidence& evidence, uint32_t node) {
-  return !converts(evidence.op_near(node, 0)) && evidence.op_near(node, -1) == "DequantizeLinear" &&
-         (evidence.op_near(node, 1) == "QuantizeLinear" || evidence.op_near(node, 2) == "QuantizeLinear");
+  const std::string_view op = evidence.op_near(node, 0);
+  return !converts(op) && !op.starts_with("Reorder") && neighbour(evidence, node, -1) == "DequantizeLinear" &&
+         neighbour(evidence, node, 1) == "QuantizeLinear";
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "ortprof/analysis/tune/search.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -28,9 +30,17 @@ Search::Search(const Subject& baseline, const Goal& goal, double tolerance)
 Ratio Search::race(const Subject& candidate, double seconds, Trial& trial) {
   if (!holder_) holder_.emplace(best).warm_up(kWarmupSeconds);
   Recorder rival(candidate);
-  if (checks_outputs &&
-      !outputs_agree(rival.plain().compare_outputs(scratch_.path() / "outputs"), tolerance_)) {
+  for (const OutputDifference& output : checks_outputs
+                                            ? rival.plain().compare_outputs(scratch_.path() / "outputs")
+                                            : std::vector<OutputDifference>()) {
+    if (output.agrees_within(tolerance_)) continue;
     trial.status = "outputs differ";
+    trial.detail =
+        output.mismatch.empty()
+            ? fmt::format(
+                  "{} moves by {:.2g} of its largest value. If that is acceptable, raise --tolerance.",
+                  output.name, output.max_relative)
+            : output.name + ": " + output.mismatch;
     return {};
   }
   rival.warm_up(kWarmupSeconds);

@@ -15,7 +15,8 @@ using GraphNode = GraphIndex::Node;
 struct Flow {
   uint32_t tensor;
   bool same_values = true;
-  int64_t offset = 0;      ///< added to each value
+  double scale = 1;  ///< each value is multiplied by this, and then `offset` is added
+  double offset = 0;
   bool same_shape = true;  ///< but for the order of the axes
   Dims axes;               ///< the input's axis behind each of its own, if they are permuted
 };
@@ -46,6 +47,40 @@ constexpr auto kLookups = std::to_array<Lookup>({
     {"SoftmaxCrossEntropyLoss", 1, 0, "", 1},
 });
 
+/// Whether the first output has the shape of the first input.
+bool keeps_shape(std::string_view op) {
+  return is_one_of(op, {"Relu",
+                        "Clip",
+                        "Tanh",
+                        "Sigmoid",
+                        "LeakyRelu",
+                        "Elu",
+                        "Selu",
+                        "Gelu",
+                        "Erf",
+                        "Exp",
+                        "Log",
+                        "Sqrt",
+                        "Abs",
+                        "Neg",
+                        "Pow",
+                        "Softmax",
+                        "Softplus",
+                        "HardSigmoid",
+                        "HardSwish",
+                        "Sin",
+                        "Cos",
+                        "Dropout",
+                        "QuantizeLinear",
+                        "DequantizeLinear",
+                        "DynamicQuantizeLinear",
+                        "BatchNormalization",
+                        "InstanceNormalization",
+                        "LayerNormalization",
+                        "Identity",
+                        "Cast"});
+}
+
 class HintSearch {
  public:
   HintSearch(const GraphIndex& graph, uint32_t input) : graph_(graph), pending_{{.tensor = input}} {}
@@ -66,7 +101,7 @@ class HintSearch {
 
  private:
   /// Negative where a size is free. Empty if the rank is unknown.
-  Dims known_dims(uint32_t tensor) const {
+  Dims known_dims(uint32_t tensor, int steps_left = 8) const {
     if (const onnx::TensorProto* weights = graph_.weights(tensor)) return dims_of(*weights);
     Dims dims;
     if (tensor == kNone) return dims;
@@ -74,6 +109,17 @@ class HintSearch {
       for (const double size : constant_values(graph_.constant(node->input(0))))
         dims.push_back(std::llround(size));
       return dims;
+    }
+    if (const GraphNode* node = graph_.producer(tensor);
+        node != nullptr && steps_left > 0 && (keeps_shape(node->op()) || node->op() == "Transpose")) {
+      const Dims before = known_dims(node->input(0), steps_left - 1);
+      const onnx::AttributeProto* order = node->attribute("perm");
+      dims = node->op() == "Transpose" ? Dims(before.rbegin(), before.rend()) : before;
+      for (int axis = 0; order != nullptr && axis < std::min<int>(order->ints_size(), std::ssize(dims));
+           ++axis) {
+        dims[axis] = before[static_cast<size_t>(order->ints(axis)) % before.size()];
+      }
+      if (!dims.empty()) return dims;
     }
     const onnx::GraphProto& owner = *graph_.graphs[graph_.tensors[tensor].graph].proto;
     for (const auto* list : {&owner.input(), &owner.value_info()}) {
@@ -89,8 +135,11 @@ class HintSearch {
 
   void bound(const Flow& flow, int64_t rows) {
     hints_.is_index = true;
-    if (rows > flow.offset)
-      hints_.table_rows = std::min(hints_.table_rows.value_or(INT64_MAX), rows - flow.offset);
+    const double end = std::ceil((static_cast<double>(rows) - flow.offset) / flow.scale);
+    if (rows <= 0 || end < 1) return;
+    hints_.table_rows =
+        std::min(hints_.table_rows.value_or(INT64_MAX), static_cast<int64_t>(std::min(end, 1e18)));
+    hints_.first_row = std::max(hints_.first_row, static_cast<int64_t>(std::ceil(-flow.offset / flow.scale)));
   }
 
   void learn_values(const Flow& flow, const GraphNode& node, uint32_t slot) {
@@ -109,6 +158,13 @@ class HintSearch {
     const std::vector<double> other = constant_values(graph_.constant(node.input(slot == 0 ? 1 : 0)));
     if (op == "OneHot" && slot == 0) bound(flow, other.empty() ? 0 : std::llround(other[0]));
     if (op == "Equal" && other.size() == 1) hints_.compared_with.push_back(other[0]);
+    // A cache may hold keys and values in one tensor, which the model takes apart first.
+    if (op == "Concat" && slot == 0 && !flow.same_shape && !hints_.cache_axis &&
+        graph_.producer(node.input(1)) != nullptr &&
+        (node.integer("axis", 0) == 2 || node.integer("axis", 0) == -2) &&
+        leaves_graph(node.first_output())) {
+      hints_.cache_axis = -2;
+    }
     hints_.is_lengths |=
         (slot == 4 && is_one_of(op, {"LSTM", "GRU", "RNN"})) || (slot == 1 && op == "ReverseSequence");
     hints_.is_count |= slot == 0 ? is_one_of(op, {"Loop", "ConstantOfShape"})
@@ -189,6 +245,7 @@ class HintSearch {
       if (std::cmp_less(slot, inputs.size()) && (slot >= 2 || node.op() == "Scan")) {
         pending_.push_back({graph_.find_tensor(body, inputs[static_cast<int>(slot)].name()),
                             flow.same_values,
+                            flow.scale,
                             flow.offset,
                             false,
                             {}});
@@ -196,8 +253,13 @@ class HintSearch {
       return;
     }
     const std::vector<double> other = constant_values(graph_.constant(node.input(slot == 0 ? 1 : 0)));
-    if (node.op() == "Add" && other.size() == 1 && other[0] >= 0 && other[0] < 1e9) {
-      flow.offset += std::llround(other[0]);
+    const bool by_whole_number =
+        other.size() == 1 && std::abs(other[0]) < 1e9 && other[0] == std::floor(other[0]);
+    if (by_whole_number && (is({"Add"}) || (is({"Sub"}) && slot == 0))) {
+      flow.offset += is({"Add"}) ? other[0] : -other[0];
+    } else if (by_whole_number && is({"Mul"}) && other[0] >= 1 && flow.scale < 1e6) {
+      flow.scale *= other[0];
+      flow.offset *= other[0];
     } else if (node.op() == "Transpose") {
       const onnx::AttributeProto* order = node.attribute("perm");
       flow.same_shape &= order != nullptr && flow.axes.empty();
@@ -206,13 +268,10 @@ class HintSearch {
                                  "Gather", "Split", "Pad"})) ||
                is({"Concat"}) || (slot > 0 && is({"Where"}))) {
       flow.same_shape = false;
-    } else if (is({"Add", "Sub", "Mul", "Div"})
-                   ? graph_.weights(node.input(slot == 0 ? 1 : 0)) != nullptr
-                   : slot == 0 &&
-                         is({"Relu", "Clip", "QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear",
-                             "BatchNormalization", "LayerNormalization", "Dropout"})) {
-      flow.same_values = false;
-    } else if (!is({"Identity", "Cast"})) {
+    } else if (is({"Add", "Sub", "Mul", "Div"}) ? graph_.weights(node.input(slot == 0 ? 1 : 0)) != nullptr
+                                                : slot == 0 && keeps_shape(node.op())) {
+      flow.same_values &= is({"Identity", "Cast"});
+    } else {
       return;
     }
     if (!flow.same_values && !flow.same_shape) return;
@@ -233,6 +292,19 @@ class HintSearch {
 
 InputHints find_input_hints(const GraphIndex& graph, const std::string& input) {
   return HintSearch(graph, graph.find_tensor(0, input)).run();
+}
+
+std::vector<int64_t> sizes_of_weights(const GraphIndex& graph) {
+  std::map<int64_t, int> counts;
+  for (const GraphIndex::Tensor& tensor : graph.tensors) {
+    for (const int64_t size : tensor.constant != nullptr ? dims_of(*tensor.constant) : Dims()) ++counts[size];
+  }
+  std::vector<int64_t> sizes;
+  for (const auto& [size, count] : counts) {
+    if (size > 1 && size <= 4096) sizes.push_back(size);
+  }
+  std::ranges::stable_sort(sizes, {}, [&](int64_t size) { return counts[size]; });
+  return sizes;
 }
 
 std::vector<std::string> inputs_reaching(const GraphIndex& graph, std::string_view node_name) {

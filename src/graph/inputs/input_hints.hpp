@@ -11,7 +11,8 @@ namespace ortprof {
 
 /// What the nodes that read an input reveal about it.
 struct InputHints {
-  std::optional<int64_t> table_rows;  ///< of the smallest table that it indexes
+  std::optional<int64_t> table_rows;  ///< the first value past the smallest table that it indexes
+  int64_t first_row = 0;              ///< above 0 if the model subtracts from it first
   bool is_index = false;              ///< even where the table's size is unknown
   bool is_lengths = false;            ///< of sequences, for a recurrent node
   bool is_count = false;              ///< of a Loop's trips, a Range, a TopK or a shape
@@ -27,6 +28,9 @@ struct InputHints {
 };
 
 InputHints find_input_hints(const GraphIndex& graph, const std::string& input);
+
+/// Those that an input might have to match, the rarest first: a width recurs, a table of positions does not.
+std::vector<int64_t> sizes_of_weights(const GraphIndex& graph);
 
 /// The main graph's inputs on which the nodes with this name depend.
 std::vector<std::string> inputs_reaching(const GraphIndex& graph, std::string_view node_name);

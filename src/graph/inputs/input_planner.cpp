@@ -27,8 +27,21 @@ constexpr auto kSizeGuesses = std::to_array<SizeGuess>({
     {8, 64, 160, 8, 4},
     {4, 32, 64, 4, 1},
     {2, 28, 16, 2, 2},
-    {1, 1, 1, 1, 1},
 });
+constexpr auto kOtherSides = std::to_array<int64_t>({336, 448, 416, 320, 240, 192, 160, 112, 56, 48});
+
+std::vector<SizeGuess> size_guesses(const GraphIndex* graph) {
+  constexpr size_t kMostFromWeights = 12;
+  std::vector<SizeGuess> guesses(kSizeGuesses.begin(), kSizeGuesses.end());
+  const SizeGuess usual = guesses.front();
+  for (const int64_t side : kOtherSides)
+    guesses.push_back({usual.length, side, usual.samples, usual.other, 4});
+  std::vector<int64_t> sizes = graph != nullptr ? sizes_of_weights(*graph) : std::vector<int64_t>();
+  sizes.resize(std::min(sizes.size(), kMostFromWeights));
+  sizes.push_back(1);  // last, since it broadcasts against anything
+  for (const int64_t size : sizes) guesses.push_back({size, size, size, size, usual.rank});
+  return guesses;
+}
 
 InputPlan make_plan(const std::vector<ModelInput>& inputs, const InputRequest& request,
                     const std::map<std::string, Fill>& fills, const SizeGuess& guess,
@@ -111,10 +124,10 @@ std::vector<InputPlan> InputPlanner::ladder(const std::vector<InputSpec>& like) 
   } catch (const Error&) {
     test_data.reset();  // it may be for another model in the folder; the caller sees that no input uses it
   }
+  const std::vector<SizeGuess> guesses = size_guesses(graph_);
   for (const std::optional<double> timid :
        {std::optional<double>(), std::optional(1.0), std::optional(0.0)}) {
-    for (const SizeGuess& guess : kSizeGuesses)
-      offer(make_plan(inputs_, request_, given_fills_, guess, timid));
+    for (const SizeGuess& guess : guesses) offer(make_plan(inputs_, request_, given_fills_, guess, timid));
   }
   return plans;
 }

@@ -13,7 +13,7 @@
 namespace ortprof {
 namespace {
 
-enum class Role : uint8_t { kBatch, kLength, kPast, kTotal, kChannels, kSide, kSamples, kOther };
+enum class Role : uint8_t { kBatch, kLength, kPast, kTotal, kChannels, kSide, kDepth, kSamples, kOther };
 
 /// One axis of one input.
 struct Slot {
@@ -34,12 +34,14 @@ bool is_cache_axis(const ModelInput& input, size_t position, size_t rank) {
   return std::cmp_equal(position, axis < 0 ? axis + static_cast<int64_t>(rank) : axis);
 }
 
-Role role_in_image(const std::vector<Axis>& axes, size_t position) {
+Role role_in_image(const ModelInput& input, const std::vector<Axis>& axes, size_t position) {
   const size_t rank = axes.size();
-  const bool channels_last = axes.back().size >= 1 && axes.back().size <= 4;
+  const auto demanded = input.hints.axis_sizes.find(std::ssize(axes) - 1);
+  const int64_t last_size = demanded != input.hints.axis_sizes.end() ? demanded->second : axes.back().size;
+  const bool channels_last = last_size >= 1 && last_size <= 4;
   if (position == 0 && rank > 3) return Role::kBatch;
   if (position == (channels_last ? rank - 1 : rank > 3 ? 1 : 0)) return Role::kChannels;
-  return position + (channels_last ? 3 : 2) >= rank ? Role::kSide : Role::kOther;
+  return position + (channels_last ? 3 : 2) >= rank ? Role::kSide : Role::kDepth;
 }
 
 Role role_of(const ModelInput& input, const std::vector<Axis>& axes, size_t position, bool has_cache) {
@@ -52,22 +54,27 @@ Role role_of(const ModelInput& input, const std::vector<Axis>& axes, size_t posi
     return Role::kPast;
   const bool spans_cache = has_cache && input.purpose == Purpose::kMask && !input.named({"encoder", "cross"});
   if (spans_cache && is_last && rank >= 2) return Role::kTotal;
-  if (says({"batch", "batchsize", "bs"}) || is_one_of(axes[position].symbol, {"N", "B", "b"}))
-    return Role::kBatch;
+  if (says({"batch", "batchsize", "bs"})) return Role::kBatch;
+  if (input.purpose == Purpose::kCache && rank == 5 && position == 1)
+    return Role::kBatch;  // after key and value
   if (says({"channel", "channels"})) return Role::kChannels;
-  if (says({"height", "width"}) || is_one_of(axes[position].symbol, {"H", "W", "h", "w"})) return Role::kSide;
+  if (says({"height", "width"})) return Role::kSide;
   if (input.purpose == Purpose::kAudio && is_last) return Role::kSamples;
   if (says({"encoder"}) ||
       (has_cache && position > 0 && (input.purpose == Purpose::kCache || input.named({"encoder", "cross"}))))
     return Role::kOther;
   const bool is_tokens = input.purpose == Purpose::kIndex || input.purpose == Purpose::kPositions ||
                          input.purpose == Purpose::kSegments;
-  if (says({"seq", "sequence", "seqlen", "length", "len", "time", "tokens", "frames", "steps", "t"}))
+  if (says({"seq", "sequence", "seqlen", "length", "len", "time", "tokens", "frames", "steps"}))
     return Role::kLength;
-  if (input.purpose == Purpose::kImage) return role_in_image(axes, position);
+  // Some recurrent models put the batch second, and write [T, N, features].
+  if (rank == 3 && is_one_of(axes[0].symbol, {"T", "L", "S"}) && position < 2)
+    return position == 0 ? Role::kLength : Role::kBatch;
+  if (input.purpose == Purpose::kImage) return role_in_image(input, axes, position);
   if (input.purpose == Purpose::kState) return is_last ? Role::kOther : Role::kBatch;
   if (position == 0)
-    return rank > 1 || input.purpose == Purpose::kLengths || input.purpose == Purpose::kSetting
+    return rank > 1 || axes[0].symbol == "N" || input.purpose == Purpose::kLengths ||
+                   input.purpose == Purpose::kSetting
                ? Role::kBatch
                : Role::kLength;
   const bool is_sequence =
@@ -218,6 +225,7 @@ class ShapeSolver {
       case Role::kBatch: return known(role, false).value_or(1);
       case Role::kChannels: return 3;
       case Role::kSide: return guess_.side;
+      case Role::kDepth: return std::min<int64_t>(guess_.other, 16);
       case Role::kSamples: return guess_.samples;
       case Role::kLength: return has_cache_ ? guess_.length : known(role, false).value_or(guess_.length);
       default: return guess_.other;

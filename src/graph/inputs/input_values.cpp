@@ -77,7 +77,7 @@ Fill choose_fill(const ModelInput& input, const ChosenShapes& sizes, std::option
     case Purpose::kPositions:
       if (hints.table_rows && sizes.past + sizes.length > *hints.table_rows) return between(0, last_row);
       return {Fill::kRamp, {static_cast<double>(sizes.past)}, ""};
-    case Purpose::kIndex: return between(0, last_row);
+    case Purpose::kIndex: return between(std::min(static_cast<double>(hints.first_row), last_row), last_row);
     case Purpose::kLengths: return all(length_for(input, sizes));
     case Purpose::kSampleRate: return all(sample_rate_for(input));
     case Purpose::kSetting: return all(hints.is_count && type.is_integer() ? 10 : 1);

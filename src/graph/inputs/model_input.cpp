@@ -1,5 +1,7 @@
 #include "ortprof/graph/inputs/model_input.hpp"
 
+#include <onnx/inliner/inliner.h>
+
 #include <algorithm>
 #include <cctype>
 
@@ -77,6 +79,12 @@ bool ModelInput::named(std::initializer_list<std::string_view> words) const { re
 size_t ModelInput::rank() const { return axes ? axes->size() : hints.rank.value_or(2); }
 
 std::vector<ModelInput> study_inputs(const std::vector<InputDeclaration>& declared, const GraphIndex* graph) {
+  onnx::ModelProto inlined;
+  std::optional<GraphIndex> inlined_graph;
+  if (graph != nullptr && graph->model.functions_size() > 0) {
+    onnx::inliner::InlineLocalFunctions(inlined = graph->model);
+    graph = &inlined_graph.emplace(inlined);
+  }
   std::vector<ModelInput> inputs;
   inputs.reserve(declared.size());
   for (const InputDeclaration& declaration : declared) {

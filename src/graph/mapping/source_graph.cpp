@@ -88,6 +88,7 @@ SourceGraph::SourceGraph(const GraphIndex& graph)
 
 uint32_t SourceGraph::find_node(std::string_view name, uint32_t scope) const {
   // A fusion keeps a name before its own: "NAME/MatMulScaleFusion/", "NAME/duplicated".
+  const std::string_view whole_name = name;
   auto found = by_name_.find(name);
   for (name = without_token(name); found == by_name_.end() && !name.empty();) {
     found = by_name_.find(name);
@@ -96,11 +97,18 @@ uint32_t SourceGraph::find_node(std::string_view name, uint32_t scope) const {
                ? name.substr(0, slash)
                : "";
   }
-  if (found == by_name_.end()) return kNone;
+  if (found == by_name_.end()) return find_inlined(whole_name, scope);
   const auto in_scope =
       std::ranges::find(found->second, scope, [&](uint32_t node) { return index.nodes[node].graph; });
   if (in_scope != found->second.end()) return *in_scope;
   return found->second.size() == 1 ? found->second.front() : kNone;
+}
+
+/// ORT expands SequenceMap into a Loop, and names the body's nodes "_inlfunc_SequenceMap_NAME".
+uint32_t SourceGraph::find_inlined(std::string_view name, uint32_t scope) const {
+  const uint32_t owner = index.graphs[scope].owner;
+  const std::string prefix = owner == kNone ? "" : "_inlfunc_" + index.nodes[owner].op() + "_";
+  return owner != kNone && name.starts_with(prefix) ? find_node(name.substr(prefix.size()), scope) : kNone;
 }
 
 uint32_t SourceGraph::find_blocked_tensor(std::string_view node_name, uint32_t scope) const {

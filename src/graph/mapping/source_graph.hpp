@@ -31,6 +31,7 @@ class SourceGraph {
   const GraphIndex& index;
 
  private:
+  uint32_t find_inlined(std::string_view name, uint32_t scope) const;
   std::string module_of(uint32_t node) const;
 
   HashMap<std::string_view, std::vector<uint32_t>> by_name_;

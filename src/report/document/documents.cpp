@@ -60,7 +60,7 @@ Document to_document(const Tuning& tuning) {
          {},
          tone});
     if (!trial.detail.empty())
-      failures.push_back({"Failed", trial.change + ": " + trial.detail, Tone::kQuiet});
+      failures.push_back({"Left out", trial.change + ": " + trial.detail, Tone::kQuiet});
   }
   if (!table.lines.empty()) document.blocks.emplace_back(std::move(table));
   if (!failures.empty()) document.blocks.emplace_back(std::move(failures));

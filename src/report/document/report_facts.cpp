@@ -47,8 +47,9 @@ void add_latency(const Report& report, Facts& facts) {
                                    time(latency.p99),
                                    latency.count >= kEnoughForP999 ? ", p99.9 " + time(latency.p999) : "",
                                    time(latency.max))});
-  std::string runs = fmt::format("{} after {} to warm up", count_of(report.runs.counted, "run"),
-                                 format_count(static_cast<double>(report.runs.warmup)));
+  std::string runs = count_of(report.runs.counted, "run");
+  if (report.runs.warmup > 0)
+    runs += fmt::format(" after {} to warm up", format_count(static_cast<double>(report.runs.warmup)));
   if (report.runs_per_second)
     runs += fmt::format(", {} runs/s, {:.0f}% CPU", format_count(*report.runs_per_second),
                         100 * report.busy_cores.value_or(0));

@@ -36,7 +36,7 @@ void add_timing_notes(const Profile& measured, std::vector<Note>& notes) {
   }
   constexpr ptrdiff_t kFewestInThird = 5;
   const ptrdiff_t third = std::ssize(latencies) / 3;
-  if (third < kFewestInThird) return;
+  if (third < kFewestInThird || measured.sources.size() > 1) return;
   const double early = median({latencies.begin(), latencies.begin() + third});
   const double late = median({latencies.end() - third, latencies.end()});
   if (std::max(early, late) <= 1.1 * std::min(early, late)) return;

@@ -40,7 +40,8 @@ Status deliver(const Command& command, const Result& result) {
 
   const auto* comparison = std::get_if<Comparison>(&result);
   if (comparison == nullptr || !command.fail_if_slower) return status;
-  if (!comparison->ratio) fail("--fail-if-slower cannot judge sides whose latencies do not compare.");
+  if (!comparison->ratio || !comparison->ratio->has_interval())
+    fail("--fail-if-slower cannot judge these sides, since their ratio has no interval.");
   if (!comparison->is_slower_by(*command.fail_if_slower)) return status;
   tell(
       "ortprof:", "B is more than " + format_share(*command.fail_if_slower) + " slower than A, beyond noise.",

@@ -11,8 +11,7 @@ namespace ortprof {
 /// when the span ends, so `next` either follows `previous` or holds it.
 inline bool in_ort_order(const Event& previous, const Event& next) {
   return next.start_us >= previous.end_us() ||
-         (next.start_us <= previous.start_us && next.duration_us >= previous.duration_us &&
-          next.end_us() + 1 >= previous.end_us());
+         (next.start_us <= previous.start_us && next.end_us() + 1 >= previous.end_us());
 }
 
 /// Puts the nodes, executors and runs of a re-sorted file back in ORT's order, thread by thread.

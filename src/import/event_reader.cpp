@@ -83,7 +83,7 @@ TraceOutline read_events(ByteSource& source, const ReadOptions& options, Diction
   pipeline.run();
 
   TraceOutline outline = frame.finish();
-  outline.cut |= source.ended_in_damage();
+  outline.bad_archive = source.ended_in_damage();
   outline.raw_names = dictionary.decode(options.names, outline.crlf);
   return outline;
 }

@@ -15,13 +15,21 @@ static_assert(kTextPadding >= simdjson::SIMDJSON_PADDING);
 
 namespace {
 
+/// Where brackets do not balance, the parser's last token has no end.
+std::string_view within(std::string_view text, std::string_view token) {
+  const bool starts_inside = token.data() >= text.data() && token.data() < text.data() + text.size();
+  if (!starts_inside || token.size() > static_cast<size_t>(text.data() + text.size() - token.data()))
+    throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
+  return token;
+}
+
 /// Throws simdjson_error.
-[[gnu::always_inline]] inline RawArg read_member(ondemand::field& field) {
+[[gnu::always_inline]] inline RawArg read_member(ondemand::field& field, std::string_view text) {
   const std::string_view key = field.escaped_key();
   ondemand::value& json = field.value();
   // A scalar is one token, which spares the walk to its end.
-  std::string_view value = json.raw_json_token();
-  if (value.starts_with('{') || value.starts_with('[')) value = json.raw_json();
+  std::string_view value = within(text, json.raw_json_token());
+  if (value.starts_with('{') || value.starts_with('[')) value = within(text, json.raw_json());
   while (!value.empty() && static_cast<unsigned char>(value.back()) <= ' ') value.remove_suffix(1);
   const bool is_string = value.size() >= 2 && value.front() == '"';
   // Only a long value can nest past the limit, which measuring enforces.
@@ -37,15 +45,15 @@ std::optional<int64_t> microseconds(std::string_view token) {
   return time && std::abs(*time) < kMaxTime ? std::optional(std::llround(*time)) : std::nullopt;
 }
 
-void read_event(ondemand::object object, RawEvent& event) {
+void read_event(ondemand::object object, std::string_view text, RawEvent& event) {
   std::optional<int64_t> start;
   std::optional<int64_t> duration;
   for (ondemand::field field : object) {
     if (field.key() == "args" && field.value().type() == ondemand::json_type::object) {
-      for (ondemand::field arg : field.value().get_object()) event.set_arg(read_member(arg));
+      for (ondemand::field arg : field.value().get_object()) event.set_arg(read_member(arg, text));
       continue;
     }
-    const auto [key, value, is_string] = read_member(field);
+    const auto [key, value, is_string] = read_member(field, text);
     if (key == "cat") event.category = value;
     if (key == "ph") event.phase = value;
     if (key == "name") event.name = value;
@@ -80,7 +88,7 @@ size_t JsonEventScanner::scan(std::string_view text, std::vector<RawArg>* all_ar
       const char* start = document.current_location();
       RawEvent event;
       event.all_args = all_args;
-      read_event(document.get_object(), event);
+      read_event(document.get_object(), events, event);
       receive(event);
       last_read = start;
     }

@@ -147,6 +147,10 @@ void ProfileBuilder::explain_losses(const TraceOutline& outline, const std::stri
   };
   if (outline.cut)
     note("truncated", fmt::format("{} is cut off, and all that followed is lost. {}", name, kept));
+  if (outline.bad_archive && !outline.cut)
+    note("truncated",
+         fmt::format("The compressed data of {} fails its check, so it is cut off or corrupt. {}", name,
+                     kept));
   if (met_the_cap()) {
     note("event-cap",
          fmt::format("ONNX Runtime stopped recording {} at its cap on events, so later runs are lost. {}",

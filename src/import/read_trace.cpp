@@ -65,8 +65,10 @@ Profile read_trace(ByteSource& source, const std::string& name, const ReadOption
     Dictionary dictionary;
     ProfileBuilder builder;
     const TraceOutline outline = read_events(source, options, dictionary, builder);
-    return outline.saved_profile ? deserialize(*outline.saved_profile)
-                                 : builder.finish(dictionary, outline, name);
+    if (!outline.saved_profile) return builder.finish(dictionary, outline, name);
+    Profile saved = deserialize(*outline.saved_profile);
+    saved.saved_as = name;
+    return saved;
   } catch (const Error& error) {
     if (source.ended_in_damage()) fail("{}: its compressed data is cut off or corrupt. Copy it again.", name);
     fail("{}: {}", name, error.what());

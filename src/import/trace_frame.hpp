@@ -12,7 +12,8 @@ namespace ortprof {
 struct TraceOutline {
   bool cut = false;
   bool cut_in_event = false;
-  bool is_lines = false;  ///< JSON Lines, in which a cut between events leaves no sign
+  bool bad_archive = false;  ///< its compressed data is cut or corrupt
+  bool is_lines = false;     ///< JSON Lines, in which a cut between events leaves no sign
   bool crlf = false;
   bool raw_names = false;
   size_t unreadable = 0;                     ///< stretches of damage that were skipped

@@ -74,7 +74,10 @@ struct OutputDifference {
   double max_absolute = 0;
   double max_relative = 0;  ///< the largest error over the largest magnitude
   double cosine = 1;
-  bool agrees_within(double tolerance) const { return mismatch.empty() && max_relative <= tolerance; }
+  bool agrees_within(double tolerance) const {
+    constexpr double kNearZero = 1e-30;  // flushing denormals moves such values by all that they are
+    return mismatch.empty() && (max_relative <= tolerance || (tolerance > 0 && max_absolute < kNearZero));
+  }
 };
 
 /// A finding's remedy, measured against the settings as they were.

@@ -28,6 +28,12 @@ void move_calls(Calls& from, Calls& to, const auto& renumber) {
   for (; !from.empty(); from.pop_front()) renumber(to.emplace_back(from.front()));
 }
 
+Note different_models() {
+  return {"different-models",
+          "These files come from different models or settings. Each figure is a mean over the runs of all of "
+          "them. To compare two, use ortprof diff."};
+}
+
 bool is_main(const Node& node) { return node.parent == kNone; }
 
 }  // namespace
@@ -59,10 +65,7 @@ Renumbering ProfileMerger::add_nodes(std::vector<Node>& nodes) {
   }
   // A few generated names differ between sessions of one model.
   if (known_main > 0 && main > 0 && shared * 10 < std::max(main, known_main) * 9) {
-    add_note(whole_.notes,
-             {"different-models",
-              "These traces come from different models or settings: their nodes differ. Each figure "
-              "is a mean over the runs of all of them. To compare two, use ortprof diff."});
+    add_note(whole_.notes, different_models());
   }
   return ids;
 }
@@ -71,6 +74,7 @@ void ProfileMerger::add_measurement(Profile& part) {
   if (parts_ == 0) {
     whole_.measurement = std::move(part.measurement);
     whole_.folded_nodes = std::move(part.folded_nodes);
+    whole_.saved_as = part.saved_as;
     return;
   }
   const bool alike = whole_.measurement && part.measurement
@@ -78,11 +82,12 @@ void ProfileMerger::add_measurement(Profile& part) {
                          : whole_.measurement.has_value() == part.measurement.has_value();
   if (!alike) {
     fail("{} and {} were timed in different ways, so their runs cannot be merged. Report each alone.",
-         whole_.sources.front().name, part.sources.front().name);
+         whole_.name(), part.name());
   }
   if (!whole_.measurement || !part.measurement) return;
   Measurement& all = *whole_.measurement;
   const Measurement& more = *part.measurement;
+  if (all.model != more.model) add_note(whole_.notes, different_models());
   if (all.settings != more.settings || all.inputs != more.inputs ||
       all.runtime.version != more.runtime.version) {
     add_note(whole_.notes,

@@ -159,6 +159,10 @@ struct Profile {
   std::optional<Measurement> measurement;
   std::vector<Note> notes;
   std::vector<Profile> side_b;  ///< only in a saved diff, whose side A is this profile
+  std::string saved_as;         ///< the saved profile that it was read from, if any
+
+  /// What the user called it.
+  const std::string& name() const { return saved_as.empty() ? sources.front().name : saved_as; }
 };
 
 /// The names of the nodes that hold `node`, outermost first, joined by " > ".

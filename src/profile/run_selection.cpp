@@ -40,7 +40,7 @@ void select_runs(Profile& profile, const RunSelection& selection) {
   if (!selection.warmup && selection.range.empty()) return;
   if (profile.measurement) {
     fail("{} is a measurement, whose runs were chosen when it was made. Leave out --warmup and --run.",
-         profile.sources.front().name);
+         profile.name());
   }
   std::span<Run> rest = profile.runs;
   uint32_t most = 0;

@@ -46,6 +46,15 @@ struct Budget {
 /// Nodes get as many runs as the plain block had, but a long measurement does not double in length.
 void time_nodes(Recorder& recorder, const Budget& budget, uint32_t round) {
   constexpr double kMostSeconds = 3;
+  // ORT's profiler would record settling runs too, so quick runs go in one stretch, and only its first is
+  // cold.
+  if (recorder.profiler_method() == "ort" && recorder.seconds_per_run() < kBlockSeconds / 5) {
+    if (round == 0)
+      recorder.time_nodes({.max_runs = budget.runs.value_or(UINT32_MAX),
+                           .seconds = std::min(budget.runs ? kMostSeconds : budget.seconds, kMostSeconds)},
+                          1);
+    return;
+  }
   const double every = std::ceil(budget.rounds / std::max(kMostSeconds / recorder.seconds_per_run(), 2.0));
   if (std::fmod(round, every) != 0) return;
   BlockRequest request = budget.block(round, budget.seconds * round / budget.rounds);

@@ -66,7 +66,15 @@ class Sampler {
       if (plan_.with_nodes) recorder.start_profiler();
     }
     if (pair > 0) return;
-    differences_ = recorders[1]->plain().compare_outputs(recorders[0]->plain().save_outputs());
+    if (subjects_[0].inputs != subjects_[1].inputs) {
+      notes_.push_back(
+          {"different-inputs", "The sides were given different inputs, so their outputs are not compared."});
+    } else if (recorders[0]->loaded().is_random) {
+      notes_.push_back(
+          {"outputs-unchecked", "The model has random operators, so the sides' outputs are not compared."});
+    } else {
+      differences_ = recorders[1]->plain().compare_outputs(recorders[0]->plain().save_outputs());
+    }
     plan_pairs(starting.seconds(),
                std::max(recorders[0]->seconds_per_run(), recorders[1]->seconds_per_run()));
   }
@@ -97,6 +105,7 @@ class Sampler {
       result_.values[side].push_back(std::exp(log_sums[side] / blocks));
       Profile profile = recorders[side]->finish();
       if (side == 1) profile.measurement.value().output_differences = differences_;
+      profile.notes.insert(profile.notes.end(), notes_.begin(), notes_.end());
       keep_first_names(profile, first_nodes_[side]);
       mergers_[side].add(std::move(profile));
     }
@@ -120,6 +129,7 @@ class Sampler {
   uint32_t pairs_ = kFewestPairs;
   uint32_t rounds_ = 1;
   std::vector<OutputDifference> differences_;
+  std::vector<Note> notes_;
   std::array<std::vector<Node>, 2> first_nodes_;
   std::array<ProfileMerger, 2> mergers_;
   PairedSamples result_;

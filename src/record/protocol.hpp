@@ -28,6 +28,7 @@ struct Loaded {
   std::vector<InputSummary> inputs;
   std::map<std::string, int64_t> dims;
   std::string recipe;
+  bool is_random = false;  ///< its outputs change from run to run
   std::vector<std::string> files_read;
   Startup startup;
   std::vector<Note> notes;

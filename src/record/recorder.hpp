@@ -39,6 +39,7 @@ class Recorder {
   /// Takes at most `share` of the profiler's room for runs.
   void time_nodes(BlockRequest request, double share);
   bool is_profiling() const { return profiler_ != nullptr; }
+  const std::string& profiler_method() const { return ready_.method; }
 
   /// Frees the memory of the process with no profiler. No more plain runs may follow.
   void release_plain() { plain_.reset(); }

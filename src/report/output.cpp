@@ -34,6 +34,7 @@ constexpr auto kEndings = std::to_array<std::pair<std::string_view, Format>>({
 std::vector<Path> inputs_of(const Result& result) {
   std::vector<Path> inputs;
   const auto add = [&](const Report& report) {
+    inputs.emplace_back(report.profile->saved_as);
     for (const Source& source : report.profile->sources) inputs.emplace_back(source.name);
   };
   if (const auto* report = std::get_if<Report>(&result)) add(*report);

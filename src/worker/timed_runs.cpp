@@ -62,8 +62,6 @@ class RequestStream {
   std::atomic<uint64_t> issued_ = 0;
 };
 
-Usage usage_so_far() { return {to_us(Clock::now().time_since_epoch()) / 1e6, cpu_seconds(), 0}; }
-
 }  // namespace
 
 Block time_block(Session& session, const BlockRequest& request, RunObserver* observer) {
@@ -76,19 +74,21 @@ Block time_block(Session& session, const BlockRequest& request, RunObserver* obs
     session.run();
   }
 
-  const Usage before = usage_so_far();
+  // A system call may cost the core, so none falls in the timed stretch.
+  const double cpu_before = cpu_seconds();
+  const Stopwatch timed;
   RequestStream stream(session, request);
   std::vector<std::future<std::vector<float>>> others;
   for (size_t caller = 1; caller < callers; ++caller)
     others.push_back(std::async(std::launch::async, &RequestStream::serve, &stream, caller, nullptr));
   Block block{.latency_us = stream.serve(0, observer)};
   for (auto& other : others) std::ranges::copy(other.get(), std::back_inserter(block.latency_us));
-  const Usage after = usage_so_far();
-  const double seconds = after.seconds - before.seconds;
+  const double seconds = timed.seconds();
+  const double cpu = cpu_seconds() - cpu_before;
   // Reading the wait would cool the caches, so it spans the untimed runs too, and the timed ones get their
   // part.
   const double waited = seconds_waiting_for_a_core() - waited_before;
-  block.usage = {seconds, after.cpu_seconds - before.cpu_seconds, waited * seconds / whole.seconds()};
+  block.usage = {seconds, cpu, waited * seconds / whole.seconds()};
   return block;
 }
 

@@ -70,6 +70,18 @@ def test_renamed_nodes_match_by_operator_and_order(tmp_path):
     ]
 
 
+def test_an_added_node_does_not_shift_the_unnamed_ones(tmp_path):
+    def unnamed(name, *steps):
+        nodes = [(f"{op}_{at}", op, us, {"node_index": str(at)}) for at, (op, us) in enumerate(steps)]
+        return traces.write(tmp_path, traces.steady(nodes, runs=20), name)
+
+    relus = [("Relu", 100), ("Relu", 900), ("Relu", 300)]
+    rows = ortprof_json(
+        "diff", unnamed("a.json", *relus), unnamed("b.json", ("Add", 50), *relus), "--by", "node"
+    )["rows"]
+    assert [row["status"] for row in rows] == ["added", "same", "same", "same"]
+
+
 def test_live_sides_share_inputs_and_a_fusion_is_one_row(tmp_path):
     result = ortprof_json(
         "diff", models.save(models.cnn(), tmp_path), *QUICK, "--a", "--opt-level none", "--by", "node"

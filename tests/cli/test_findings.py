@@ -140,6 +140,13 @@ def test_attention(run):
     assert not found(run(fused), "unfused-attention")
 
 
+def test_small_activations_on_large_weights_are_neither_attention_nor_dispatch(run):
+    layers = " ".join(f"m{n} = MatMul(t{n}, w) t{n + 1} = Softmax(m{n})" for n in range(60))
+    assert not run(from_text(f"(float[1, 1, 256] t0) => (float[] t60) {{ {layers} }}", w=weights(256, 256)))[
+        "findings"
+    ]
+
+
 def test_many_tiny_nodes_and_their_verified_remedy(run, tmp_path):
     model = models.chain(["Identity"] * 400 + ["Neg"], [4])
     finding = found(run(model, "--opt-level", "none", "--verify"), "dispatch-bound")

@@ -111,9 +111,10 @@ def test_the_event_cap_is_noticed_with_and_without_a_marker(tmp_path):
         (traces.ort_layout(traces.steady([("a", "Add", 5)])) * 2, "several traces"),
         (b'{"hidden_size": 4}', "not a trace"),
         (b"[1, 2, 3]", "no event"),
+        (b'[{"cat": "Node", "args": {"a": {"b": }, {"cat":}', "cut off"),
         (models.mlp().SerializeToString(), "ortprof run"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_refusal_names_the_cause(tmp_path, content, cause):
     (tmp_path / "t").write_bytes(content)

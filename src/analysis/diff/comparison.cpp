@@ -22,6 +22,16 @@ std::string label_of(const Report& side, const Report& other) {
   const auto& theirs = other.profile->measurement;
   std::string label = side.subject();
   if (!own) return label;
+  // Two saved profiles of one model differ only in their files.
+  const std::string& file = side.profile->saved_as;
+  if (theirs && own->model == theirs->model && !file.empty() && !were_paired(*side.profile, *other.profile) &&
+      file != other.profile->saved_as)
+    label = file;
+  const auto differing = std::ranges::mismatch(own->inputs, theirs ? theirs->inputs : own->inputs, {},
+                                               &InputSummary::shape, &InputSummary::shape)
+                             .in1;
+  if (differing != own->inputs.end())
+    label += fmt::format(" ({} {})", differing->name, to_string(differing->shape));
   if (const std::vector<std::string> flags = to_flags(own->settings); !flags.empty())
     label += " " + join_for_shell(flags);
   if (theirs && own->runtime.path != theirs->runtime.path)
@@ -55,7 +65,8 @@ void note_unlike_sides(Comparison& comparison) {
   const auto alike = [](const InputSummary& x, const InputSummary& y) {
     return x.shape == y.shape && x.values == y.values;
   };
-  if (!std::ranges::is_permutation(a.measurement->inputs, b.measurement->inputs, alike)) {
+  if (std::ranges::count(comparison.notes, "different-inputs", &Note::code) == 0 &&
+      !std::ranges::is_permutation(a.measurement->inputs, b.measurement->inputs, alike)) {
     note("different-inputs", "The sides had different inputs, so they may not do the same work.");
   }
   if (a.measurement->traffic != b.measurement->traffic)
@@ -126,7 +137,7 @@ Comparison compare(const std::shared_ptr<const Profile>& a, const std::shared_pt
                         .verdict = "inconclusive"};
   const auto& [side_a, side_b] = comparison.sides;
   for (const Report& side : comparison.sides) {
-    if (side.runs.counted == 0) fail("{} has no timed run to compare.", side.subject());
+    if (side.runs.counted == 0) fail("{} has no timed run to compare.", side.profile->name());
   }
   comparison.labels = {label_of(side_a, side_b), label_of(side_b, side_a)};
   comparison.on_device = side_a.grouping.totals.device_us && side_b.grouping.totals.device_us;

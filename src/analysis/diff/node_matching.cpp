@@ -9,6 +9,13 @@
 namespace ortprof {
 namespace {
 
+/// "Relu_7" counts nodes, so it means another node once one is added before it.
+bool is_numbered(std::string_view name) {
+  const size_t last = name.rfind('_');
+  return last != name.npos && name.find_first_of("/._") == last &&
+         parse_number<uint32_t>(name.substr(last + 1));
+}
+
 /// Numbers side A's nodes first, then side B's.
 class Matcher {
  public:
@@ -17,6 +24,7 @@ class Matcher {
         parents_(a.nodes.size() + b.nodes.size()),
         matched_(parents_.size()),
         shapes_(parents_.size(), kNone) {
+    is_one_model_ = a.measurement && b.measurement && a.measurement->model == b.measurement->model;
     std::iota(parents_.begin(), parents_.end(), 0);
     for (const size_t side : {0, 1}) {
       for (const Call& call : sides_[side]->calls)
@@ -28,8 +36,9 @@ class Matcher {
     // A name that ORT generated says nothing of which node it is.
     const auto own_name = [&](uint32_t id) {
       const Node& found = node(id);
-      const bool generated =
-          contains(found.name, "_token_") || found.origin.mapping == Mapping::kInserted || found.name.empty();
+      const bool generated = contains(found.name, "_token_") || found.origin.mapping == Mapping::kInserted ||
+                             found.name.empty() ||
+                             (!is_one_model_ && found.name == found.op + "_" + std::to_string(found.index));
       return generated ? "" : parent_path(profile_of(id), id - first_of(side_of(id))) + '\0' + found.name;
     };
     pair_up(false,
@@ -83,8 +92,9 @@ class Matcher {
   void join_by_source() {
     HashMap<std::string_view, Candidates> computing;
     for (uint32_t id = 0; id < parents_.size(); ++id) {
-      for (const std::string& source : node(id).origin.source_nodes)
-        computing[source][side_of(id)].push_back(id);
+      for (const std::string& source : node(id).origin.source_nodes) {
+        if (is_one_model_ || !is_numbered(source)) computing[source][side_of(id)].push_back(id);
+      }
     }
     const std::vector<bool> by_name = matched_;
     const auto is_settled = [&](uint32_t id) {
@@ -102,6 +112,7 @@ class Matcher {
   }
 
   std::array<const Profile*, 2> sides_;
+  bool is_one_model_;
   std::vector<uint32_t> parents_;
   std::vector<bool> matched_;
   std::vector<uint32_t> shapes_;

@@ -7,11 +7,16 @@ namespace ortprof {
 std::optional<Finding> rules::dispatch_bound(const Evidence& evidence) {
   // By size, not by time, which ORT's profiler inflates for just these nodes.
   const auto is_small = [](const TensorShape& tensor) { return element_count(tensor.dims) <= 256; };
+  // Their weights are prepacked, and so missing from the shapes.
+  const auto hides_weights = [](const Node& node, const Row& row) {
+    return row.bytes ? *row.bytes > 8192 * row.calls_per_run
+                     : contains_any(node.op, {"MatMul", "Gemm", "Conv", "LSTM", "GRU"});
+  };
   const Suspects tiny = evidence.select([&](const Node& node, const Row& row) {
     const Shapes& shapes = evidence.profile.shapes[row.shapes];
-    return !node.partition && !is_one_of(node.op, {"If", "Loop", "Scan"}) && !shapes.outputs.empty() &&
-           std::ranges::all_of(shapes.outputs, is_small) && std::ranges::all_of(shapes.inputs, is_small) &&
-           row.self_us / row.calls_per_run < 25;
+    return !node.partition && !hides_weights(node, row) && !is_one_of(node.op, {"If", "Loop", "Scan"}) &&
+           !shapes.outputs.empty() && std::ranges::all_of(shapes.outputs, is_small) &&
+           std::ranges::all_of(shapes.inputs, is_small) && row.self_us / row.calls_per_run < 25;
   });
   const bool is_exact = evidence.measurement != nullptr && evidence.measurement->method == "probe";
   if (tiny.calls < 100 || tiny.us < (is_exact ? 0.25 : 0.75) * evidence.report.grouping.totals.nodes_us)

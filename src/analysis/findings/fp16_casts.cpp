@@ -7,7 +7,7 @@ std::optional<Finding> rules::fp16_casts(const Evidence& evidence) {
     return node.op == "Cast" && is_cpu(node) &&
            contains_any(node.name, {"InsertedPrecisionFreeCast", "InsertedCast"});
   });
-  if (casts.share < 0.02) return std::nullopt;
+  if (casts.share < 0.005) return std::nullopt;
   Finding finding = casts.finding(fmt::format("The CPU has no float16 kernel for some nodes, so ORT added "
                                               "{}. They take {}, and the work is in float32 anyway.",
                                               count_of(casts.names.size(), "cast"), casts.cost()),

@@ -12,8 +12,7 @@ std::optional<Finding> rules::layout_changes(const Evidence& evidence) {
   // One pair, into the blocked layout and out again, is what any Conv pays.
   const Suspects reordering = evidence.select(reorders);
   const double conv_us = evidence.select([](const Node& node, const Row&) { return node.op == "Conv"; }).us;
-  const bool by_ort =
-      reordering.names.size() >= 4 && reordering.share >= 0.08 && reordering.us > 0.6 * conv_us;
+  const bool by_ort = reordering.names.size() >= 4 && reordering.share >= 0.05 && reordering.us > conv_us / 2;
   if (!by_ort && changes.share - reordering.share < 0.2) return std::nullopt;
   Finding finding = changes.finding(fmt::format("Changing the layout of tensors, in {}, takes {}.",
                                                 count_of(changes.names.size(), "node"), changes.cost()),

@@ -17,15 +17,21 @@ int distance_to_product(const Evidence& evidence, uint32_t node, int step) {
 
 std::optional<Finding> rules::unfused_attention(const Evidence& evidence) {
   std::vector<bool> in_block(evidence.profile.nodes.size());
+  // A layer's weights are prepacked, and so missing from its shapes.
+  std::vector<bool> takes_two_activations(in_block.size());
+  for (const Row& row : evidence.report.node_rows)
+    takes_two_activations[row.node] = evidence.profile.shapes[row.shapes].inputs.size() == 2;
   size_t blocks = 0;
   for (const Row& row : evidence.report.node_rows) {
     const std::vector<TensorShape>& scores = evidence.profile.shapes[row.shapes].inputs;
-    if (evidence.op_near(row.node, 0) != "Softmax" || scores.empty() || scores.front().dims.size() < 3)
+    if (evidence.op_near(row.node, 0) != "Softmax" || scores.empty() || scores.front().dims.size() < 2)
       continue;
     if (element_count(scores.front().dims) < 256) continue;  // too small for any kernel to matter
     const int before = distance_to_product(evidence, row.node, -1);
     const int after = distance_to_product(evidence, row.node, 1);
-    if (before == 0 || after == 0) continue;
+    if (before == 0 || after == 0 || !takes_two_activations[row.node + before] ||
+        !takes_two_activations[row.node + after])
+      continue;
     ++blocks;
     for (int offset = before; offset <= after; ++offset)
       in_block[row.node + static_cast<uint32_t>(offset)] = true;

@@ -14,6 +14,14 @@ namespace {
 constexpr double kWorthwhile = 1.015;
 constexpr double kWarmupSeconds = 0.03;
 
+bool wins(const Ratio& gain) { return gain.value > kWorthwhile && gain.interval.low > 1; }
+
+const char* status_of(const Ratio& gain) {
+  if (wins(gain)) return "better";
+  if (std::abs(std::log(gain.value)) < 2 * std::log(kWorthwhile)) return "no gain";
+  return gain.value < 1 && (gain.interval.high < 1 || !gain.has_interval()) ? "worse" : "unclear";
+}
+
 }  // namespace
 
 std::vector<std::string> flags_of(const RunOptions& options, const RunOptions& base) {
@@ -68,7 +76,6 @@ void Search::try_move(const Move& move, double seconds) {
   if (trial.flags == flags_of(best.options) || std::ranges::count(trials, trial.flags, &Trial::flags) > 0)
     return;
   if (trial.change.empty()) trial.change = "without --config " + move.options.back();
-  const auto wins = [](const Ratio& gain) { return gain.value > kWorthwhile && gain.interval.low > 1; };
   try {
     Ratio gain = race(candidate, seconds, trial);
     if (wins(gain) && gain.interval.low < 1.15) {  // a narrow win must repeat in fresh processes
@@ -77,10 +84,7 @@ void Search::try_move(const Move& move, double seconds) {
     }
     if (trial.status.empty()) {
       trial.speedup = gain.value;
-      trial.status = wins(gain) ? "better"
-                     : gain.value < 1 / kWorthwhile && (gain.interval.high < 1 || !gain.has_interval())
-                         ? "worse"
-                         : "no gain";
+      trial.status = status_of(gain);
     }
     if (wins(gain)) {
       best = std::move(candidate);
@@ -101,7 +105,8 @@ void Search::run(const std::vector<Move>& moves, double seconds) {
   Worker& baseline = holder_.emplace(best).plain();
   copy_atomically(baseline.save_outputs(), scratch_.path() / "outputs");
   holder_->warm_up(kWarmupSeconds);
-  checks_outputs = outputs_agree(baseline.compare_outputs(scratch_.path() / "outputs"), tolerance_);
+  checks_outputs = !holder_->loaded().is_random &&
+                   outputs_agree(baseline.compare_outputs(scratch_.path() / "outputs"), tolerance_);
   if (!checks_outputs)
     notes.push_back(
         {"outputs-unchecked",

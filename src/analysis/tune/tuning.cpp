@@ -162,12 +162,14 @@ Tuning tune(const RunOptions& baseline, const TuneOptions& options) {
   }
 
   tuning.trials = search.trials;
+  if (tuning.trials.empty()) tuning.sentence = "No other setting was tried.";
   tuning.notes.insert(tuning.notes.end(), search.notes.begin(), search.notes.end());
   if (budget.by_user)
     tuning.notes.push_back({"interrupted", "The search was interrupted, so this is the best so far."});
   if (!budget.by_user && (search.untried > 0 || search.trials.empty()))
     tuning.notes.push_back(
-        {"budget-spent", "The budget ran out before every setting was tried. Raise --budget."});
+        {"budget-spent",
+         "The search's part of the budget ran out before every setting was tried. Raise --budget."});
   if (tuning.best.fixed_dims != baseline.session.fixed_dims) {
     tuning.notes.push_back({"fixed-dims",
                             "With fixed dimensions the session accepts only these sizes. If yours vary, tune "

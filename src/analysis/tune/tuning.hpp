@@ -20,7 +20,7 @@ struct TuneOptions {
 struct Trial {
   std::string change;              ///< its flags, against the best settings at that time
   std::vector<std::string> flags;  ///< all of them
-  std::string status;              ///< "better", "no gain", "worse", "outputs differ" or "failed"
+  std::string status;              ///< "better", "no gain", "unclear", "worse", "outputs differ" or "failed"
   std::optional<double> speedup;   ///< over the best at that time, from the few blocks of the search
   std::string detail;
 };

@@ -167,6 +167,7 @@ class HintSearch {
     }
     hints_.is_lengths |=
         (slot == 4 && is_one_of(op, {"LSTM", "GRU", "RNN"})) || (slot == 1 && op == "ReverseSequence");
+    hints_.is_count |= node.graph != 0 && slot == 1 && op == "Less";  // a while loop's limit
     hints_.is_count |= slot == 0 ? is_one_of(op, {"Loop", "ConstantOfShape"})
                                  : slot == 1 && is_one_of(op, {"Range", "TopK"});
   }
@@ -205,6 +206,8 @@ class HintSearch {
       demand(flow, node.integer("transA", 0) != 0 ? 0 : -1, weights[node.integer("transB", 0) != 0 ? 1 : 0]);
     } else if (slot == 0 && weights.size() == 3 && is({"LSTM", "GRU", "RNN"})) {
       hints_.rank = 3;
+      const size_t steps = node.integer("layout", 0) == 0 ? 0 : 1;
+      hints_.step_axis = steps < flow.axes.size() ? flow.axes[steps] : static_cast<int64_t>(steps);
       demand(flow, 2, weights[2]);
     } else if (is({"Add", "Sub", "Mul", "Div", "LayerNormalization"})) {
       for (int64_t axis = -std::ssize(weights); const int64_t size : weights)

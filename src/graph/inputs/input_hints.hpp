@@ -19,6 +19,7 @@ struct InputHints {
   bool is_recurrent_state = false;
   bool is_convolved = false;
   bool is_rescaled_image = false;
+  std::optional<int64_t> step_axis;       ///< along which a recurrent node reads it
   std::optional<int64_t> cache_axis;      ///< along which the model appends to it
   std::map<int64_t, int64_t> axis_sizes;  ///< that weights demand; negative axes count from the end
   std::optional<int64_t> exact_elements;  ///< that a Reshape demands

@@ -129,6 +129,13 @@ std::vector<InputPlan> InputPlanner::ladder(const std::vector<InputSpec>& like) 
        {std::optional<double>(), std::optional(1.0), std::optional(0.0)}) {
     for (const SizeGuess& guess : guesses) offer(make_plan(inputs_, request_, given_fills_, guess, timid));
   }
+  // Usual sizes on many free axes multiply into gigabytes.
+  const auto is_modest = [](const InputSpec& input) {
+    return !input.files.empty() || element_count(input.shape) <= 1 << 24;
+  };
+  if (!user_chose)
+    std::stable_partition(plans.begin() + (like.empty() ? 0 : 1), plans.end(),
+                          [&](const InputPlan& plan) { return std::ranges::all_of(plan.inputs, is_modest); });
   return plans;
 }
 

@@ -67,9 +67,12 @@ Role role_of(const ModelInput& input, const std::vector<Axis>& axes, size_t posi
                          input.purpose == Purpose::kSegments;
   if (says({"seq", "sequence", "seqlen", "length", "len", "time", "tokens", "frames", "steps"}))
     return Role::kLength;
-  // Some recurrent models put the batch second, and write [T, N, features].
-  if (rank == 3 && is_one_of(axes[0].symbol, {"T", "L", "S"}) && position < 2)
-    return position == 0 ? Role::kLength : Role::kBatch;
+  if (input.hints.step_axis && rank == 3 && position < 2)
+    return std::cmp_equal(position, *input.hints.step_axis) ? Role::kLength : Role::kBatch;
+  if (!axes[position].symbol.empty() && input.purpose != Purpose::kImage &&
+      std::ranges::count(axes, axes[position].symbol, &Axis::symbol) > 1 &&
+      is_real_name(axes[position].symbol))
+    return Role::kLength;  // a square matrix
   if (input.purpose == Purpose::kImage) return role_in_image(input, axes, position);
   if (input.purpose == Purpose::kState) return is_last ? Role::kOther : Role::kBatch;
   if (position == 0)
@@ -153,7 +156,13 @@ class ShapeSolver {
       }
     }
     for (Slot& slot : slots_) {
-      if (slot.input->given_shape) set(slot, (*slot.input->given_shape)[slot.position], true);
+      if (!slot.input->given_shape) continue;
+      const int64_t size = (*slot.input->given_shape)[slot.position];
+      if (slot.role != Role::kTotal && given_dims.contains(slot.axis.symbol) && slot.axis.size != size) {
+        fail("--dim makes {} {}, but the shape of input {} makes it {}. Leave one out.", slot.axis.symbol,
+             slot.axis.size, slot.input->name, size);
+      }
+      set(slot, size, true);
     }
   }
 
@@ -280,7 +289,7 @@ class ShapeSolver {
       const bool is_named = !slot.axis.symbol.empty();
       const bool is_first = is_named ? chosen.dims.emplace(slot.axis.symbol, slot.axis.size).second
                                      : listed.insert(slot.input).second;
-      if (!is_first || slot.is_given) continue;
+      if (!is_first || slot.is_given || slot.role == Role::kTotal) continue;  // that follows from the others
       const Dims& shape = chosen.shapes[static_cast<size_t>(slot.input - inputs_.data())];
       chosen.assumed.push_back(is_named ? fmt::format("{}={}", slot.axis.symbol, slot.axis.size)
                                         : slot.input->name + "=" + to_string(shape));

@@ -67,6 +67,7 @@ Fill choose_fill(const ModelInput& input, const ChosenShapes& sizes, std::option
   const ElementType& type = element_type(input.type);
   const InputHints& hints = input.hints;
   const double last_row = std::min(type.highest(), static_cast<double>(hints.table_rows.value_or(100) - 1));
+  if (timid && type.family == ElementType::kString) return {Fill::kRepeat, {}, "1"};
   if (timid && type.is_integer() && !hints.table_rows && input.purpose != Purpose::kSampleRate &&
       !input.named({"mask"}))
     return all(*timid);

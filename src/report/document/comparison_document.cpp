@@ -26,7 +26,10 @@ Facts describe_sides(const Comparison& comparison) {
     facts.push_back(
         {"",
          fmt::format("{}{} in {} {}", report.profile->measurement ? describe_runtime(report) + "; " : "",
-                     count_of(report.runs.counted, "run"), comparison.samples[side], comparison.sample_kind),
+                     count_of(report.runs.counted, "run"), comparison.samples[side],
+                     comparison.samples[side] > 1         ? comparison.sample_kind
+                     : comparison.sample_kind == "blocks" ? "block"
+                                                          : "process"),
          Tone::kQuiet});
   }
   if (const auto& measurement = comparison.sides[0].profile->measurement)
@@ -101,7 +104,12 @@ Table outputs_table(std::vector<OutputDifference> outputs) {
 std::string describe_row(const Comparison& comparison, const ChangedRow& row) {
   std::string name = fmt::format("{}", fmt::join(row.keys, ", "));
   const auto [before, after] = std::pair(row.nodes[0].size(), row.nodes[1].size());
-  if (!comparison.view.has(Key::kNode) || before == 0 || after == 0 || before + after == 2) return name;
+  if (!comparison.view.has(Key::kNode) || before == 0 || after == 0) return name;
+  const auto op_in = [&](size_t side) {
+    return comparison.sides[side].profile->nodes[row.nodes[side].front()].op;
+  };
+  if (before + after == 2)
+    return op_in(0) == op_in(1) ? name : fmt::format("{} became {}: {}", op_in(0), op_in(1), name);
   return fmt::format("{} became {}: {}", count_of(before, "node"), after, name);
 }
 

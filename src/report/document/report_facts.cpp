@@ -60,9 +60,9 @@ void add_method(const Report& report, const Measurement& measurement, Facts& fac
   facts.push_back(
       {"Memory", format_bytes(static_cast<double>(measurement.memory.peak_bytes)) + " at the peak"});
   if (measurement.method == "none") return;
-  std::string text = fmt::format("timed by {} in {} of their own",
-                                 measurement.method == "probe" ? "probes" : "ORT's profiler",
-                                 count_of(report.grouping.totals.runs, "run"));
+  std::string text =
+      fmt::format("timed by {} in {} apart", measurement.method == "probe" ? "probes" : "ORT's profiler",
+                  count_of(report.grouping.totals.runs, "run"));
   if (measurement.slowdown) text += fmt::format(", at a slowdown of {:.2f}×", *measurement.slowdown);
   facts.push_back({"Nodes", text});
   if (!measurement.peaks) return;

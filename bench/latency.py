@@ -10,7 +10,7 @@ import onnxruntime as ort
 import workloads
 from timing import header, ortprof, real_model, row
 
-ROUNDS = 5
+ROUNDS = 3
 
 
 def plain_loop_us(model: Path, inputs: list[dict[str, Any]]) -> float:

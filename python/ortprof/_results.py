@@ -133,6 +133,7 @@ class Comparison(Result):
     ratio_interval: list[float] | None
     rows: list[Fields]
     outputs: list[Fields]
+    findings: list[Fields]
     notes: list[Fields]
 
     @cached_property

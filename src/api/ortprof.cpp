@@ -65,6 +65,11 @@ std::array<Profile, 2> measure_both(const RunOptions& a, const RunOptions& b) {
     fail<UsageError>("the sides take turns, so give --runs or --time for both, outside --a and --b.");
   Subject first = Subject::from(a, single_input_request(a));
   Subject second = Subject::from(b, single_input_request(b));
+  // A size that one side fixes is the size that both are given.
+  if (a.model == b.model && (a.session.fixed_dims.empty() || b.session.fixed_dims.empty())) {
+    const auto& fixed = a.session.fixed_dims.empty() ? b.session.fixed_dims : a.session.fixed_dims;
+    for (Subject* side : {&first, &second}) side->inputs.dims.insert(fixed.begin(), fixed.end());
+  }
   PairingPlan plan{.runs = a.runs};
   plan.seconds = a.seconds.value_or(plan.seconds);
   return sample_in_pairs(std::move(first), std::move(second), plan).profiles;

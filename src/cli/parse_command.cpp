@@ -2,174 +2,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "ortprof/base/text.hpp"
-#include "ortprof/base/units.hpp"
 #include "ortprof/cli/command.hpp"
 #include "ortprof/cli/completion.hpp"
-#include "ortprof/record/input_options.hpp"
+#include "ortprof/cli/shared_options.hpp"
 
 namespace ortprof {
 namespace {
-
-using Handler = std::function<void(const std::string&)>;
-
-/// Adds options to one group of the help. Each takes one word, and may be given again.
-class Group {
- public:
-  Group(CLI::App& app, std::string title) : app_(app), title_(std::move(title)) {}
-
-  /// The help shows only the first name, so that aliases do not lengthen it.
-  void text(const std::vector<std::string>& names, const std::string& word, const std::string& help,
-            const Handler& handle) const {
-    for (const std::string& name : names) {
-      app_.add_option_function<std::string>(name, handle, help)
-          ->trigger_on_parse()
-          ->option_text(word)
-          ->group(&name == names.data() ? title_ : "");
-    }
-  }
-
-  void list(const std::vector<std::string>& names, const std::string& word, const std::string& help,
-            auto& items) const {
-    text(names, word, help, [&items](const std::string& item) { items.emplace_back(item); });
-  }
-
-  void value(const std::string& name, const std::string& word, const std::string& help, auto& target) const {
-    text({name}, word, help, [&target](const std::string& given) { target = given; });
-  }
-
-  void choice(const std::string& name, const std::string& choices, const std::string& help,
-              const Handler& handle) const {
-    text({name}, choices, help, [=](const std::string& given) {
-      const std::vector<std::string> words = split(choices, '|');
-      if (std::ranges::count(words, given) == 0)
-        fail<UsageError>("{} {}: {}", name, given, suggest(given, words));
-      handle(given);
-    });
-  }
-
-  template <typename Number>
-  void number(const std::string& name, const std::string& word, const std::string& help, auto& target,
-              Number least, Number most) const {
-    text({name}, word, help, [=, &target](const std::string& given) {
-      const std::optional<Number> parsed = parse_number<Number>(given);
-      if (!parsed || !(*parsed >= least && *parsed <= most)) {
-        fail<UsageError>("{} {}: give a {}number from {} to {}.", name, given,
-                         std::is_integral_v<Number> ? "whole " : "", least, most);
-      }
-      target = parsed.value_or(least);
-    });
-  }
-
-  void percent(const std::string& name, const std::string& help, auto& fraction) const {
-    text({name}, "N%", help, [=, &fraction](const std::string& given) {
-      const std::optional<double> parsed = parse_number<double>(without_suffix(given, "%"));
-      const bool may_be_fraction = parsed && !given.ends_with('%') && *parsed > 0 && *parsed < 1;
-      if (!parsed || !(*parsed >= 0 && *parsed < 1e6) || may_be_fraction)
-        fail<UsageError>("{} {}: give a percentage, such as 5%.", name, given);
-      fraction = *parsed / 100;
-    });
-  }
-
-  void flag(const std::string& name, const std::string& help, bool& target, bool meaning = true) const {
-    app_.add_flag_callback(
-            name, [&target, meaning] { target = meaning; }, help)
-        ->trigger_on_parse()
-        ->group(help.empty() ? "" : title_);
-  }
-
- private:
-  CLI::App& app_;
-  std::string title_;
-};
-
-void add_runtime_options(const Group& group, RunOptions& run) {
-  group.value("--runtime", "PATH", "ORT's library, a Python environment or a release", run.runtime);
-  group.list({"--plugin"}, "LIBRARY", "Load a plugin provider", run.session.plugins);
-}
-
-void add_session_options(CLI::App& app, RunOptions& run) {
-  SessionSettings& session = run.session;
-  const Group group(app, "Session");
-  group.number("--threads", "N", "Intra-op threads (default: ORT chooses)", session.threads, 0, 1024);
-  group.list({"--provider"}, "NAME[:k=v,...]", "Repeat in order of priority; or auto", session.providers);
-  group.choice("--opt-level", "none|basic|extended|layout|all", "Graph optimisation (default all)",
-               [&](const std::string& level) { session.opt_level = level; });
-  group.text({"--config"}, "KEY=VALUE", "A session, run or ep.dynamic entry", [&](const std::string& entry) {
-    const auto [key, value] = split_assignment(entry, "--config");
-    session.config[key] = value;
-  });
-  group.number("--parallel", "N", "The parallel executor, with N inter-op threads", session.parallel, 0,
-               1024);
-  group.flag("--no-arena", "No CPU memory arena", session.arena, false);
-  group.flag("--arena", "", session.arena);
-  group.flag("--no-memory-pattern", "No memory pattern", session.memory_pattern, false);
-  group.flag("--memory-pattern", "", session.memory_pattern);
-  group.text({"--fix-dim"}, "NAME=N", "Let ORT optimise for one size of a dimension",
-             [&](const std::string& entry) {
-               const auto [name, size] = split_assignment(entry, "--fix-dim");
-               session.fixed_dims[name] = parse_number<int64_t>(size).value_or(-1);
-               if (session.fixed_dims[name] < 0) fail<UsageError>("--fix-dim {}: write NAME=N.", entry);
-             });
-  group.list({"--op-library"}, "LIBRARY", "Load custom operators", session.op_libraries);
-  add_runtime_options(group, run);
-}
-
-void add_run_options(CLI::App& app, RunOptions& run, bool with_counts = true) {
-  const Group inputs(app, "Inputs");
-  inputs.list({"--dim"}, "NAME=N[,N...]", "Size of a free dimension; a list sweeps", run.dims);
-  inputs.list({"--shape", "--shapes", "--data_shape"}, "INPUT=1x3x224x224", "Shape of an input", run.shapes);
-  inputs.list({"--input"}, "[INPUT=]PATH", ".npy, .npz, .pb, raw bytes or a test-data folder", run.inputs);
-  inputs.list({"--value"}, "INPUT=N", "A value, a list 1,2,3 or a range 0..9", run.values);
-  inputs.number<uint64_t>("--seed", "N", "Seed of the generated inputs", run.seed, 0, UINT64_MAX);
-  add_session_options(app, run);
-
-  const Group timing(app, "Timing");
-  if (with_counts) {
-    timing.number<uint32_t>("--runs", "N", "Timed runs; 0 only creates the session", run.runs, 0, 20'000'000);
-    timing.number("--time", "SECONDS", "Time for the timed runs (default: a few seconds)", run.seconds, 0.001,
-                  1e6);
-    timing.choice("--method", "auto|probe|ort|none", "How nodes are timed",
-                  [&](const std::string& method) { run.method = method; });
-  }
-  timing.number<uint32_t>("--warmup", "N", "Leave out the first N runs", run.warmup, 0, 20'000'000);
-  timing.number("--concurrency", "N", "Requests in flight at once", run.traffic.concurrency, 1, 1024);
-  timing.number("--rate", "N", "Requests a second; latency counts from when each is due", run.traffic.rate,
-                0.01, 1e7);
-  timing.flag("--io-binding", "Keep inputs and outputs on the device", run.traffic.io_binding);
-  timing.number("--timeout", "SECONDS", "Give up on a load or a run (default 600)", run.timeout_seconds,
-                0.001, 1e9);
-  timing.flag("--verbose", "Show ORT's own log", run.verbose);
-}
-
-void add_output_options(CLI::App& app, Command& command, bool with_view) {
-  const Group group(app, "Output");
-  const auto set_format = [&](const std::string& name) {
-    command.format = name == "json"  ? Format::kJson
-                     : name == "csv" ? Format::kCsv
-                     : name == "md"  ? Format::kMarkdown
-                                     : Format::kText;
-  };
-  group.choice("--format", "text|json|csv|md", "What goes to standard output", set_format);
-  app.add_flag_callback("--csv", [=] { set_format("csv"); })->group("");
-  group.list({"-o", "--output"}, "FILE", "Also write .html .png .svg .csv .md .json .runs.csv or .trace.json",
-             command.outputs);
-  if (!with_view) return;
-  View& view = command.view;
-  group.text({"--by", "-g", "--group_by"}, "KEY[,KEY]", "op, node, provider, shape, module, kernel or run",
-             [&](const std::string& keys) { view.by = parse_keys(keys); });
-  group.number<size_t>("--depth", "N", "Levels of a module", view.depth, 0, 1000);
-  group.number<size_t>("--top", "N", "Rows to show (default 20; 0 for all)", view.top, 0, 1'000'000'000);
-  group.text({"--sort"}, "time|self|calls|nodes|name", "Order of the rows",
-             [&](const std::string& order) { view.sort = parse_sort_order(order); });
-  group.value("--filter", "PATTERN", "Show only rows that match", view.filter);
-}
-
-void add_run_range(const Group& group, Command& command) {
-  group.value("--run", "last|N|A:B", "Count only these runs of a trace, numbered from 0", command.run_range);
-}
 
 /// Joins "-g name args.op_name" and "-g args op_name" into one word.
 void join_key_words(std::vector<std::string>& words) {
@@ -189,7 +29,7 @@ RunOptions side_of(RunOptions common, const std::string& flag, const std::string
   CLI::App app;
   app.set_help_flag();
   add_run_options(app, common);
-  Group(app, "").value("--model", "", "", common.model);
+  OptionGroup(app, "").value("--model", "", "", common.model);
   try {
     app.parse(words);
   } catch (const CLI::ParseError& error) {
@@ -213,7 +53,7 @@ class Parser {
     add_tune();
     CLI::App& runtimes =
         *app_.add_subcommand("runtimes", "List the ORT builds found, with their providers and devices");
-    add_runtime_options(Group(runtimes, "Options"), command_.run);
+    add_runtime_options(OptionGroup(runtimes, "Options"), command_.run);
     add_output_options(runtimes, command_, false);
     app_.add_subcommand("completion", "Print the completion script for a shell")
         ->add_option("SHELL", shell_, "bash, zsh or fish")
@@ -258,7 +98,7 @@ class Parser {
                                  name == "report" ? "TRACE..."
                                  : name == "diff" ? "A [B]"
                                                   : files));
-    if (name != "report") Group(subcommand, "").list({"--model"}, "", "", files_);
+    if (name != "report") OptionGroup(subcommand, "").list({"--model"}, "", "", files_);
     return subcommand;
   }
 
@@ -266,7 +106,7 @@ class Parser {
     CLI::App& run = add_command("run", "Measure a model and profile it", "MODEL",
                                 "An .onnx or .ort file; --model MODEL is the same");
     add_run_options(run, command_.run);
-    const Group more(run, "Going further");
+    const OptionGroup more(run, "Going further");
     more.flag("--roofline", "Measure the machine's peaks, and say what bounds each node",
               command_.run.roofline);
     more.flag("--verify", "Measure each finding's remedy", command_.run.verify);
@@ -278,7 +118,7 @@ class Parser {
   void add_report() {
     CLI::App& report = add_command("report", "Analyse ORT traces or saved profiles; needs no ORT", "TRACE",
                                    "Files, folders, or - for standard input");
-    const Group group(report, "Reading");
+    const OptionGroup group(report, "Reading");
     group.number<uint32_t>("--warmup", "N", "Leave out each trace's first N runs (default 1)",
                            command_.run.warmup, 0, UINT32_MAX);
     add_run_range(group, command_);
@@ -289,7 +129,7 @@ class Parser {
   void add_diff() {
     CLI::App& diff = add_command("diff", "Compare two models, traces or saved profiles", "SIDES",
                                  "With one model, both sides use it");
-    const Group group(diff, "Comparing");
+    const OptionGroup group(diff, "Comparing");
     group.text({"--a"}, "\"OPTIONS\"", "Run options for side A only",
                [&](const std::string& words) { side_words_[0] += " " + words; });
     group.text({"--b"}, "\"OPTIONS\"", "Run options for side B only",
@@ -304,7 +144,7 @@ class Parser {
   void add_tune() {
     CLI::App& tune = add_command("tune", "Search the session settings for the fastest", "MODEL",
                                  "The options given are the baseline");
-    const Group group(tune, "Searching");
+    const OptionGroup group(tune, "Searching");
     group.number("--budget", "SECONDS", "How long to search (default 60)", command_.tune.budget_seconds, 1.0,
                  1e6);
     group.choice("--goal", "latency|p99|throughput|cpu|memory", "What to improve",

@@ -66,6 +66,16 @@ class Sampler {
       if (plan_.with_nodes) recorder.start_profiler();
     }
     if (pair > 0) return;
+    const auto is_auto = [](const Subject& subject) { return subject.options.method == "auto"; };
+    if (recorders[0]->profiler_method() != recorders[1]->profiler_method() &&
+        std::ranges::all_of(subjects_, is_auto)) {
+      // Node times compare only within one method.
+      for (Subject& subject : subjects_) subject.options.method = "ort";
+      notes_.push_back(
+          {"probes-unavailable",
+           "Probes are not valid on one side, so ONNX Runtime's profiler timed the nodes of both."});
+      return start(recorders, pair);
+    }
     if (subjects_[0].inputs != subjects_[1].inputs) {
       notes_.push_back(
           {"different-inputs", "The sides were given different inputs, so their outputs are not compared."});

@@ -116,6 +116,14 @@ def test_much_more_work_is_slower_and_different_answers_are_flagged(tmp_path):
     assert "outputs-differ" in codes(result["notes"])
 
 
+def test_sides_are_made_comparable(tmp_path):
+    words = ("diff", models.save(models.encoder(), tmp_path), "--runs", 2, "--threads", 1)
+    result = ortprof_json(*words, "--b", "--fix-dim sequence=16 --parallel 2")
+    assert [(result[side]["inputs"][0]["shape"], result[side]["profile"]["method"]) for side in "ab"] == [
+        ([1, 16], "ort")
+    ] * 2
+
+
 def test_output_errors_match_hand_calculation(tmp_path):
     sides = [models.save(models.chain([op], [2]), tmp_path, f"{op}.onnx") for op in ("Abs", "Relu")]
     (output,) = ortprof_json("diff", *sides, "--runs", 2, "--method", "none", "--value", "t0=3,-4")["outputs"]

@@ -145,6 +145,11 @@ Comparison compare(const std::shared_ptr<const Profile>& a, const std::shared_pt
     comparison.outputs =
         (b->measurement.value().output_differences.empty() ? a : b)->measurement.value().output_differences;
   note_unlike_sides(comparison);
+  for (const Finding& finding : side_b.findings) {
+    if (std::ranges::count(side_a.findings, finding.code, &Finding::code) > 0) continue;
+    comparison.findings.push_back(finding);
+    comparison.findings.back().message.insert(0, "In B: ");
+  }
 
   // A trace knows only its latency under ORT's profiler, so then the other side's must be that too.
   const bool profiled = !a->measurement || !b->measurement;

@@ -38,6 +38,7 @@ struct Comparison {
   std::vector<ChangedRow> rows;  ///< by the time gained or lost
   std::vector<OutputDifference> outputs;
   std::vector<Note> notes;
+  std::vector<Finding> findings;  ///< those of B that A does not have
 
   /// Whether all of the interval lies above a slowdown of `fraction`.
   bool is_slower_by(double fraction) const { return ratio && ratio->interval.low > 1 + fraction; }

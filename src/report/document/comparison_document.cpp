@@ -119,12 +119,12 @@ Document to_document(const Comparison& comparison) {
                     {Paragraph{comparison.sentence, tone == Tone::kPlain ? Tone::kStrong : tone},
                      describe_sides(comparison)}};
   if (!comparison.rows.empty()) document.blocks.emplace_back(table_of(comparison));
-  if (comparison.outputs.empty()) return document;
-  if (outputs_agree(comparison.outputs, 0)) {
-    document.blocks.emplace_back(Paragraph{"The outputs are identical."});
-  } else {
+  if (!outputs_agree(comparison.outputs, 0)) {
     document.blocks.emplace_back(outputs_table(comparison.outputs));
+  } else if (!comparison.outputs.empty()) {
+    document.blocks.emplace_back(Paragraph{"The outputs are identical."});
   }
+  add_findings(comparison.findings, document);
   return document;
 }
 

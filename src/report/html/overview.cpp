@@ -200,16 +200,19 @@ std::string overview_html(const Comparison& comparison) {
   for (const size_t side : {0, 1})
     tiles += tile(side == 0 ? "A" : "B", format_time(typical_us(comparison, side)), comparison.labels[side]);
 
+  std::string findings;
+  for (const Finding& finding : comparison.findings) findings += finding_html(finding);
   Comparison shortened = comparison;
+  shortened.findings.clear();
   shortened.view = at_most(kMostChanges, comparison.view);
   const Document document = to_document(shortened);
   // The sentence, then the changes if there are any, then what became of the outputs.
   const std::vector<std::string> blocks = blocks_html<Paragraph, Table>(document);
   const size_t first_output = comparison.rows.empty() ? 1 : 2;
   return tile_row(tiles) + card("Changes", joined(std::span(blocks).first(first_output)), "card changes") +
-         columns(
-             card("The sides", joined(blocks_html<Facts>(document))),
-             notes_html(comparison.notes) + card("Outputs", joined(std::span(blocks).subspan(first_output))));
+         columns(card("The sides", joined(blocks_html<Facts>(document))),
+                 (findings.empty() ? "" : findings_card(findings)) + notes_html(comparison.notes) +
+                     card("Outputs", joined(std::span(blocks).subspan(first_output))));
 }
 
 std::string overview_html(const Tuning& tuning) {

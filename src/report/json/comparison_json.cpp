@@ -61,6 +61,7 @@ Json as_json(const Comparison& comparison) {
       list_json(comparison.rows, [&](const ChangedRow& row) { return changed_row_json(comparison, row); });
   json["outputs"] = list_json(comparison.outputs, output_json);
   json["notes"] = notes_json(comparison.notes);
+  json["findings"] = list_json(comparison.findings, finding_json);
   return json;
 }
 

@@ -48,6 +48,8 @@ inline Json inputs_json(const std::vector<InputSummary>& inputs) {
   });
 }
 
+Json finding_json(const Finding& finding);
+
 /// A report without its rows and findings.
 Json summary_json(const Report& report);
 

@@ -33,24 +33,6 @@ Json startup_json(const Startup& startup) {
   return json;
 }
 
-Json finding_json(const Finding& finding) {
-  Json json{{"code", finding.code},
-            {"message", finding.message},
-            {"nodes", finding.nodes},
-            {"remedy", remedy_text(finding)},
-            {"flags", finding.flags},
-            {"python", finding.python},
-            {"stake_us", number(finding.stake_us)}};
-  if (!finding.cpp.empty()) json["cpp"] = finding.cpp;
-  if (!finding.trial) return json;
-  json["helped"] = finding.trial->helped();
-  json["verification"] = trial_text(finding);
-  if (!finding.trial->failure.empty()) return json;
-  json["speedup"] = number(finding.trial->speedup);
-  json["speedup_interval"] = interval_json(Interval{finding.trial->low, finding.trial->high});
-  return json;
-}
-
 void add_measurement(const Report& report, const Measurement& measurement, Json& json) {
   const Machine& machine = measurement.machine;
   json["model"] = measurement.model;
@@ -127,6 +109,24 @@ void add_node_fields(const Profile& profile, const Row& row, Json& json) {
 }
 
 }  // namespace
+
+Json finding_json(const Finding& finding) {
+  Json json{{"code", finding.code},
+            {"message", finding.message},
+            {"nodes", finding.nodes},
+            {"remedy", remedy_text(finding)},
+            {"flags", finding.flags},
+            {"python", finding.python},
+            {"stake_us", number(finding.stake_us)}};
+  if (!finding.cpp.empty()) json["cpp"] = finding.cpp;
+  if (!finding.trial) return json;
+  json["helped"] = finding.trial->helped();
+  json["verification"] = trial_text(finding);
+  if (!finding.trial->failure.empty()) return json;
+  json["speedup"] = number(finding.trial->speedup);
+  json["speedup_interval"] = interval_json(Interval{finding.trial->low, finding.trial->high});
+  return json;
+}
 
 Json row_json(const Profile& profile, const View& view, const Row& row, bool has_median) {
   Json json;

@@ -1,0 +1,96 @@
+#include "ortprof/cli/shared_options.hpp"
+
+#include "ortprof/record/input_options.hpp"
+
+namespace ortprof {
+namespace {
+
+void add_session_options(CLI::App& app, RunOptions& run) {
+  SessionSettings& session = run.session;
+  const OptionGroup group(app, "Session");
+  group.number("--threads", "N", "Intra-op threads (default: ORT chooses)", session.threads, 0, 1024);
+  group.list({"--provider"}, "NAME[:k=v,...]", "Repeat in order of priority; or auto", session.providers);
+  group.choice("--opt-level", "none|basic|extended|layout|all", "Graph optimisation (default all)",
+               [&](const std::string& level) { session.opt_level = level; });
+  group.text({"--config"}, "KEY=VALUE", "A session, run or ep.dynamic entry", [&](const std::string& entry) {
+    const auto [key, value] = split_assignment(entry, "--config");
+    session.config[key] = value;
+  });
+  group.number("--parallel", "N", "The parallel executor, with N inter-op threads", session.parallel, 0,
+               1024);
+  group.flag("--no-arena", "No CPU memory arena", session.arena, false);
+  group.flag("--arena", "", session.arena);
+  group.flag("--no-memory-pattern", "No memory pattern", session.memory_pattern, false);
+  group.flag("--memory-pattern", "", session.memory_pattern);
+  group.text({"--fix-dim"}, "NAME=N", "Let ORT optimise for one size of a dimension",
+             [&](const std::string& entry) {
+               const auto [name, size] = split_assignment(entry, "--fix-dim");
+               session.fixed_dims[name] = parse_number<int64_t>(size).value_or(-1);
+               if (session.fixed_dims[name] < 0) fail<UsageError>("--fix-dim {}: write NAME=N.", entry);
+             });
+  group.list({"--op-library"}, "LIBRARY", "Load custom operators", session.op_libraries);
+  add_runtime_options(group, run);
+}
+
+}  // namespace
+
+void add_runtime_options(const OptionGroup& group, RunOptions& run) {
+  group.value("--runtime", "PATH", "ORT's library, a Python environment or a release", run.runtime);
+  group.list({"--plugin"}, "LIBRARY", "Load a plugin provider", run.session.plugins);
+}
+
+void add_run_options(CLI::App& app, RunOptions& run, bool with_counts) {
+  const OptionGroup inputs(app, "Inputs");
+  inputs.list({"--dim"}, "NAME=N[,N...]", "Size of a free dimension; a list sweeps", run.dims);
+  inputs.list({"--shape", "--shapes", "--data_shape"}, "INPUT=1x3x224x224", "Shape of an input", run.shapes);
+  inputs.list({"--input"}, "[INPUT=]PATH", ".npy, .npz, .pb, raw bytes or a test-data folder", run.inputs);
+  inputs.list({"--value"}, "INPUT=N", "A value, a list 1,2,3 or a range 0..9", run.values);
+  inputs.number<uint64_t>("--seed", "N", "Seed of the generated inputs", run.seed, 0, UINT64_MAX);
+  add_session_options(app, run);
+
+  const OptionGroup timing(app, "Timing");
+  if (with_counts) {
+    timing.number<uint32_t>("--runs", "N", "Timed runs; 0 only creates the session", run.runs, 0, 20'000'000);
+    timing.number("--time", "SECONDS", "Time for the timed runs (default: a few seconds)", run.seconds, 0.001,
+                  1e6);
+    timing.choice("--method", "auto|probe|ort|none", "How nodes are timed",
+                  [&](const std::string& method) { run.method = method; });
+  }
+  timing.number<uint32_t>("--warmup", "N", "Leave out the first N runs", run.warmup, 0, 20'000'000);
+  timing.number("--concurrency", "N", "Requests in flight at once", run.traffic.concurrency, 1, 1024);
+  timing.number("--rate", "N", "Requests a second; latency counts from when each is due", run.traffic.rate,
+                0.01, 1e7);
+  timing.flag("--io-binding", "Keep inputs and outputs on the device", run.traffic.io_binding);
+  timing.number("--timeout", "SECONDS", "Give up on a load or a run (default 600)", run.timeout_seconds,
+                0.001, 1e9);
+  timing.flag("--verbose", "Show ORT's own log", run.verbose);
+}
+
+void add_output_options(CLI::App& app, Command& command, bool with_view) {
+  const OptionGroup group(app, "Output");
+  const auto set_format = [&](const std::string& name) {
+    command.format = name == "json"  ? Format::kJson
+                     : name == "csv" ? Format::kCsv
+                     : name == "md"  ? Format::kMarkdown
+                                     : Format::kText;
+  };
+  group.choice("--format", "text|json|csv|md", "What goes to standard output", set_format);
+  group.action("--csv", "", [=] { set_format("csv"); });
+  group.list({"-o", "--output"}, "FILE", "Also write .html .png .svg .csv .md .json .runs.csv or .trace.json",
+             command.outputs);
+  if (!with_view) return;
+  View& view = command.view;
+  group.text({"--by", "-g", "--group_by"}, "KEY[,KEY]", "op, node, provider, shape, module, kernel or run",
+             [&](const std::string& keys) { view.by = parse_keys(keys); });
+  group.number<size_t>("--depth", "N", "Levels of a module", view.depth, 0, 1000);
+  group.number<size_t>("--top", "N", "Rows to show (default 20; 0 for all)", view.top, 0, 1'000'000'000);
+  group.text({"--sort"}, "time|self|calls|nodes|name", "Order of the rows",
+             [&](const std::string& order) { view.sort = parse_sort_order(order); });
+  group.value("--filter", "PATTERN", "Show only rows that match", view.filter);
+}
+
+void add_run_range(const OptionGroup& group, Command& command) {
+  group.value("--run", "last|N|A:B", "Count only these runs of a trace, numbered from 0", command.run_range);
+}
+
+}  // namespace ortprof

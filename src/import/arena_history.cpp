@@ -23,6 +23,8 @@ std::vector<Arena> ArenaHistory::summarize(const Dictionary& dictionary,
   for (auto& [provider, marks] : by_provider) {
     std::ranges::stable_sort(marks, {}, &ArenaMark::time_us);
     Arena& arena = arenas.emplace_back(Arena{.provider = provider, .held_bytes = marks.back().held_bytes});
+    // The weights were there before the first node.
+    arena.peak_bytes = std::max<int64_t>(0, marks.front().peak_bytes - marks.front().bytes_added);
     std::map<uint32_t, int64_t> raises;
     for (const ArenaMark& mark : marks) {
       if (mark.peak_bytes <= arena.peak_bytes) continue;

@@ -55,6 +55,7 @@ struct ArenaMark {
   int64_t held_bytes;
   int64_t time_us;
   uint32_t label;
+  int64_t bytes_added = 0;  ///< by that node
 };
 
 /// Consecutive events of a file.

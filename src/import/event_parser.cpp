@@ -62,7 +62,9 @@ void EventParser::mark_arena(const RawEvent& raw, uint32_t label, EventBatch& ba
   const ArenaMark* last = batch.arena_marks.empty() ? nullptr : &batch.arena_marks.back();
   if (last == nullptr || last->peak_bytes != mark.peak_bytes || last->held_bytes != mark.held_bytes ||
       last->time_us > mark.time_us) {
-    batch.arena_marks.emplace_back(mark).provider = fingerprint(raw[Arg::kProvider]);
+    ArenaMark& added = batch.arena_marks.emplace_back(mark);
+    added.provider = fingerprint(raw[Arg::kProvider]);
+    added.bytes_added = raw[Arg::kBytesAdded].empty() ? mark.peak_bytes : byte_count(raw[Arg::kBytesAdded]);
   }
 }
 

@@ -31,6 +31,7 @@ enum class Arg : uint8_t {
   kBytesInUse,
   kPeakBytes,
   kHeldBytes,
+  kBytesAdded,
   kCount
 };
 
@@ -77,6 +78,7 @@ class ArgKeys {
       {"mem_bytes_in_use", Arg::kBytesInUse},
       {"mem_in_use_peak", Arg::kPeakBytes},
       {"mem_arena_held", Arg::kHeldBytes},
+      {"mem_in_use_delta", Arg::kBytesAdded},
   });
 
   /// Any odd factor that keeps the keys apart will do, and the constructor checks that.

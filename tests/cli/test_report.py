@@ -122,7 +122,16 @@ def test_real_shapes_pool_use_and_memory(tmp_path):
     assert result["thread_pool"]["threads"] == 2
     peaks = [int(e["args"].get("mem_in_use_peak", 0)) for e in json.loads(path.read_text())]
     (arena,) = result["arenas"]
-    assert arena["peak_bytes"] == max(peaks) == sum(raise_["bytes"] for raise_ in arena["raised_by"])
+    assert arena["peak_bytes"] == max(peaks)
+
+
+def test_the_first_node_is_not_blamed_for_the_weights(tmp_path):
+    def memory(peak, added):
+        return {"mem_in_use_peak": str(peak), "mem_in_use_delta": str(added), "mem_arena_held": "9000"}
+
+    nodes = [("a", "Shape", 1, memory(5010, 10)), ("b", "Conv", 1, memory(5310, 100))]
+    (arena,) = ortprof_json("report", traces.write(tmp_path, traces.steady(nodes, runs=1)))["arenas"]
+    assert arena["raised_by"] == [{"node": "b", "bytes": 300}, {"node": "a", "bytes": 10}]
 
 
 def test_another_callers_unfinished_run_is_not_adopted(tmp_path):

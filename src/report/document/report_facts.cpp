@@ -61,8 +61,8 @@ void add_method(const Report& report, const Measurement& measurement, Facts& fac
       {"Memory", format_bytes(static_cast<double>(measurement.memory.peak_bytes)) + " at the peak"});
   if (measurement.method == "none") return;
   std::string text =
-      fmt::format("timed by {} in {} apart", measurement.method == "probe" ? "probes" : "ORT's profiler",
-                  count_of(report.grouping.totals.runs, "run"));
+      fmt::format("timed by {} in {}", measurement.method == "probe" ? "probes" : "ORT's profiler",
+                  count_of(report.grouping.totals.runs, "separate run"));
   if (measurement.slowdown) text += fmt::format(", at a slowdown of {:.2f}×", *measurement.slowdown);
   facts.push_back({"Nodes", text});
   if (!measurement.peaks) return;

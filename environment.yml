@@ -41,6 +41,9 @@ dependencies:
   - pytest-xdist
   - clang-tools=22
   - clang-format=22
+  # clang-tidy takes its own headers and this environment's include path from the compiler.
+  - clangxx=22
+  - compiler-rt=22
   - ruff
   - mypy
   - biome
@@ -58,5 +61,3 @@ dependencies:
       - onnxscript
       - optimum-onnx
       - onnx-array-api
-  - clangxx=22
-  - compiler-rt=22

@@ -38,7 +38,7 @@ class Generator {
 
   void add_run(int thread) {
     thread_ = thread;
-    now_ += 4 * between(1, 20) + (thread - now_ % 4 + 4) % 4;  // no two runs start together
+    now_ += int64_t{4} * between(1, 20) + (thread - now_ % 4 + 4) % 4;  // no two runs start together
     trace_.runs.push_back({.start = now_});
     const int64_t in_nodes = add_graph("", 0);
     GeneratedTrace::Run& run = trace_.runs.back();

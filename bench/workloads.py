@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 import onnxruntime as ort
 from onnx import numpy_helper, parser
-from timing import cached
+from timing import cached, real_model
 
 
 def model(name: str, signature: str, body: Iterable[str], **shapes: tuple[int, ...]) -> Path:
@@ -88,6 +88,16 @@ def transformer_trace(name: str, runs: int, threads: int = 1, lengths: int = 1, 
     """98 events a run."""
     feeds = ({"x": np.ones((1, 8 + run % lengths, 32), np.float32)} for run in range(runs))
     return record(name, transformer(8), feeds, threads, arena)
+
+
+def sentence_trace(name: str, lengths: int) -> Path:
+    """MiniLM on two threads: 185 events a run, whose times and thread statistics really vary."""
+
+    def feeds(run: int) -> dict[str, Any]:
+        tokens = np.ones((1, 8 + run % lengths), np.int64)
+        return {"input_ids": tokens, "attention_mask": tokens, "token_type_ids": 0 * tokens}
+
+    return record(name, real_model("minilm"), map(feeds, range(5400)), threads=2, arena=False)
 
 
 def rewritten(name: str, source: Path, change: Callable[[dict[str, Any]], Iterable[str]]) -> Path:

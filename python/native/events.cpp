@@ -31,7 +31,7 @@ std::vector<int32_t> number_frame_runs(const std::vector<std::pair<std::string, 
   std::vector<EventKind> kinds;
   kinds.reserve(labels.size());
   for (const auto& [category, name] : labels) kinds.push_back(classify({.category = category, .name = name}));
-  std::deque<Event> events(std::min({label.size(), thread.size(), start_us.size(), duration_us.size()}));
+  Events events(std::min({label.size(), thread.size(), start_us.size(), duration_us.size()}));
   for (size_t row = 0; Event& event : events) {
     if (static_cast<size_t>(thread(row)) >= kMaxDistinctThreads)
       refuse_distinct(kMaxDistinctThreads, "threads");

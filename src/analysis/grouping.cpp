@@ -36,8 +36,9 @@ class Grouper {
         view_(view),
         by_run_(view.has(Key::kRun)),
         by_kernel_(view.has(Key::kKernel)),
+        by_shapes_(view.has(Key::kShape) || !profile.work.empty()),
         with_medians_(with_medians && !by_run_),
-        last_cell_(profile.nodes.size(), Cell{kNone, 0, 0}) {
+        last_cell_(profile.nodes.size(), Cell{kNone, kNone, 0}) {
     for (const Work& work : profile.work) work_.emplace(std::pair(work.node, work.shapes), &work);
   }
 
@@ -80,10 +81,18 @@ class Grouper {
 
   Cell cell_of(uint32_t node, uint32_t shapes, uint32_t kernel) {
     // Most views do not look at shapes, and a decoder has very many.
-    if (!view_.has(Key::kShape) && work_.empty()) shapes = kNone;
+    if (!by_shapes_) shapes = kNone;
     const auto [entry, is_new] = cells_.try_emplace({node, shapes, kernel});
     if (is_new) entry->second = make_cell(node, shapes, kernel);
     return entry->second;
+  }
+
+  const Cell& host_cell(const auto& call) {
+    Cell& cell = last_cell_[call.node];
+    if (cell.group == kNone || (cell.shapes != call.shapes && by_shapes_)) [[unlikely]] {
+      cell = cell_of(call.node, call.shapes, kNone);
+    }
+    return cell;
   }
 
   Sums& sums_of(const Cell& cell, const auto& call, uint32_t kernel) {
@@ -112,11 +121,7 @@ class Grouper {
     totals_.nodes_us += call.self_us;
     ++totals_.calls_per_run;
     if (by_kernel_) return;
-    Cell& cell = last_cell_[call.node];
-    if (cell.shapes != call.shapes) {
-      cell = cell_of(call.node, call.shapes, kNone);
-      cell.shapes = call.shapes;
-    }
+    const Cell& cell = host_cell(call);
     Sums& sums = sums_of(cell, call, kNone);
     if (sums.run != call.run) close_run(sums);
     sums.run = call.run;
@@ -131,7 +136,8 @@ class Grouper {
     if (call.node == kNone) totals_.device_outside_us += call.device_us;
     if (call.node == kNone && !by_kernel_) return;
     const uint32_t kernel = by_kernel_ ? call.kernel : kNone;
-    Sums& sums = sums_of(cell_of(call.node, call.shapes, kernel), call, kernel);
+    Sums& sums =
+        sums_of(by_kernel_ ? cell_of(call.node, call.shapes, kernel) : host_cell(call), call, kernel);
     sums.on_device = true;
     sums.device_us += call.device_us;
     sums.calls += by_kernel_ ? 1 : 0;
@@ -185,7 +191,7 @@ class Grouper {
 
   const Profile& profile_;
   const View& view_;
-  const bool by_run_, by_kernel_, with_medians_;
+  const bool by_run_, by_kernel_, by_shapes_, with_medians_;
   HashMap<std::pair<uint32_t, uint32_t>, const Work*> work_;
   HashMap<std::tuple<uint32_t, uint32_t, uint32_t>, Cell> cells_;
   std::vector<Cell> last_cell_;

@@ -30,6 +30,7 @@ struct ThreadState {
   std::vector<OpenSpan> open;
   int64_t run_start_us = INT64_MAX;
   uint32_t run = kNone;
+  int64_t in_nodes_us = 0;  ///< of that run, so far
   bool dropping = false;
 };
 
@@ -50,8 +51,11 @@ class Walk {
         profile_(profile),
         threads_(dictionary.threads.size()),
         last_parent_(dictionary.labels.size(), kNone),
-        lanes_(profile.timelines.size()) {
+        lanes_(profile.timelines.size()),
+        has_timeline_(runs.runs.size()) {
+    for (const Timeline& timeline : profile.timelines) has_timeline_[timeline.run] = 1;
     result_.node_of_label.assign(dictionary.labels.size(), kNone);
+    profile.calls.reserve(runs.node_events);  // so a pointer to a call stays valid
     for (Run& run : runs.runs) run.outside_us = static_cast<float>(run.duration_us);
   }
 
@@ -62,6 +66,7 @@ class Walk {
     if (event.kind == EventKind::kNode) {
       visit_node(event, thread);
     } else if (event.kind == EventKind::kRun) {
+      leave_run(thread);
       thread.run = runs_.pop_last_event();
       thread.run_start_us = event.start_us;
       thread.dropping = false;
@@ -71,7 +76,9 @@ class Walk {
   }
 
   Nesting finish() {
+    for (ThreadState& thread : threads_) leave_run(thread);
     subtract_pool_threads();
+    std::ranges::reverse(profile_.calls);
     renumber();
     // The pool threads of one unfinished run each saw it.
     if (runs_.adopted_any) result_.unfinished_runs = std::min(result_.unfinished_runs, 1U);
@@ -79,6 +86,13 @@ class Walk {
   }
 
  private:
+  void leave_run(ThreadState& thread) {
+    if (thread.in_nodes_us == 0) return;
+    Run& run = runs_.runs[thread.run];
+    run.outside_us =
+        static_cast<float>(run.duration_us - static_cast<double>(std::exchange(thread.in_nodes_us, 0)));
+  }
+
   static void open(ThreadState& thread, const OpenSpan& span) {
     if (thread.open.size() > 2 * kMaxNodeDepth) refuse_depth();
     thread.open.push_back(span);
@@ -108,28 +122,39 @@ class Walk {
     const uint32_t node = identify(event.label, parent != nullptr ? parent->call->node : kNone);
     pool_use_[node] = std::max(pool_use_[node], PoolUse{event.pool});
     const auto duration = static_cast<float>(event.duration_us);
-    const double offset = static_cast<double>(event.start_us) - runs_.runs[run].start_us;
     if (parent != nullptr) {
       parent->self_us -= event.duration_us;
       parent->call->self_us = static_cast<float>(std::max<int64_t>(parent->self_us, 0));
     } else if (!runs_.has_pool_threads) {
-      runs_.runs[run].outside_us -= duration;
+      thread.in_nodes_us += event.duration_us;
     } else {
-      busy_.push_back({run, static_cast<float>(offset), static_cast<float>(offset) + duration});
+      const auto offset = static_cast<float>(offset_in(run, event));
+      busy_.push_back({run, offset, offset + duration});
     }
-    Call& call = profile_.calls.emplace_front(Call{run, node, static_cast<uint32_t>(event.shapes), duration});
+    Call& call = profile_.calls.emplace_back(Call{run, node, static_cast<uint32_t>(event.shapes), duration});
     open(thread, {event.start_us, event.duration_us, &call, run});
-    for (size_t which = 0; which < lanes_.size(); ++which) {
-      Timeline& timeline = profile_.timelines[which];
-      if (timeline.run != run || timeline.spans.size() >= kMaxTimelineSpans) continue;
-      timeline.spans.push_back(
-          {node, kNone, lanes_[which](event.thread), depth, offset, duration, event.bytes_in_use()});
-    }
+    if (has_timeline_[run] != 0) add_span(event, call, depth);
+  }
+
+  double offset_in(uint32_t run, const Event& event) const {
+    return static_cast<double>(event.start_us) - runs_.runs[run].start_us;
+  }
+
+  [[gnu::noinline]] void add_span(const Event& event, const Call& call, uint32_t depth) {
+    const auto timeline = std::ranges::find(profile_.timelines, call.run, &Timeline::run);
+    if (timeline->spans.size() >= kMaxTimelineSpans) return;
+    Interner<uint64_t>& lanes = lanes_[static_cast<size_t>(timeline - profile_.timelines.begin())];
+    timeline->spans.push_back({call.node, kNone, lanes(event.thread), depth, offset_in(call.run, event),
+                               static_cast<double>(event.duration_us), event.bytes_in_use()});
   }
 
   uint32_t identify(uint32_t label, uint32_t parent) {
+    const uint32_t node = result_.node_of_label[label];
+    return node != kNone && last_parent_[label] == parent ? node : identify_anew(label, parent);
+  }
+
+  [[gnu::noinline]] uint32_t identify_anew(uint32_t label, uint32_t parent) {
     uint32_t& node = result_.node_of_label[label];
-    if (node != kNone && last_parent_[label] == parent) return node;
     const Label& text = dictionary_.labels[label];
     node = node_ids_({text.name, text.op, text.provider, text.index, parent});
     last_parent_[label] = parent;
@@ -196,12 +221,13 @@ class Walk {
   std::vector<PoolUse> pool_use_;
   std::vector<uint32_t> last_parent_;
   std::vector<Interner<uint64_t>> lanes_;
-  std::deque<Busy> busy_;
+  std::vector<char> has_timeline_;
+  LongList<Busy> busy_;
 };
 
 }  // namespace
 
-Nesting nest_calls(std::deque<Event>& events, Dictionary& dictionary, RunIndex& runs, DeviceLinks& devices,
+Nesting nest_calls(Events& events, Dictionary& dictionary, RunIndex& runs, DeviceLinks& devices,
                    bool file_is_cut, Profile& profile) {
   Walk walk(dictionary, runs, devices, file_is_cut, profile);
   for (; !events.empty(); events.pop_back()) walk.visit(events.back());

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <vector>
 
 #include "ortprof/import/device_links.hpp"
@@ -18,7 +17,7 @@ struct Nesting {
 /// Finds each call's run, parent and self time, and each run's time outside nodes. Empties `events`,
 /// which are in ORT's order, into `profile`'s nodes, shapes, calls and prepared timelines. The calls
 /// keep the order of the events.
-Nesting nest_calls(std::deque<Event>& events, Dictionary& dictionary, RunIndex& runs, DeviceLinks& devices,
+Nesting nest_calls(Events& events, Dictionary& dictionary, RunIndex& runs, DeviceLinks& devices,
                    bool file_is_cut, Profile& profile);
 
 }  // namespace ortprof

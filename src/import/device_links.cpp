@@ -65,10 +65,10 @@ void DeviceLinks::assign_roles(const Dictionary& dictionary) {
   }
 }
 
-DeviceLinks::DeviceLinks(std::deque<Event>& events, const Dictionary& dictionary) {
+DeviceLinks::DeviceLinks(Events& events, const Dictionary& dictionary) {
   if (std::ranges::count(dictionary.labels, EventKind::kDevice, &Label::kind) == 0) return;
   assign_roles(dictionary);
-  std::deque<Event> host;
+  Events host;
   for (; !events.empty(); events.pop_front()) {
     const Event& event = events.front();
     if (event.kind != EventKind::kDevice) {
@@ -86,13 +86,6 @@ DeviceLinks::DeviceLinks(std::deque<Event>& events, const Dictionary& dictionary
     events_.push_back({event.start_us, launch_us, static_cast<float>(event.duration_us), event.label});
   }
   events = std::move(host);
-}
-
-void DeviceLinks::add_call(const Event& node, uint32_t calls_after) {
-  if (launchers_.empty()) return;
-  for (const uint32_t launcher : {roles_[node.label].by_name, roles_[node.label].by_op}) {
-    if (launcher != kNone) launchers_[launcher].calls.push_front({node.start_us, calls_after});
-  }
 }
 
 const DeviceLinks::Launch* DeviceLinks::find_launch(const DeviceEvent& event, bool by_order) {
@@ -117,7 +110,10 @@ void DeviceLinks::link(Profile& profile, const RunIndex& runs, bool file_is_cut)
   const auto sort_by = [](auto& items, auto key) {
     if (!std::ranges::is_sorted(items, {}, key)) std::ranges::stable_sort(items, {}, key);
   };
-  for (Launcher& launcher : launchers_) sort_by(launcher.calls, &Launch::start_us);
+  for (Launcher& launcher : launchers_) {
+    std::ranges::reverse(launcher.calls);
+    sort_by(launcher.calls, &Launch::start_us);
+  }
   // WebGPU's clock once started at 0. Then a kernel seems to come before any run, and only order is left.
   const bool by_order = std::ranges::any_of(events_, [&](const DeviceEvent& event) {
     const uint32_t id = roles_[event.label].launcher();
@@ -132,6 +128,7 @@ void DeviceLinks::link(Profile& profile, const RunIndex& runs, bool file_is_cut)
               "The device's clock is not the host's, so its kernels were matched to runs by their order."});
   }
 
+  profile.device_calls.reserve(events_.size());
   std::vector<uint32_t> kernel_ids(kernel_names_.size(), kNone);
   for (; !events_.empty(); events_.pop_front()) {
     const DeviceEvent& event = events_.front();

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <string>
 #include <vector>
 
@@ -15,10 +14,15 @@ namespace ortprof {
 class DeviceLinks {
  public:
   /// Takes the device events out of `events`, which are in the file's order.
-  DeviceLinks(std::deque<Event>& events, const Dictionary& dictionary);
+  DeviceLinks(Events& events, const Dictionary& dictionary);
 
   /// Tells of a node's call, by its distance from the end of `Profile::calls`, or kNone if dropped.
-  void add_call(const Event& node, uint32_t calls_after);
+  void add_call(const Event& node, uint32_t calls_after) {
+    if (launchers_.empty()) return;
+    const Role& role = roles_[node.label];
+    if (role.by_name != kNone) launchers_[role.by_name].calls.push_back({node.start_us, calls_after});
+    if (role.by_op != kNone) launchers_[role.by_op].calls.push_back({node.start_us, calls_after});
+  }
 
   /// Fills `kernels` and `device_calls`, and adds spans to the timelines.
   void link(Profile& profile, const RunIndex& runs, bool file_is_cut);
@@ -36,7 +40,7 @@ class DeviceLinks {
   };
   /// The calls of all nodes with one name or, where kernels name no node, with one operator.
   struct Launcher {
-    std::deque<Launch> calls;
+    std::vector<Launch> calls;
     size_t kernels = 0;
     size_t kernels_linked = 0;
     size_t last_match = 0;
@@ -52,7 +56,7 @@ class DeviceLinks {
   void assign_roles(const Dictionary& dictionary);
   const Launch* find_launch(const DeviceEvent& event, bool by_order);
 
-  std::deque<DeviceEvent> events_;
+  LongList<DeviceEvent> events_;
   std::vector<Role> roles_;
   std::vector<Launcher> launchers_;
   Interner<std::string> kernel_names_;

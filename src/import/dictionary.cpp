@@ -90,12 +90,11 @@ uint32_t Dictionary::add_label(uint64_t fingerprint, const RawEvent& event) {
   return id;
 }
 
-uint32_t Dictionary::add_shapes(uint64_t fingerprint, const RawEvent& event) {
+uint32_t Dictionary::add_shapes(uint64_t fingerprint, std::string_view inputs, std::string_view outputs) {
   const std::scoped_lock lock(mutex_);
   const uint32_t id = shape_ids_(fingerprint);
   if (id < shapes.size()) return id;
-  const Shapes& added =
-      shapes.emplace_back(Shapes{parse_tensors(event[Arg::kInputs]), parse_tensors(event[Arg::kOutputs])});
+  const Shapes& added = shapes.emplace_back(Shapes{parse_tensors(inputs), parse_tensors(outputs)});
   if (shapes.size() > kMaxDistinctShapes) refuse_distinct(kMaxDistinctShapes, "sets of shapes");
   charge(footprint(added.inputs) + footprint(added.outputs));
   return id;

@@ -33,7 +33,7 @@ EventKind classify(const RawEvent& event);
 class Dictionary {
  public:
   uint32_t add_label(uint64_t fingerprint, const RawEvent& event);
-  uint32_t add_shapes(uint64_t fingerprint, const RawEvent& event);
+  uint32_t add_shapes(uint64_t fingerprint, std::string_view inputs, std::string_view outputs);
   uint32_t add_thread(uint64_t fingerprint, const RawEvent& event);
 
   /// Once the file is read, turns the strings of the labels into text. Returns whether they were

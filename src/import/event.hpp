@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "ortprof/base/long_list.hpp"
 #include "ortprof/import/raw_event.hpp"
 
 namespace ortprof {
@@ -47,6 +48,7 @@ struct Event {
   }
 };
 static_assert(sizeof(Event) == 24);
+using Events = LongList<Event>;
 
 /// An allocator's totals after a node, recorded when they change.
 struct ArenaMark {

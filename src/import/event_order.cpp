@@ -29,7 +29,7 @@ bool holds(const Event& outer, Rank outer_rank, const Event& inner) {
 
 }  // namespace
 
-void restore_ort_order(std::deque<Event>& events, const Dictionary& dictionary) {
+void restore_ort_order(Events& events, const Dictionary& dictionary) {
   std::vector<Rank> ranks(dictionary.labels.size());
   std::ranges::transform(dictionary.labels, ranks.begin(), rank_of);
   const auto outer_first = [&](const Event& a, const Event& b) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <deque>
-
 #include "ortprof/import/dictionary.hpp"
 #include "ortprof/import/event.hpp"
 
@@ -15,6 +13,6 @@ inline bool in_ort_order(const Event& previous, const Event& next) {
 }
 
 /// Puts the nodes, executors and runs of a re-sorted file back in ORT's order, thread by thread.
-void restore_ort_order(std::deque<Event>& events, const Dictionary& dictionary);
+void restore_ort_order(Events& events, const Dictionary& dictionary);
 
 }  // namespace ortprof

@@ -1,41 +1,71 @@
 #pragma once
 
+#include <deque>
 #include <string_view>
 
-#include "ortprof/import/dictionary.hpp"
-#include "ortprof/import/event.hpp"
+#include "ortprof/import/event_encoder.hpp"
 #include "ortprof/import/json_layout.hpp"
 
 namespace ortprof {
 
-/// Turns text into compact events. One thread uses one parser.
+/// Turns text into compact events. Each run repeats the one before, so it expects the event that
+/// followed last time, and scans only when that is wrong. One thread uses one parser.
 class EventParser {
  public:
-  EventParser(Dictionary& dictionary, bool keep_args) : dictionary_(dictionary), keep_args_(keep_args) {}
+  /// `pattern_bytes` is the memory for events to expect.
+  EventParser(Dictionary& dictionary, bool keep_args, size_t pattern_bytes)
+      : encoder_(dictionary),
+        keep_args_(keep_args),
+        expects_repeats_(!keep_args && pattern_bytes > 0),
+        bytes_left_(static_cast<ptrdiff_t>(pattern_bytes)) {}
 
   /// Reads the events, and the commas and blanks around them, that `text` starts with. Returns the
   /// rest, which starts with something that is not a whole, valid event. `text` must be padded.
   std::string_view parse(std::string_view text, bool ends_cleanly, EventBatch& batch);
 
  private:
-  using Ids = HashMap<uint64_t, uint32_t>;
-  struct KnownLabel {
-    uint32_t id;
-    EventKind kind;
+  /// One label on one thread.
+  struct Known {
+    Known* next = nullptr;
+    uint32_t failures = 0;  ///< in a row, when it was rightly expected
+    EncodedEvent encoded;
+    EventPattern pattern;
   };
 
-  size_t parse_json(std::string_view text, EventBatch& batch);
-  void add(const RawEvent& raw, EventBatch& batch);
-  static void mark_arena(const RawEvent& raw, uint32_t label, EventBatch& batch);
+  /// Roughly the nanoseconds that expecting has saved in one text. Once they run out, the rest is scanned.
+  class Balance {
+   public:
+    Balance() = default;
+    // ORT's layout is quick to scan. JSON is not, least of all one event at a time.
+    Balance(bool in_ort_layout, bool is_open)
+        : repeat_(in_ort_layout ? 110 : 300),
+          surprise_(in_ort_layout ? 40 : 1000),
+          sum_(is_open ? 4 * surprise_ + 3000 : 0) {}
+    bool is_positive() const { return sum_ > 0; }
+    void add_repeat(int64_t changed_args) { sum_ += repeat_ - 40 * changed_args; }
+    void add_surprise() { sum_ -= surprise_; }
+
+   private:
+    int64_t repeat_ = 0, surprise_ = 0, sum_ = 0;
+  };
+
+  std::string_view take_repeats(std::string_view text, bool ends_cleanly, EventBatch& batch);
+  /// Returns the event's length, or 0.
+  size_t scan_one(std::string_view text, bool ends_cleanly, std::vector<RawArg>* args, RawEvent& raw);
+  EncodedEvent add(const RawEvent& raw, EventBatch& batch);
+  /// Returns whether the event is new, and now known.
+  bool remember(std::string_view text, bool ends_cleanly, const EncodedEvent& encoded);
   std::vector<RawArg>* restart_args(EventBatch& batch) const;
 
-  Dictionary& dictionary_;
+  EventEncoder encoder_;
   bool keep_args_;
+  bool expects_repeats_;
   JsonEventScanner json_;
-  // This thread's copies, which spare it the dictionary's lock.
-  HashMap<uint64_t, KnownLabel> labels_;
-  Ids shapes_;
-  Ids threads_;
+  ptrdiff_t bytes_left_;
+  std::deque<Known> known_;
+  HashMap<uint64_t, Known*> known_by_key_;
+  Known* last_ = nullptr;
+  Balance balance_;
 };
 
 }  // namespace ortprof

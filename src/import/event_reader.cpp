@@ -56,7 +56,8 @@ TraceOutline read_events(ByteSource& source, const ReadOptions& options, Diction
   const size_t threads =
       std::min<uint64_t>(reading_threads(options), size ? *size / block_bytes / 2 + 1 : UINT64_MAX);
   std::deque<EventParser> parsers;
-  for (size_t thread = 0; thread < threads; ++thread) parsers.emplace_back(dictionary, sink.wants_args());
+  for (size_t thread = 0; thread < threads; ++thread)
+    parsers.emplace_back(dictionary, sink.wants_args(), options.pattern_bytes / threads);
   std::vector<Block> blocks(4 * threads);
   // A thread that reads and parses in turn needs only one block, which then stays in its cache.
   if (threads == 1) blocks.resize(1);

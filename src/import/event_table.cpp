@@ -172,7 +172,7 @@ class TableBuilder final : public EventSink {
     }
   }
 
-  std::deque<Event> events_;
+  Events events_;
   std::vector<ColumnBuilder> args_;
   Interner<uint64_t> keys_;
   size_t lost_ = 0;
@@ -180,7 +180,7 @@ class TableBuilder final : public EventSink {
 
 }  // namespace
 
-std::vector<int32_t> number_runs(const std::deque<Event>& events, bool file_is_cut) {
+std::vector<int32_t> number_runs(const Events& events, bool file_is_cut) {
   size_t threads = 0;
   for (const Event& event : events) threads = std::max<size_t>(threads, event.thread + 1);
   RunIndex index(events, threads, {}, INT64_MAX);

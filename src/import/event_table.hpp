@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <string>
 #include <vector>
 
@@ -36,6 +35,6 @@ struct EventTable {
 EventTable read_event_table(const Path& path, const ReadOptions& options = {});
 
 /// The run of each event, from 0 in the order in which runs start. The events may come in any order.
-std::vector<int32_t> number_runs(const std::deque<Event>& events, bool file_is_cut);
+std::vector<int32_t> number_runs(const Events& events, bool file_is_cut);
 
 }  // namespace ortprof

@@ -46,8 +46,6 @@ std::optional<int64_t> microseconds(std::string_view token) {
 }
 
 void read_event(ondemand::object object, std::string_view text, RawEvent& event) {
-  std::optional<int64_t> start;
-  std::optional<int64_t> duration;
   for (ondemand::field field : object) {
     if (field.key() == "args" && field.value().type() == ondemand::json_type::object) {
       for (ondemand::field arg : field.value().get_object()) event.set_arg(read_member(arg, text));
@@ -59,9 +57,11 @@ void read_event(ondemand::object object, std::string_view text, RawEvent& event)
     if (key == "name") event.name = value;
     if (key == "pid") event.pid = value;
     if (key == "tid") event.tid = value;
-    if (key == "ts") start = microseconds(value);
-    if (key == "dur") duration = microseconds(value);
+    if (key == "ts") event.start_text = value;
+    if (key == "dur") event.duration_text = value;
   }
+  const std::optional<int64_t> start = microseconds(event.start_text);
+  const std::optional<int64_t> duration = microseconds(event.duration_text);
   event.start_us = start.value_or(0);
   event.duration_us = start && duration ? *duration : -1;
 }

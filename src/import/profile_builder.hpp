@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <string>
 #include <vector>
 
@@ -27,7 +26,7 @@ class ProfileBuilder final : public EventSink {
   void drop_partial_device_events(Profile& profile);
   void explain_losses(const TraceOutline& outline, const std::string& name, Profile& profile) const;
 
-  std::deque<Event> events_;
+  Events events_;
   std::vector<Event> last_on_thread_;
   bool in_ort_order_ = true;
   int64_t latest_start_us_ = INT64_MIN / 2;

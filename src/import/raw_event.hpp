@@ -9,7 +9,7 @@
 
 namespace ortprof {
 
-/// Both scanners may read, and ignore, this many bytes past the end of their text.
+/// The scanners may read, and ignore, this many bytes past the end of their text.
 inline constexpr size_t kTextPadding = 128;
 
 struct RawArg {
@@ -34,6 +34,9 @@ enum class Arg : uint8_t {
   kBytesAdded,
   kCount
 };
+
+using ArgSet = uint32_t;
+constexpr ArgSet set_of(auto... args) { return ((ArgSet{1} << static_cast<unsigned>(args)) | ...); }
 
 /// Tells an arg by its key without a branch. ORT writes args in a random order, so a branch would be
 /// mispredicted at nearly every one.
@@ -108,6 +111,7 @@ struct RawEvent {
   std::string_view category, phase, name, pid, tid;
   int64_t start_us = 0;
   int64_t duration_us = -1;  ///< negative if either time is missing
+  std::string_view start_text, duration_text;
   std::array<std::string_view, static_cast<size_t>(Arg::kCount)> args;
 
   /// If set, receives every arg.

@@ -8,7 +8,7 @@
 
 namespace ortprof {
 
-RunIndex::RunIndex(const std::deque<Event>& events, size_t threads, std::vector<int64_t> lost_times,
+RunIndex::RunIndex(const Events& events, size_t threads, std::vector<int64_t> lost_times,
                    int64_t trusted_until)
     : is_caller_(threads), lost_times_(std::move(lost_times)) {
   std::ranges::sort(lost_times_);
@@ -16,6 +16,7 @@ RunIndex::RunIndex(const std::deque<Event>& events, size_t threads, std::vector<
   std::vector<uint32_t> first_node(threads, kNone);
   for (const Event& event : events) {
     if (event.kind == EventKind::kNode) {
+      ++node_events;
       saw_node[event.thread] = 1;
       if (first_node[event.thread] == kNone) first_node[event.thread] = event.label;
     }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <vector>
 
 #include "ortprof/import/event.hpp"
@@ -13,8 +12,7 @@ class RunIndex {
  public:
   /// `events` are in ORT's order. A run is incomplete if it covers one of `lost_times`, or ends
   /// after `trusted_until`.
-  RunIndex(const std::deque<Event>& events, size_t threads, std::vector<int64_t> lost_times,
-           int64_t trusted_until);
+  RunIndex(const Events& events, size_t threads, std::vector<int64_t> lost_times, int64_t trusted_until);
 
   /// For the last `model_run` event not yet asked about: its run, or kNone if that is incomplete.
   uint32_t pop_last_event();
@@ -24,6 +22,7 @@ class RunIndex {
   uint32_t adopt(const Event& node, bool file_is_cut);
 
   std::vector<Run> runs;
+  size_t node_events = 0;
   uint32_t dropped = 0;
   bool has_pool_threads = false;
   bool adopted_any = false;

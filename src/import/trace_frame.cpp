@@ -89,8 +89,9 @@ bool TraceFrame::read_events(std::string_view& text, bool last) {
   // The first part of an event with a raw name can look like damage.
   constexpr size_t kLongestRawEvent = size_t{1} << 16;
   const bool is_short = text.size() < kLongestRawEvent;
+  if (is_short && !last) return false;
   const bool is_cut = text.starts_with('{') && measure_value(text).kind == Extent::kCut;
-  if (last ? is_short && is_cut : is_short || is_cut) return false;
+  if (is_cut && (is_short || !last)) return false;
   const size_t next = find_first_event(text);
   if (next == text.npos) {
     // Damage that the array's end follows is no cut.

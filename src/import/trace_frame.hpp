@@ -24,7 +24,8 @@ struct TraceOutline {
 /// between them.
 class TraceFrame {
  public:
-  TraceFrame(Dictionary& dictionary, EventSink& sink) : parser_(dictionary, sink.wants_args()), sink_(sink) {}
+  TraceFrame(Dictionary& dictionary, EventSink& sink)
+      : parser_(dictionary, sink.wants_args(), 0), sink_(sink) {}
 
   /// Reads as much as it can, and keeps the rest for the next call. `before_event` says that what
   /// comes after `text` starts like an event.

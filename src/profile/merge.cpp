@@ -22,10 +22,11 @@ Renumbering add_distinct(std::vector<Item>& items, std::vector<Item>& known, Int
   return result;
 }
 
-/// Moves the calls one by one, so that they are never held twice.
 template <typename Calls>
 void move_calls(Calls& from, Calls& to, const auto& renumber) {
-  for (; !from.empty(); from.pop_front()) renumber(to.emplace_back(from.front()));
+  std::ranges::for_each(from, renumber);
+  if (!to.empty()) to.insert(to.end(), from.begin(), from.end());
+  if (to.empty()) to = std::move(from);
 }
 
 Note different_models() {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
@@ -145,10 +144,10 @@ struct Profile {
   std::vector<Kernel> kernels;
   std::vector<Source> sources;
   std::vector<Run> runs;
-  /// By run, then in the order in which they finish. A deque grows without a second copy.
-  std::deque<Call> calls;
-  std::deque<DeviceCall> device_calls;  ///< by run
-  std::vector<Timeline> timelines;      ///< of a few runs
+  /// By run, then in the order in which they finish.
+  std::vector<Call> calls;
+  std::vector<DeviceCall> device_calls;  ///< by run
+  std::vector<Timeline> timelines;       ///< of a few runs
 
   int pool_threads = 0;  ///< the caller and ORT's intra-op workers; 0 if the trace does not say
   std::vector<Arena> arenas;

@@ -63,6 +63,10 @@ class Prober {
     add_seed(proto, seed);
     // ORT starts from the last node that feeds no other, so these dictate the order.
     for (onnx::NodeProto& step : steps | std::views::reverse) *proto.add_node() = std::move(step);
+    // ORT also sorts by priority. Probes at the end of the file would all wait in its queue, which is a list.
+    // Only the main graph may be out of topological order.
+    if (id == 0)
+      std::rotate(nodes.pointer_begin(), nodes.pointer_end() - std::ssize(steps), nodes.pointer_end());
   }
 
  private:

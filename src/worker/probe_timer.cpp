@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <future>
 
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/watcher.hpp"
@@ -28,9 +29,13 @@ struct OneRun {
   std::vector<NamedTensors> outputs;
 };
 
+/// ORT's profiler makes and frees many small strings. On a thread of their own they stay out of the heap
+/// that the timed runs allocate from, which they would leave scattered and slow.
 OneRun trace_one_run(Workspace& workspace, Session& session) {
-  std::vector<NamedTensors> outputs = session.run_for_outputs();
-  OneRun run{workspace.read_own_trace(session.end_profiling()), std::move(outputs)};
+  OneRun run = std::async(std::launch::async, [&] {
+                 std::vector<NamedTensors> outputs = session.run_for_outputs();
+                 return OneRun{workspace.read_own_trace(session.end_profiling()), std::move(outputs)};
+               }).get();
   report_progress("Preparing to time nodes", 0.5);
   return run;
 }

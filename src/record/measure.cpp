@@ -24,10 +24,11 @@ struct Budget {
   double seconds;
   uint32_t rounds;
 
-  Budget(std::optional<uint32_t> wanted_runs, double wanted_seconds, double seconds_per_run)
-      : runs(wanted_runs), seconds(runs ? *runs * seconds_per_run : wanted_seconds) {
-    const double blocks =
-        std::clamp(seconds / std::max(kBlockSeconds, seconds_per_run), 1.0 * kFewestRuns, kMostRounds);
+  Budget(std::optional<uint32_t> wanted_runs, double wanted_seconds, const Recorder& recorder)
+      : runs(wanted_runs), seconds(runs ? *runs * recorder.seconds_per_run() : wanted_seconds) {
+    const double block_seconds =
+        std::max({kBlockSeconds, recorder.seconds_per_run(), 10 * recorder.settling_seconds()});
+    const double blocks = std::clamp(seconds / block_seconds, 1.0 * kFewestRuns, kMostRounds);
     rounds =
         std::min(static_cast<uint32_t>(runs ? std::max(blocks, 10.0) : blocks), runs.value_or(UINT32_MAX));
   }
@@ -43,16 +44,17 @@ struct Budget {
   }
 };
 
-/// Nodes get as many runs as the plain block had, but a long measurement does not double in length.
+/// Nodes get as many runs as the plain block had or else half its time, up to a few seconds in all.
 void time_nodes(Recorder& recorder, const Budget& budget, uint32_t round) {
   constexpr double kMostSeconds = 3;
   // ORT's profiler would record settling runs too, so quick runs go in one stretch, and only its first is
   // cold.
   if (recorder.profiler_method() == "ort" && recorder.seconds_per_run() < kBlockSeconds / 5) {
     if (round == 0)
-      recorder.time_nodes({.max_runs = budget.runs.value_or(UINT32_MAX),
-                           .seconds = std::min(budget.runs ? kMostSeconds : budget.seconds, kMostSeconds)},
-                          1);
+      recorder.time_nodes(
+          {.max_runs = budget.runs.value_or(UINT32_MAX),
+           .seconds = std::min(budget.runs ? kMostSeconds : budget.seconds / 2, kMostSeconds)},
+          1);
     return;
   }
   const double every = std::ceil(budget.rounds / std::max(kMostSeconds / recorder.seconds_per_run(), 2.0));
@@ -60,7 +62,7 @@ void time_nodes(Recorder& recorder, const Budget& budget, uint32_t round) {
   BlockRequest request = budget.block(round, budget.seconds * round / budget.rounds);
   request.min_runs = 1;
   request.seconds = budget.runs ? kMostSeconds * every / budget.rounds
-                                : std::min(request.seconds, kMostSeconds / budget.rounds);
+                                : std::min(request.seconds / 2, kMostSeconds / budget.rounds);
   recorder.time_nodes(request, every / budget.rounds);
 }
 
@@ -76,7 +78,7 @@ void record(Recorder& recorder, const RunOptions& options) {
   recorder.warm_up(kWarmupSeconds);
   std::optional<uint32_t> runs = options.runs;
   if (runs && options.warmup == 0U) --*runs;  // the first run counts
-  Budget budget(runs, options.seconds.value_or(kDefaultSeconds), recorder.seconds_per_run());
+  Budget budget(runs, options.seconds.value_or(kDefaultSeconds), recorder);
 
   // A queue of requests would drain at each pause.
   const bool has_traffic = options.traffic.concurrency > 1 || options.traffic.rate > 0;
@@ -84,8 +86,7 @@ void record(Recorder& recorder, const RunOptions& options) {
   const bool timed_apart = has_traffic || !alternate || runs == 0U;
   if (timed_apart) {
     if (runs != 0U) recorder.time(budget.whole());
-    budget = Budget(runs ? std::optional(std::max(*runs, 1U)) : std::nullopt, kDefaultSeconds / 2,
-                    recorder.seconds_per_run());
+    budget = Budget(runs ? std::optional(std::max(*runs, 1U)) : std::nullopt, kDefaultSeconds, recorder);
     if (has_traffic && !alternate) recorder.time_reference(budget.whole());
   }
   if (!alternate) recorder.release_plain();

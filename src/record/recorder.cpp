@@ -80,10 +80,10 @@ void Recorder::warm_up(double seconds) {
 }
 
 /// While a process is suspended, others take its caches. A long run refills them in a small part of itself.
-void Recorder::settle(BlockRequest& request) const {
+double Recorder::settling_seconds() const {
   constexpr double kLongRun = 0.025;
   constexpr double kSettle = 0.003;
-  request.settle_seconds = seconds_per_run_ < kLongRun ? kSettle : 0;
+  return seconds_per_run_ < kLongRun ? std::max(kSettle, seconds_per_run_ / 2) : 0;
 }
 
 const Block& Recorder::time(BlockRequest request) {
@@ -95,7 +95,7 @@ const Block& Recorder::time(BlockRequest request) {
       request.max_runs,
       static_cast<uint32_t>(std::max(kMaxSamples + measurement_.warmup, measurement_.latency_us.size() + 1) -
                             measurement_.latency_us.size()));
-  settle(request);
+  request.settle_seconds = settling_seconds();
   last_block_ = plain_->time(request);
   measurement_.latency_us.insert(measurement_.latency_us.end(), last_block_.latency_us.begin(),
                                  last_block_.latency_us.end());
@@ -110,7 +110,7 @@ const Block& Recorder::time(BlockRequest request) {
 }
 
 void Recorder::time_reference(BlockRequest request) {
-  settle(request);
+  request.settle_seconds = settling_seconds();
   reference_medians_.push_back(median_of(plain_->time(request)));
 }
 
@@ -148,7 +148,8 @@ void Recorder::time_nodes(BlockRequest request, double share) {
   const auto allowed = static_cast<uint32_t>(std::max(1.0, share * ready_.max_runs));
   request.max_runs = std::min({request.max_runs, allowed, ready_.max_runs - profiled_runs_});
   if (request.max_runs == 0) return;
-  if (ready_.method == "probe") settle(request);  // ORT's profiler would record those runs too
+  if (ready_.method == "probe")
+    request.settle_seconds = settling_seconds();  // ORT's profiler would record those runs too
   const Block block = profiler_->time(request);
   profiled_runs_ += static_cast<uint32_t>(block.latency_us.size());
   profiled_medians_.push_back(median_of(block));

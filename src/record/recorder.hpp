@@ -49,6 +49,8 @@ class Recorder {
   const Measurement& measurement() const { return measurement_; }
   /// The best guess so far.
   double seconds_per_run() const { return seconds_per_run_; }
+  /// Each block starts with untimed runs for at least this long.
+  double settling_seconds() const;
   Worker& plain() { return *plain_; }
   /// For files that need a session of their own. Call after `finish`.
   Worker& spare();
@@ -59,7 +61,6 @@ class Recorder {
   std::unique_ptr<Worker> start_worker() const;
   /// Returns why it failed, if it did. Even a crash leaves the other method to try.
   std::string try_profiler(const std::string& method);
-  void settle(BlockRequest& request) const;
 
   Subject subject_;
   std::unique_ptr<Worker> plain_;

@@ -1,5 +1,5 @@
 # Runs at install time, and copies the libraries that the build took from its environment.
-cmake_policy(VERSION 3.21)
+cmake_policy(VERSION 3.21...4.3)
 
 function(run_tool)
   execute_process(COMMAND ${ARGN} COMMAND_ERROR_IS_FATAL ANY)

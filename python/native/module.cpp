@@ -1,5 +1,6 @@
 #include "bindings.hpp"
 #include "ortprof/api/ortprof.hpp"
+#include "ortprof/base/text.hpp"
 
 namespace ortprof {
 namespace {
@@ -30,6 +31,7 @@ NB_MODULE(core, module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   module.attr("version") = to_str(version());
+  module.def("printable", [](const std::string& text) { return printable(text); });
   bind_profiles(module);
   bind_results(module);
   bind_events(module);

@@ -49,7 +49,7 @@ def spell(name: str, value: Any) -> list[str]:
     if name == "provider":
         listed = value.items() if isinstance(value, Mapping) else value if _is_list(value) else [value]
         return [_provider(*([entry] if isinstance(entry, str) else entry)) for entry in listed]
-    text = _shape if name == "shape" else _sizes if name == "dim" else _text
+    text = _shape if name == "shape" else _sizes if name in ("dim", "threads", "concurrency") else _text
     if isinstance(value, Mapping):
         return [
             f"{key}={text(item)}"
@@ -60,7 +60,7 @@ def spell(name: str, value: Any) -> list[str]:
         if value.step not in (None, 1):
             raise UsageError("run takes no step.")
         return [":".join("" if end is None else str(end) for end in (value.start, value.stop))]
-    repeats = _is_list(value) and name != "by"
+    repeats = _is_list(value) and name not in ("by", "threads", "concurrency")
     if repeats and (name != "shape" or any(isinstance(item, str) for item in value)):
         return [_text(item) for item in value]
     return [text(value)]

@@ -53,7 +53,7 @@ class Result:
         return type(self), (self._native,)
 
     def __repr__(self) -> str:
-        notes = [f"note: {note.message}" for note in self._fields.get("notes", [])]
+        notes = [f"note: {core.printable(note.message)}" for note in self._fields.get("notes", [])]
         return "\n".join([self.render().rstrip("\n"), *notes])
 
     def _repr_html_(self) -> str:
@@ -111,7 +111,7 @@ class Report(Result):
 
 
 class Sweep(Result):
-    """One model at several input sizes."""
+    """One model at several input sizes or settings."""
 
     sweep: list[Fields]
     notes: list[Fields]
@@ -144,8 +144,6 @@ class Comparison(Result):
 
     def is_slower_by(self, fraction: float) -> bool:
         """Whether B is more than `fraction` slower beyond noise, which is when `--fail-if-slower` trips."""
-        if self.ratio is None:
-            raise UsageError("the latencies of these sides do not compare.")
         return self._native.is_slower_by(fraction)
 
 

@@ -237,22 +237,27 @@ std::string key_of(const Profile& profile, Key key, size_t depth, uint32_t node,
 }
 
 Grouping group_calls(const Profile& profile, const View& view, bool with_medians) {
-  if (view.has(Key::kKernel) && profile.device_calls.empty()) {
+  Grouping grouping = Grouper(profile, view, with_medians).group();
+  if (view.has(Key::kKernel) && !grouping.totals.device_us) {
     fail(
-        "--by kernel needs a device's events, and there are none. CUDA writes them only in a build with "
-        "--enable_cuda_profiling. Try --by op.");
+        "--by kernel needs a device's events, and the counted runs have none. CUDA writes them only in a "
+        "build "
+        "with --enable_cuda_profiling. Try --by op.");
   }
-  return Grouper(profile, view, with_medians).group();
+  return grouping;
+}
+
+bool passes_filter(const View& view, const std::vector<std::string>& keys, const Profile& profile,
+                   uint32_t node) {
+  return std::ranges::any_of(keys, [&](const std::string& key) { return view.matches(key); }) ||
+         (view.has(Key::kNode) && node != kNone && view.matches(profile.nodes[node].op));
 }
 
 Shortened shorten(const Profile& profile, const Grouping& grouping, const View& view) {
   Shortened result;
   double running = 0;
   for (const Row& row : grouping.rows) {
-    const auto matches = [&](const std::string& name) { return view.matches(name); };
-    const bool has_room = view.top == 0 || result.rows.size() < view.top;
-    if (has_room && (std::ranges::any_of(row.keys, matches) ||
-                     (view.has(Key::kNode) && row.node != kNone && matches(profile.nodes[row.node].op)))) {
+    if (view.has_room_after(result.rows.size()) && passes_filter(view, row.keys, profile, row.node)) {
       result.rows.push_back(row);
       result.rows.back().running_share = running += grouping.totals.device_us ? row.device_share : row.share;
       continue;

@@ -65,6 +65,10 @@ Grouping group_calls(const Profile& profile, const View& view, bool with_medians
 std::string key_of(const Profile& profile, Key key, size_t depth, uint32_t node, uint32_t shapes,
                    uint32_t kernel);
 
+/// Whether the view's filter lets a row through. By node, the operator of its `node` also counts.
+bool passes_filter(const View& view, const std::vector<std::string>& keys, const Profile& profile,
+                   uint32_t node);
+
 /// The rows that a table or chart shows, and one that sums up the others.
 struct Shortened {
   std::vector<Row> rows;

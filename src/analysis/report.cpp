@@ -102,20 +102,4 @@ Report make_report(std::shared_ptr<const Profile> profile, const View& view) {
   return report;
 }
 
-std::vector<Finding> Sweep::findings() const {
-  std::vector<Finding> distinct;
-  for (const Point& point : points) {
-    for (Finding finding : point.report.findings) {
-      finding.message.insert(0, "At " + point.label + ": ");
-      if (std::ranges::count(distinct, finding.code, &Finding::code) == 0)
-        distinct.push_back(std::move(finding));
-    }
-  }
-  return distinct;
-}
-
-std::optional<double> Sweep::Point::items_per_second() const {
-  return batch && report.runs_per_second ? std::optional(*batch * *report.runs_per_second) : std::nullopt;
-}
-
 }  // namespace ortprof

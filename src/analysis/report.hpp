@@ -60,18 +60,4 @@ Report make_report(std::shared_ptr<const Profile> profile, const View& view = {}
 /// The counted runs' latencies, in order.
 std::vector<double> counted_latencies(const Profile& profile);
 
-/// One model at several input sizes.
-struct Sweep {
-  struct Point {
-    std::string label;  ///< "batch=4"
-    Report report;
-    std::optional<double> batch;  ///< the leading size of the first input, if that is what varies
-    std::optional<double> items_per_second() const;
-  };
-  std::vector<Point> points;
-
-  /// The first of each code, with its size in the message.
-  std::vector<Finding> findings() const;
-};
-
 }  // namespace ortprof

@@ -34,6 +34,16 @@ void add_timing_notes(const Profile& measured, std::vector<Note>& notes) {
                      "programs, or lower --threads.",
                      format_share(waiting))});
   }
+  constexpr double kTinyCallUs = 1;
+  const double calls =
+      static_cast<double>(measured.calls.size()) / std::max(static_cast<double>(measured.runs.size()), 1.0);
+  if (measurement.method == "probe" && measurement.slowdown > 1.5 &&
+      median(latencies) < kTinyCallUs * calls) {
+    notes.push_back(
+        {"probe-overhead",
+         "The nodes are so small that their probes cost more than half as much as they do, so their "
+         "times are rough. The latency is not affected."});
+  }
   constexpr ptrdiff_t kFewestInThird = 5;
   const ptrdiff_t third = std::ssize(latencies) / 3;
   if (third < kFewestInThird || measured.sources.size() > 1) return;
@@ -45,6 +55,12 @@ void add_timing_notes(const Profile& measured, std::vector<Note>& notes) {
                             format_time(early), format_time(late),
                             late < early ? "Raise --warmup or --time."
                                          : "The machine may be heating up or shared. Raise --time.")});
+}
+
+std::string caveat_if_busy(const std::vector<Note>& notes) {
+  return std::ranges::count(notes, "busy-machine", &Note::code) == 0
+             ? ""
+             : " The machine was busy, so this may not hold on a quiet one.";
 }
 
 }  // namespace ortprof

@@ -20,6 +20,7 @@ struct View {
   std::string filter;
 
   bool has(Key key) const;
+  bool has_room_after(size_t rows) const { return top == 0 || rows < top; }
   /// `filter` is a part of a name or a wildcard pattern, or several joined by "|". Case is ignored.
   bool matches(std::string_view name) const;
 };

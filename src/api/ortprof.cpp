@@ -16,7 +16,7 @@ std::shared_ptr<const Profile> share(Profile profile) {
   return std::make_shared<const Profile>(std::move(profile));
 }
 
-Report run_subject(Subject subject, const View& view) {
+Report run_subject(Subject& subject, const View& view) {
   const auto profile = std::make_shared<Profile>(measure(subject));
   Report first = make_report(profile, view);
   std::vector<RemedyTrial> trials = try_remedies(first, subject);
@@ -30,13 +30,6 @@ bool is_model(const Path& path) {
   if (is_one_of(lowercase(path.extension().string()), {".onnx", ".ort"})) return true;
   std::error_code unreachable;
   return std::filesystem::is_regular_file(path, unreachable) && MappedFile(path).bytes().starts_with('\x08');
-}
-
-Profile read_side(const RunOptions& side, const DiffOptions& options) {
-  Profile profile = read_traces({&side.model, 1});
-  if (!profile.measurement || !options.run_range.empty())
-    select_runs(profile, {side.warmup, options.run_range});
-  return profile;
 }
 
 /// Measures a model in the way that the recorded side was measured.
@@ -80,7 +73,8 @@ std::array<Profile, 2> measure_both(const RunOptions& a, const RunOptions& b) {
 std::string_view version() { return ORTPROF_VERSION; }
 
 Report run(const RunOptions& options, const View& view) {
-  return run_subject(Subject::from(options, single_input_request(options)), view);
+  Subject subject = Subject::from(options, single_input_request(options));
+  return run_subject(subject, view);
 }
 
 Sweep sweep(const RunOptions& options, const View& view) {
@@ -88,13 +82,12 @@ Sweep sweep(const RunOptions& options, const View& view) {
     fail<UsageError>("--save-trace, --save-optimized and --runs 0 need one size, not a sweep.");
   }
   Sweep result;
-  for (SweepPoint& point : input_requests(options)) {
-    Report report = run_subject(Subject::from(options, std::move(point.request)), view);
-    const std::vector<InputSummary>& inputs = report.profile->measurement.value().inputs;
-    const auto batch = inputs.empty() || inputs.front().shape.empty()
-                           ? std::nullopt
-                           : std::optional<double>(inputs.front().shape.front());
-    result.points.push_back({point.label, std::move(report), batch});
+  std::vector<SweepPoint> points = sweep_points(options);
+  for (SweepPoint& point : points) {
+    const Step step("Measuring " + point.label, result.points.size(), points.size());
+    Subject subject = Subject::from(point.options, std::move(point.request));
+    Report report = run_subject(subject, view);
+    result.points.push_back({point.label, std::move(report), subject.batch});
   }
   return result;
 }
@@ -119,14 +112,19 @@ Comparison diff(const RunOptions& a, const RunOptions& b, const DiffOptions& opt
   const std::array live{is_model(a.model), is_model(b.model)};
   std::array<Profile, 2> profiles;
   if (live[0] && live[1]) profiles = measure_both(a, b);
+  if (!live[0]) profiles[0] = read_traces({&a.model, 1});
+  if (!live[1]) {
+    const bool is_saved_diff = a.model == b.model && !profiles[0].side_b.empty();
+    profiles[1] = is_saved_diff ? std::move(profiles[0].side_b.front()) : read_traces({&b.model, 1});
+  }
   for (const size_t side : {0, 1}) {
-    if (!live[side]) profiles[side] = read_side(*sides[side], options);
+    if (!live[side] && (!profiles[side].measurement || !options.run_range.empty()))
+      select_runs(profiles[side], {sides[side]->warmup, options.run_range});
   }
   if (live[0] != live[1]) {
     const size_t side = live[0] ? 0 : 1;
     profiles[side] = measure_like(*sides[side], profiles[1 - side]);
   }
-  if (a.model == b.model && !profiles[0].side_b.empty()) profiles[1] = std::move(profiles[0].side_b.front());
   return compare(share(std::move(profiles[0])), share(std::move(profiles[1])), options.view,
                  options.threshold);
 }

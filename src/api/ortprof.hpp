@@ -17,7 +17,7 @@ std::string_view version();
 
 Report run(const RunOptions& options, const View& view = {});
 
-/// For options that list several sizes.
+/// For options that list several sizes or settings.
 Sweep sweep(const RunOptions& options, const View& view = {});
 
 struct ReportOptions {
@@ -34,7 +34,7 @@ Report report(Profile profile, const ReportOptions& options = {});
 struct DiffOptions {
   View view;
   std::string run_range;  ///< of each recorded side, as in RunSelection
-  double threshold = 0.02;
+  double threshold = kDefaultThreshold;
 };
 
 /// A side's `model` may also name a trace, a folder of traces or a saved profile. Of its other

@@ -35,6 +35,7 @@ class FileSource final : public ByteSource {
  public:
   explicit FileSource(const Path& path)
       : name_(path.string()), file_(path == "-" ? Descriptor(::dup(STDIN_FILENO)) : open_for_reading(path)) {
+    if (file_.get() < 0) fail_with_errno("cannot read standard input");
     struct stat status{};
     const bool at_start = ::lseek(file_.get(), 0, SEEK_CUR) == 0;
     if (::fstat(file_.get(), &status) == 0 && S_ISREG(status.st_mode) && at_start) size_ = status.st_size;

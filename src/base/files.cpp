@@ -13,6 +13,7 @@
 
 #include "ortprof/base/encoding.hpp"
 #include "ortprof/base/error.hpp"
+#include "ortprof/base/system.hpp"
 #include "ortprof/base/text.hpp"
 
 namespace ortprof {
@@ -113,7 +114,9 @@ void check_destination(const Path& destination, std::span<const Path> inputs) {
     }
   }
   if (fs::is_directory(destination, absent)) fail("{} is a folder. Name a file.", destination.string());
-  if (::access(follow_links(destination).parent_path().c_str(), W_OK) != 0) {
+  // A rename would replace even a file that is protected from writing.
+  if (::access(follow_links(destination).parent_path().c_str(), W_OK) != 0 ||
+      (::access(destination.c_str(), W_OK) != 0 && errno != ENOENT)) {
     fail_with_errno("cannot write " + destination.string());
   }
 }
@@ -121,7 +124,9 @@ void check_destination(const Path& destination, std::span<const Path> inputs) {
 ScratchFolder::ScratchFolder() {
   std::error_code absent;
   const Path root = fs::temp_directory_path(absent);
-  if (absent) fail("there is no temporary folder. Set TMPDIR to a folder that exists.");
+  if (absent)
+    fail("there is no temporary folder at {:?}. Set TMPDIR to a folder that exists.",
+         environment_variable("TMPDIR"));
   std::string pattern = fs::absolute(root) / "ortprof-XXXXXX";
   if (::mkdtemp(pattern.data()) == nullptr) {
     fail_with_errno(fmt::format("cannot make a folder in {} (TMPDIR chooses another place)", root.string()));

@@ -18,6 +18,11 @@ void Watcher::on_progress(std::string_view stage, double fraction) {
 
 bool Watcher::wants_to_stop() { return outer_ != nullptr && outer_->wants_to_stop(); }
 
+Step::Step(std::string stage, size_t done, size_t steps)
+    : stage_(std::move(stage)), fraction_(static_cast<double>(done) / static_cast<double>(steps)) {
+  Watcher::on_progress(stage_, fraction_);
+}
+
 void report_progress(std::string_view stage, double fraction) {
   if (current != nullptr) current->on_progress(stage, std::clamp(fraction, 0.0, 1.0));
 }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <exception>
+#include <string>
 #include <string_view>
+#include <utility>
 
 namespace ortprof {
 
@@ -25,6 +27,19 @@ class Watcher {
 
  private:
   Watcher* outer_;
+};
+
+/// Shows all work while it lives as one step of several, so that the bar only rises.
+class Step final : public Watcher {
+ public:
+  Step(std::string stage, size_t done, size_t steps);
+  void on_progress(std::string_view /*stage*/, double /*fraction*/) override {
+    Watcher::on_progress(stage_, fraction_);
+  }
+
+ private:
+  std::string stage_;
+  double fraction_;
 };
 
 void report_progress(std::string_view stage, double fraction);

@@ -19,7 +19,7 @@ struct Command {
   View view;
   std::string run_range;
   TuneOptions tune;
-  double threshold = 0.02;
+  double threshold = kDefaultThreshold;
   std::optional<double> fail_if_slower;
 
   Format format = Format::kText;

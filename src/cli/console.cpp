@@ -24,7 +24,8 @@ TextStyle style_of(int descriptor) {
   const std::optional<int> columns = parse_number<int>(environment_variable("COLUMNS"));
   const std::optional<int> width = columns > 0 ? columns : terminal_width(descriptor);
   return {width ? std::optional(static_cast<size_t>(*width)) : std::nullopt,
-          takes_escapes(descriptor) && environment_variable("NO_COLOR").empty()};
+          takes_escapes(descriptor) && environment_variable("NO_COLOR").empty(),
+          terminal_width(descriptor).has_value()};
 }
 
 Console::Console() : on_terminal_(takes_escapes(2)) {
@@ -51,6 +52,10 @@ void Console::on_progress(std::string_view stage, double fraction) {
 void Console::clear() {
   if (shown_) std::fputs("\r\x1b[K", stderr);
   shown_ = false;
+}
+
+void Console::die_if_terminated() {
+  if (received_signal != 0 && received_signal != SIGINT) die_of_signal();
 }
 
 void Console::die_of_signal() {

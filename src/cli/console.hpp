@@ -22,6 +22,8 @@ class Console final : public Watcher {
 
   /// Ends the process by the signal that came, as a shell expects.
   [[noreturn]] static void die_of_signal();
+  /// The same, after SIGTERM or SIGHUP: a job that was cancelled must not look like a success.
+  static void die_if_terminated();
 
  private:
   bool on_terminal_;

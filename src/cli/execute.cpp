@@ -16,7 +16,6 @@ void check_outputs(const Command& command, bool has_one_profile) {
       inputs.insert(inputs.end(), {file, file.substr(file.find('=') + 1)});
   }
   for (const Path& file : command.outputs) {
-    check_destination(file, inputs);
     const Format format = format_of(file);
     if (command.name == "runtimes" ? format > Format::kMarkdown
                                    : command.name == "tune" && format == Format::kRunsCsv) {
@@ -41,7 +40,7 @@ void check_outputs(const Command& command, bool has_one_profile) {
 }  // namespace
 
 Result execute(const Command& command) {
-  const bool is_sweep = command.name == "run" && input_requests(command.run).size() > 1;
+  const bool is_sweep = command.name == "run" && sweep_points(command.run).size() > 1;
   check_outputs(command, !is_sweep && command.name != "tune" && command.name != "runtimes");
   if (is_sweep) return sweep(command.run, command.view);
   if (command.name == "run") return run(command.run, command.view);

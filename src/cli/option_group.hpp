@@ -49,13 +49,19 @@ class OptionGroup {
   template <typename Number>
   void number(const std::string& name, const std::string& word, const std::string& help, auto& target,
               Number least, Number most) const {
-    text({name}, word, help, [=, &target](const std::string& given) {
-      const std::optional<Number> parsed = parse_number<Number>(given);
-      if (!parsed || !(*parsed >= least && *parsed <= most)) {
-        fail<UsageError>("{} {}: give a {}number from {} to {}.", name, given,
-                         std::is_integral_v<Number> ? "whole " : "", least, most);
-      }
-      target = parsed.value_or(least);
+    text({name}, word, help,
+         [=, &target](const std::string& given) { target = number_between(name, given, least, most); });
+  }
+
+  /// One number goes to `target`, and a list of them to `sweep`.
+  void number_or_sweep(const std::string& name, const std::string& help, int& target, std::vector<int>& sweep,
+                       int least, int most) const {
+    text({name}, "N[,N...]", help, [=, &target, &sweep](const std::string& given) {
+      sweep.clear();
+      for (const std::string& word : split(given, ','))
+        sweep.push_back(number_between(name, word, least, most));
+      target = sweep.front();
+      if (sweep.size() == 1) sweep.clear();
     });
   }
 
@@ -74,6 +80,14 @@ class OptionGroup {
   }
 
  private:
+  template <typename Number>
+  static Number number_between(const std::string& name, const std::string& given, Number least, Number most) {
+    const std::optional<Number> parsed = parse_number<Number>(given);
+    if (parsed && *parsed >= least && *parsed <= most) return *parsed;
+    fail<UsageError>("{} {}: give a {}number from {} to {}.", name, given,
+                     std::is_integral_v<Number> ? "whole " : "", least, most);
+  }
+
   CLI::App& app_;
   std::string title_;
 };

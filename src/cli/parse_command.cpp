@@ -33,7 +33,8 @@ RunOptions side_of(RunOptions common, const std::string& flag, const std::string
   try {
     app.parse(words);
   } catch (const CLI::ParseError& error) {
-    fail<UsageError>("{} \"{}\": {}", flag, words, error.what());
+    fail<UsageError>("{} \"{}\": {}. A value with a space needs quotes of its own.", flag, trim(words),
+                     without_suffix(error.what(), "."));
   }
   if (common.session.providers.empty()) common.session.providers = common_providers;
   return common;

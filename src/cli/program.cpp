@@ -40,8 +40,6 @@ Status deliver(const Command& command, const Result& result) {
 
   const auto* comparison = std::get_if<Comparison>(&result);
   if (comparison == nullptr || !command.fail_if_slower) return status;
-  if (!comparison->ratio || !comparison->ratio->has_interval())
-    fail("--fail-if-slower cannot judge these sides, since their ratio has no interval.");
   if (!comparison->is_slower_by(*command.fail_if_slower)) return status;
   tell(
       "ortprof:", "B is more than " + format_share(*command.fail_if_slower) + " slower than A, beyond noise.",
@@ -58,7 +56,9 @@ Status carry_out(const std::vector<std::string>& words) {
   }
   const Result result = execute(command);
   console.clear();
-  return deliver(command, result);
+  const Status status = deliver(command, result);
+  Console::die_if_terminated();  // tune answers a signal with its best so far
+  return status;
 }
 
 }  // namespace

@@ -8,7 +8,8 @@ namespace {
 void add_session_options(CLI::App& app, RunOptions& run) {
   SessionSettings& session = run.session;
   const OptionGroup group(app, "Session");
-  group.number("--threads", "N", "Intra-op threads (default: ORT chooses)", session.threads, 0, 1024);
+  group.number_or_sweep("--threads", "Intra-op threads (default: ORT chooses); a list sweeps",
+                        session.threads, run.thread_counts, 0, 1024);
   group.list({"--provider"}, "NAME[:k=v,...]", "Repeat in order of priority; or auto", session.providers);
   group.choice("--opt-level", "none|basic|extended|layout|all", "Graph optimisation (default all)",
                [&](const std::string& level) { session.opt_level = level; });
@@ -57,7 +58,8 @@ void add_run_options(CLI::App& app, RunOptions& run, bool with_counts) {
                   [&](const std::string& method) { run.method = method; });
   }
   timing.number<uint32_t>("--warmup", "N", "Leave out the first N runs", run.warmup, 0, 20'000'000);
-  timing.number("--concurrency", "N", "Requests in flight at once", run.traffic.concurrency, 1, 1024);
+  timing.number_or_sweep("--concurrency", "Requests in flight at once; a list sweeps",
+                         run.traffic.concurrency, run.concurrencies, 1, 1024);
   timing.number("--rate", "N", "Requests a second; latency counts from when each is due", run.traffic.rate,
                 0.01, 1e7);
   timing.flag("--io-binding", "Keep inputs and outputs on the device", run.traffic.io_binding);

@@ -131,8 +131,15 @@ void annotate(Profile& profile, const GraphIndex& source, const GraphIndex& opti
 void annotate_by_name(Profile& profile, const GraphIndex& source, const Path& folder) {
   const SourceGraph graph(source);
   std::vector<uint32_t> twins(profile.nodes.size(), kNone);
-  // Backwards, since a parent finishes after the nodes that it holds.
-  for (size_t id = twins.size(); id-- > 0;) {
+  std::vector<std::pair<uint32_t, uint32_t>> outermost_first;
+  for (uint32_t id = 0; id < twins.size(); ++id) {
+    uint32_t depth = 0;
+    for (uint32_t above = profile.nodes[id].parent; above != kNone; above = profile.nodes[above].parent)
+      ++depth;
+    outermost_first.emplace_back(depth, id);
+  }
+  std::ranges::sort(outermost_first);
+  for (const auto& [depth, id] : outermost_first) {
     Node& node = profile.nodes[id];
     std::vector<uint32_t> sources = fused_chain(graph, graph.find_blocked_tensor(node.name, 0), node.op);
     const uint32_t named =

@@ -80,6 +80,9 @@ struct OutputDifference {
   }
 };
 
+/// Whether a speed-up is beyond noise, and large enough to act on. `low` is the end of its interval.
+inline bool is_real_gain(double speedup, double low) { return low > 1 && speedup >= 1.02; }
+
 /// A finding's remedy, measured against the settings as they were.
 struct RemedyTrial {
   std::string code;
@@ -88,7 +91,7 @@ struct RemedyTrial {
   double high = 1;
   uint64_t held_bytes = 0;  ///< resident after the last run, with the remedy
   std::string failure;      ///< if it did not run, or changed the outputs
-  bool helped() const { return failure.empty() && low > 1 && speedup > 1.02; }
+  bool helped() const { return failure.empty() && is_real_gain(speedup, low); }
 };
 
 /// What is known only when ortprof itself ran the model.

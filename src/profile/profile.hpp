@@ -139,7 +139,7 @@ struct Arena {
 
 /// Stands between all that produces timings and all that reads them. Indices point into its own lists.
 struct Profile {
-  std::vector<Node> nodes;  ///< in the order in which they first finish
+  std::vector<Node> nodes;  ///< of one trace, in the order in which they first finish
   std::vector<Shapes> shapes;
   std::vector<Kernel> kernels;
   std::vector<Source> sources;

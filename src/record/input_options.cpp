@@ -95,10 +95,10 @@ void add_label(SweepPoint& point, const std::string& name, const std::string& si
 }
 
 std::vector<SweepPoint> step_through_shapes(const std::map<std::string, std::vector<Dims>>& shapes,
-                                            const InputRequest& base) {
+                                            const SweepPoint& base) {
   size_t steps = 1;
   for (const auto& [name, list] : shapes) steps = std::max(steps, list.size());
-  std::vector<SweepPoint> points(steps, {"", base});
+  std::vector<SweepPoint> points(steps, base);
   for (const auto& [name, list] : shapes) {
     if (list.size() != 1 && list.size() != steps)
       fail<UsageError>("--shape: give each input one shape, or all the same number.");
@@ -110,6 +110,21 @@ std::vector<SweepPoint> step_through_shapes(const std::map<std::string, std::vec
   return points;
 }
 
+/// Gives each point a copy for each of `values`.
+void multiply(std::vector<SweepPoint>& points, const std::string& name, const auto& values,
+              const auto& apply) {
+  if (values.empty()) return;
+  if (points.size() * values.size() > kMaxSweepPoints)
+    fail<UsageError>("a sweep has at most {} points.", kMaxSweepPoints);
+  for (const SweepPoint& point : std::exchange(points, {})) {
+    for (const auto value : values) {
+      SweepPoint& added = points.emplace_back(point);
+      apply(added, value);
+      if (values.size() > 1) add_label(added, name, std::to_string(value));
+    }
+  }
+}
+
 }  // namespace
 
 std::pair<std::string, std::string> split_assignment(const std::string& text, std::string_view flag) {
@@ -118,7 +133,7 @@ std::pair<std::string, std::string> split_assignment(const std::string& text, st
   return {text.substr(0, cut), text.substr(cut + 1)};
 }
 
-std::vector<SweepPoint> input_requests(const RunOptions& options) {
+std::vector<SweepPoint> sweep_points(const RunOptions& options) {
   InputRequest base{.files = options.inputs, .seed = options.seed};
   for (const std::string& argument : options.values) {
     auto [name, value] = split_assignment(argument, "--value");
@@ -129,24 +144,24 @@ std::vector<SweepPoint> input_requests(const RunOptions& options) {
   std::map<std::string, Dims> dims;
   for (const std::string& argument : options.dims) parse_dims(argument, dims);
 
-  std::vector<SweepPoint> points = step_through_shapes(shapes, base);
-  for (const auto& [name, sizes] : dims) {
-    if (points.size() * sizes.size() > kMaxSweepPoints)
-      fail<UsageError>("a sweep has at most {} shapes.", kMaxSweepPoints);
-    for (const SweepPoint& point : std::exchange(points, {})) {
-      for (const int64_t size : sizes) {
-        SweepPoint& added = points.emplace_back(point);
-        added.request.dims[name] = size;
-        if (sizes.size() > 1) add_label(added, name, std::to_string(size));
-      }
-    }
-  }
+  // Sizes come last, since a chart's axis is the last that varies.
+  std::vector<SweepPoint> settings{{"", base, options}};
+  multiply(settings, "threads", options.thread_counts,
+           [](SweepPoint& point, int threads) { point.options.session.threads = threads; });
+  multiply(settings, "concurrency", options.concurrencies,
+           [](SweepPoint& point, int callers) { point.options.traffic.concurrency = callers; });
+  std::vector<SweepPoint> points;
+  for (const SweepPoint& setting : settings)
+    std::ranges::move(step_through_shapes(shapes, setting), std::back_inserter(points));
+  for (const auto& [name, sizes] : dims)
+    multiply(points, name, sizes, [&](SweepPoint& point, int64_t size) { point.request.dims[name] = size; });
   return points;
 }
 
 InputRequest single_input_request(const RunOptions& options) {
-  std::vector<SweepPoint> points = input_requests(options);
-  if (points.size() > 1) fail<UsageError>("only ortprof run sweeps over a list of sizes. Give one size.");
+  std::vector<SweepPoint> points = sweep_points(options);
+  if (points.size() > 1 || !options.thread_counts.empty() || !options.concurrencies.empty())
+    fail<UsageError>("only ortprof run sweeps over a list of sizes or settings. Give one value.");
   return std::move(points.front().request);
 }
 

@@ -9,13 +9,14 @@
 namespace ortprof {
 
 struct SweepPoint {
-  std::string label;  ///< "batch=4": the sizes that vary
+  std::string label;  ///< "threads=2 batch=4": what varies
   InputRequest request;
+  RunOptions options;
 };
 
-/// One point, unless the options list several sizes. Lists of dimensions multiply. Lists of shapes
-/// go in step with each other.
-std::vector<SweepPoint> input_requests(const RunOptions& options);
+/// One point, unless the options hold lists. Lists of shapes go in step with each other. All other
+/// lists multiply.
+std::vector<SweepPoint> sweep_points(const RunOptions& options);
 
 /// Fails if the options ask for a sweep.
 InputRequest single_input_request(const RunOptions& options);

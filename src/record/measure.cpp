@@ -93,7 +93,7 @@ void record(Recorder& recorder, const RunOptions& options) {
   report_progress("Preparing to time nodes", 0);
   recorder.start_profiler();
   for (uint32_t round = 0; round < budget.rounds && (recorder.is_profiling() || !timed_apart); ++round) {
-    report_progress("Measuring", 1.0 * round / budget.rounds);
+    const Step step("Measuring", round, budget.rounds);
     if (!timed_apart) {
       recorder.time(budget.block(round, recorder.measurement().usage.seconds));
     } else if (alternate) {
@@ -123,6 +123,7 @@ Profile measure(Subject& subject) {
   report_progress("Loading", 0);
   Recorder recorder(subject);
   subject.like = recorder.loaded().recipe;
+  subject.batch = recorder.loaded().batch;
   const std::vector<Path> inputs(recorder.loaded().files_read.begin(), recorder.loaded().files_read.end());
   for (const Path& file : {options.save_optimized, options.save_trace}) {
     if (!file.empty()) check_destination(file, inputs);

@@ -5,7 +5,7 @@
 namespace ortprof {
 
 /// Measures latency and node times, and writes the files that the options ask for. Leaves in
-/// `subject.like` the inputs that it chose.
+/// `subject` the inputs that it chose.
 Profile measure(Subject& subject);
 
 /// Maps a trace's nodes to `model`, as far as their names allow.

@@ -98,7 +98,7 @@ class Sampler {
   }
 
   void sample_pair(uint32_t pair) {
-    report_progress("Comparing", 1.0 * pair / pairs_);
+    const Step step("Comparing", pair, pairs_);
     Pair recorders;
     start(recorders, pair);
     std::array<double, 2> log_sums{};

@@ -6,8 +6,8 @@ namespace ortprof {
 
 ORTPROF_DEFINE_JSON(InputRequest, dims, shapes, values, files, seed)
 ORTPROF_DEFINE_JSON(Job, model, session, io_binding, inputs, like, create_only)
-ORTPROF_DEFINE_JSON(Loaded, runtime, session, threads, inputs, dims, recipe, is_random, files_read, startup,
-                    notes)
+ORTPROF_DEFINE_JSON(Loaded, runtime, session, threads, inputs, dims, batch, recipe, is_random, files_read,
+                    startup, notes)
 ORTPROF_DEFINE_JSON(ProfilerRequest, job, method, warmup)
 ORTPROF_DEFINE_JSON(ProfilerReady, method, max_runs)
 ORTPROF_DEFINE_JSON(BlockRequest, min_runs, max_runs, seconds, settle_seconds, traffic)

@@ -27,6 +27,7 @@ struct Loaded {
   int threads = 0;
   std::vector<InputSummary> inputs;
   std::map<std::string, int64_t> dims;
+  std::optional<int64_t> batch;
   std::string recipe;
   bool is_random = false;  ///< its outputs change from run to run
   std::vector<std::string> files_read;

@@ -15,7 +15,8 @@ struct Subject {
   RunOptions options;
   InputRequest inputs;
   RuntimeChoice runtime;
-  std::string like;  ///< the recipe of inputs to copy
+  std::string like;             ///< the recipe of inputs to copy
+  std::optional<double> batch;  ///< once measured, the size of its batch axis, if it has one
 
   /// Checks the options, and finds the runtime.
   static Subject from(const RunOptions& options, InputRequest inputs);

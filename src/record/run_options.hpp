@@ -15,6 +15,8 @@ struct RunOptions {
   std::string runtime;
   SessionSettings session;
   Traffic traffic;
+  /// For a sweep, in place of `session.threads` and `traffic.concurrency`.
+  std::vector<int> thread_counts, concurrencies;
 
   std::vector<std::string> dims;
   std::vector<std::string> shapes;

@@ -49,7 +49,7 @@ void add_runs(const Report& report, const std::string& prefix, std::string& csv)
 
 }  // namespace
 
-std::string write_csv(const Result& result) {
+std::string write_csv(const Result& result, bool on_terminal) {
   const Json rows = main_table(result);
   std::vector<std::string> columns;
   for (const Json& row : rows) {
@@ -57,11 +57,17 @@ std::string write_csv(const Result& result) {
       if (std::ranges::count(columns, field.key()) == 0) columns.push_back(field.key());
     }
   }
+  if (const auto* report = std::get_if<Report>(&result); report != nullptr && rows.empty()) {
+    for (const Key key : report->view.by) columns.emplace_back(to_string(key));
+    columns.insert(columns.end(), {"nodes", "calls_per_run", "self_us", "share"});
+  }
   std::string csv = fmt::format("{}\n", fmt::join(columns, ","));
   for (const Json& row : rows) {
     for (const std::string& column : columns) {
       if (const auto value = row.find(column); value != row.end())
-        csv += value->is_number() ? plain_text(*value) : text_cell(plain_text(*value));
+        csv += value->is_number()
+                   ? plain_text(*value)
+                   : text_cell(on_terminal ? printable(plain_text(*value)) : plain_text(*value));
       csv += &column == &columns.back() ? '\n' : ',';
     }
   }

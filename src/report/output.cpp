@@ -72,7 +72,7 @@ std::string render(const Result& result, Format format, const TextStyle& style) 
     case Format::kText: return write_text(to_document(result), style);
     case Format::kMarkdown: return write_markdown(to_document(result), notes_of(result));
     case Format::kJson: return write_json(result);
-    case Format::kCsv: return write_csv(result);
+    case Format::kCsv: return write_csv(result, style.on_terminal);
     case Format::kRunsCsv: return write_runs_csv(result);
     case Format::kSavedProfile: return write_saved_profile(result);
     case Format::kHtml:

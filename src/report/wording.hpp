@@ -20,6 +20,12 @@ std::string row_name(const Profile& profile, const View& view, const Row& row);
 /// The time in no node, as a row of a grouping by `view`.
 Row outside_row(const Totals& totals, const View& view);
 
+/// "CUDA (80 nodes), CPU (3 nodes)".
+std::string describe_providers(const Report& report);
+/// "ONNX Runtime 1.24.2, CPU, 2 threads".
+std::string describe_runtime(const Report& measured);
+/// The runtime and the flags, without what the sweep varies.
+std::string describe_settings(const Sweep& sweep);
 /// The runtime, the flags and the inputs in one line.
 std::string describe_settings(const Report& report);
 
@@ -27,5 +33,12 @@ std::string describe_settings(const Report& report);
 std::string describe_change(const ChangedRow& row);
 /// The latency that the verdict rests on.
 double typical_us(const Comparison& comparison, size_t side);
+/// A row's name. For a fusion, "5 nodes became 1: NAME".
+std::string describe_row(const Comparison& comparison, const ChangedRow& row);
+
+/// The advice, the flags and the code in one line.
+std::string remedy_text(const Finding& finding);
+/// What measuring the remedy showed, or "".
+std::string trial_text(const Finding& finding);
 
 }  // namespace ortprof

@@ -71,6 +71,7 @@ void describe_inputs(const Workspace& workspace, const InputPlan& plan,
                      const std::vector<NamedTensors>& outputs, Loaded& loaded) {
   loaded.recipe = encode_recipe(plan.inputs);
   loaded.dims = plan.dims;
+  loaded.batch = plan.batch;
   bool reads_files = false;
   for (const InputSpec& input : plan.inputs) {
     loaded.inputs.push_back(summarize(input));

@@ -78,7 +78,7 @@ Path record_trace(Workspace& workspace, uint32_t runs) {
   runs = static_cast<uint32_t>(std::clamp<double>(kBelowCap / events_per_run(workspace), 1, runs));
   const std::unique_ptr<Session> session = workspace.open_fed(workspace.tracing());
   time_block(*session, {.min_runs = runs, .max_runs = runs});
-  return session->end_profiling();
+  return workspace.checked_whole(session->end_profiling());
 }
 
 }  // namespace ortprof

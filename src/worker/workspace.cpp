@@ -23,6 +23,15 @@ std::string_view advice_on(std::string_view message) {
   return "Check the settings, and that the model passes onnx.checker.";
 }
 
+/// ORT does not say why one of its writes failed, or even that it did.
+[[noreturn]] void refuse_full_disk(const Path& scratch) {
+  fail(
+      "ONNX Runtime could not write its files in {}. There is no space left, or the size of a file is "
+      "limited. "
+      "TMPDIR chooses another place.",
+      scratch.parent_path().string());
+}
+
 }  // namespace
 
 Outline::Outline(const Path& path) : model(read_model_outline(path)), graph(model) {}
@@ -48,6 +57,12 @@ std::unique_ptr<Session> Workspace::open(const SessionExtras& extras) {
   try {
     return std::make_unique<Session>(ort, job.model, job.session, extras);
   } catch (const Ort::Exception& error) {
+    if (!extras.optimized_model.empty()) {
+      constexpr uintmax_t kAsGoodAsFull = 1 << 16;
+      const bool is_full = fs::space(scratch).available < kAsGoodAsFull;
+      for (const char* ending : {"", ".data"}) fs::remove(extras.optimized_model.string() + ending);
+      if (is_full) refuse_full_disk(scratch);
+    }
     fail("ONNX Runtime {} cannot load {}. {} It says: {}", ort.runtime.version, job.model,
          advice_on(error.what()), tidy_message(error));
   }
@@ -75,10 +90,15 @@ SessionExtras Workspace::tracing(const std::string& name) {
   return extras;
 }
 
+Path Workspace::checked_whole(const Path& trace) const {
+  if (!fs::exists(trace) || !MappedFile(trace).bytes().ends_with("]\n")) refuse_full_disk(scratch);
+  return trace;
+}
+
 Profile Workspace::read_own_trace(const Path& trace, bool keep) const {
   constexpr int kFirstToEscape = 31;
   Profile profile =
-      read_trace(*open_text(trace), "ONNX Runtime's trace",
+      read_trace(*open_text(checked_whole(trace)), "ONNX Runtime's trace",
                  {.names = ort.api_version() >= kFirstToEscape ? NameRule::kEscaped : NameRule::kRaw});
   std::erase_if(profile.notes,
                 [](const Note& note) { return note.code == "cold-run"; });  // not the measurement's first

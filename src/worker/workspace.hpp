@@ -31,6 +31,8 @@ class Workspace {
   SessionExtras tracing(const std::string& name = "");
   SessionExtras saving(const Path& optimized_model) const;
 
+  /// Fails if ORT could not write all of it.
+  Path checked_whole(const Path& trace) const;
   /// Reads a trace that this process wrote, and deletes it unless `keep`.
   Profile read_own_trace(const Path& trace, bool keep = false) const;
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 from support import models, traces
-from support.command import QUICK, codes, ortprof, ortprof_json, rows_by
+from support.command import QUICK, codes, ortprof, ortprof_json, refusal, rows_by
 
 
 def noisy_trace(folder, name, costs, seed, noise=0.01):
@@ -142,3 +142,43 @@ def test_a_profiled_latency_never_meets_an_unprofiled_one(tmp_path):
         True,
     )
     assert ortprof_json("diff", saved, model, *QUICK)["b"]["profile"]["method"] == "probe"
+
+
+def test_kernels_of_the_warm_up_alone_are_refused(tmp_path):
+    events = [*traces.cuda(runs=1), traces.node("conv", "Conv", 2010, 20), traces.run(2000, 500)]
+    trace = traces.write(tmp_path, events)
+    assert "the counted runs have none" in refusal("diff", trace, trace, "--by", "kernel")
+
+
+def test_both_sides_of_a_saved_diff_leave_out_the_same_runs(tmp_path):
+    trace, saved = noisy_trace(tmp_path, "a.json", {"Add": 1000}, 1), tmp_path / "d.trace.json"
+    ortprof("diff", trace, trace, "-o", saved)
+    result = ortprof_json("diff", saved, "--warmup", 10)
+    assert ([result[side]["runs"]["counted"] for side in "ab"], result["ratio"]) == ([50, 50], 1)
+
+
+def test_a_nodes_shapes_stay_apart(tmp_path):
+    calls = [("n", "Add", us, {"input_type_shape": [{"float": [us]}]}) for us in (500, 50)]
+    trace = traces.write(tmp_path, traces.steady(calls))
+    rows = ortprof_json("diff", trace, trace, "--by", "node,shape")["rows"]
+    assert {row["shape"]: row["a_us"] for row in rows} == {"float[500]": 500, "float[50]": 50}
+
+
+def test_rows_filter_and_sort_as_in_a_report(tmp_path):
+    def side(name, us):
+        calls = [("big", "Conv", 900), ("moved", "Add", us), *[("often", "Mul", 5)] * 3]
+        return traces.write(tmp_path, traces.steady(calls), name)
+
+    words = ("diff", side("a.json", 100), side("b.json", 200), "--by", "node")
+    first = [ortprof_json(*words, "--sort", key)["rows"][0]["node"] for key in ("time", "self", "calls")]
+    assert first == ["moved", "big", "often"]
+    shown = ortprof(*words, "--filter", "Conv").stdout
+    assert ("big" in shown, "moved" in shown, "~ is within" in shown) == (True, False, True)
+
+
+def test_an_output_that_only_b_has_is_a_difference(tmp_path):
+    a = models.from_text("(float[2] x) => (float[2] y) { y = Abs(x) }")
+    b = models.from_text("(float[2] x) => (float[2] y, float[2] z) { y = Abs(x) z = Neg(x) }")
+    sides = models.save(a, tmp_path, "a.onnx"), models.save(b, tmp_path, "b.onnx")
+    outputs = ortprof_json("diff", *sides, "--runs", 2, "--method", "none")["outputs"]
+    assert [output.get("mismatch") for output in outputs] == [None, "only side B has it"]

@@ -1,6 +1,7 @@
 """Bad models, crashes, hangs and interruptions."""
 
 import os
+import resource
 import signal
 import subprocess
 import time
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from support import models, traces
-from support.command import ORTPROF, QUICK, WITH_TEST_OPS, ortprof_json, refusal
+from support.command import ORTPROF, QUICK, WITH_TEST_OPS, codes, ortprof_json, refusal
 
 
 @pytest.mark.parametrize(
@@ -120,3 +121,26 @@ def test_a_long_run_stays_under_orts_event_cap(tmp_path):
     assert result["runs"]["counted"] == 1500
     assert [row["calls_per_run"] for row in result["rows"]] == [500, 500]
     assert "event-cap" not in [note["code"] for note in result["notes"]]
+
+
+def test_a_trace_that_ort_could_not_write_is_blamed_on_the_disk(tmp_path):
+    model = models.save(models.chain(["Neg", "Abs"] * 50, [1]), tmp_path)
+    limited = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (8192, 8192))}
+    notes = ortprof_json("run", model, *QUICK, **limited)["notes"]
+    assert (codes(notes)[-1], "TMPDIR chooses" in notes[-1]["message"]) == ("no-node-times", True)
+    assert "no space left" in refusal("run", model, *QUICK, "--method", "ort", **limited)
+
+
+def test_closed_standard_input_is_an_error_and_no_hang():
+    assert "standard input" in refusal("report", "-", preexec_fn=lambda: os.close(0))
+
+
+def test_a_verdict_from_a_busy_machine_says_so(tmp_path):
+    on_one_core = {"preexec_fn": lambda: os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})}
+    words = ("diff", models.save(models.mlp(), tmp_path), "--threads", 1, "--method", "none", "--time", 0.5)
+    with subprocess.Popen(["sh", "-c", "while :; do :; done"], **on_one_core) as rival:
+        try:
+            result = ortprof_json(*words, **on_one_core)
+        finally:
+            rival.kill()
+    assert ("busy-machine" in codes(result["notes"]), "was busy" in result["summary"]) == (True, True)

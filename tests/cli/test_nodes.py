@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from onnx import helper
 from onnxruntime import quantization
-from support import models
+from support import models, traces
 from support.command import QUICK, codes, ortprof_json, refusal, rows_by
 from support.models import from_text, weights
 
@@ -217,3 +217,12 @@ def test_the_roofline_names_what_bounds_each_node(tmp_path):
         "stream": "memory",
         "small": "dispatch",
     }
+
+
+def test_merged_traces_map_the_nodes_of_a_subgraph(tmp_path):
+    model = models.loop_with_if()
+    trace = traces.record(model, {"x": models.weights(64, 64)}, tmp_path)
+    rows = ortprof_json("report", trace, trace, "--model", models.save(model, tmp_path), "--by", "node")[
+        "rows"
+    ]
+    assert [row["mapping"] for row in rows if row["node"] == "activate"] == ["exact", "exact"]

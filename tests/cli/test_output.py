@@ -128,3 +128,13 @@ def test_a_closed_pipe_is_no_failure_but_a_full_device_is(trace):
 )
 def test_wrong_usage_exits_2_with_a_hint(words, hint):
     assert hint in refusal(*words, status=2)
+
+
+def test_csv_on_a_terminal_spells_out_escapes(trace):
+    shown = in_terminal(["report", trace, "--by", "node", "--csv"], 80)
+    assert ("\x1b[31m" in shown, "\\x1b[31m" in shown) == (False, True)
+
+
+def test_csv_with_no_rows_has_a_header(tmp_path):
+    words = ("run", models.save(models.mlp(), tmp_path), "--runs", 2, "--method", "none", "--csv")
+    assert ortprof(*words).stdout == "op,nodes,calls_per_run,self_us,share\n"

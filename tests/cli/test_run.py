@@ -1,5 +1,6 @@
 """`ortprof run`: settings, counts, runtimes and saved files."""
 
+import itertools
 import json
 import sys
 
@@ -108,6 +109,21 @@ def test_a_list_of_sizes_sweeps(cnn):
     points = ortprof_json("run", cnn, *QUICK, "--dim", "batch=1,4", "--dim", "height=32")["sweep"]
     assert [point["inputs"][0]["shape"] for point in points] == [[1, 3, 32, 224], [4, 3, 32, 224]]
     assert points[1]["items_per_second"] == pytest.approx(4 * points[1]["runs_per_second"])
+
+
+def test_threads_and_concurrency_sweep_with_sizes(cnn):
+    lists = ("--threads", "1,2", "--concurrency", "1,2", "--dim", "batch=1,2", "--dim", "height=32")
+    points = ortprof_json("run", cnn, *QUICK, *lists, "--method", "none")["sweep"]
+    ran = [(point["threads"], point["concurrency"], point["dims"]["batch"]) for point in points]
+    assert ran == list(itertools.product((1, 2), repeat=3))
+    assert points[4]["size"] == "threads=2 concurrency=1 batch=1"
+    assert "only ortprof run sweeps" in refusal("tune", cnn, "--threads", "1,2", status=2)
+
+
+def test_items_are_counted_along_the_batch_axis_alone(tmp_path):
+    model = models.save(models.chain(["Tanh"], ["sequence", "batch", 8]), tmp_path)
+    for point in ortprof_json("run", model, *QUICK, "--dim", "sequence=10,20", "--dim", "batch=3")["sweep"]:
+        assert point["items_per_second"] == pytest.approx(3 * point["runs_per_second"])
 
 
 def test_paced_latency_counts_from_when_a_request_was_due(tmp_path):

@@ -78,13 +78,14 @@ def test_throughput_is_traded_against_concurrent_requests(tmp_path):
     assert "--concurrency" in result["best"]["flags"] and result["best"]["speedup"] > 1.3
 
 
-def test_ctrl_c_gives_the_best_so_far(tmp_path):
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 0), (signal.SIGTERM, -signal.SIGTERM)])
+def test_ctrl_c_gives_the_best_so_far(stop, status, tmp_path):
     words = [ORTPROF, "tune", models.save(models.mlp(), tmp_path), "--budget", "600", "--verbose"]
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         # The baseline's profile takes three sessions, so the fifth is a trial's.
         sessions = (line for line in process.stderr if "Session successfully initialized" in line)
         for _ in range(5):
             next(sessions)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(stop)
         shown, notes = process.communicate(timeout=60)
-    assert (process.returncode, "Baseline" in shown, "interrupted" in notes) == (0, True, True)
+    assert (process.returncode, "Baseline" in shown, "interrupted" in notes) == (status, True, True)

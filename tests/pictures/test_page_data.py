@@ -166,6 +166,6 @@ def test_tune_shows_its_trials_and_winner(tmp_path):
     assert changes and {page.result["summary"], *changes} <= set(page.texts)
     assert page.result["best"]["improved"] == (page.result["best"]["python"] in page.texts)
     bar_texts = re.findall(
-        r"(better|no gain|worse|outputs differ|failed)</text>", (tmp_path / "tune.svg").read_text()
+        r"(better|no gain|unclear|worse|outputs differ|failed)</text>", (tmp_path / "tune.svg").read_text()
     )
     assert bar_texts[-len(page.result["trials"]) :] == [trial["status"] for trial in page.result["trials"]]

@@ -228,3 +228,19 @@ def test_ctrl_c_makes_tune_return_the_best_so_far(mlp, scratch):
 
     threading.Thread(target=interrupt_the_search, daemon=True).start()
     assert "interrupted" in command.codes(ortprof.tune(mlp, budget=30).notes)
+
+
+def test_a_gate_that_cannot_judge_raises(tmp_path):
+    sides = [
+        traces.write(tmp_path, traces.steady([("n", "Add", us)], runs=1), f"{us}.json") for us in (10, 90)
+    ]
+    with pytest.raises(ortprof.Error, match="no interval"):
+        ortprof.diff(*sides).is_slower_by(0.05)
+
+
+def test_a_list_of_thread_counts_sweeps():
+    sweep = ortprof.run(models.mlp(), threads=[1, 2], runs=2, method="none")
+    assert {label: report.threads for label, report in sweep.reports.items()} == {
+        "threads=1": 1,
+        "threads=2": 2,
+    }

@@ -23,7 +23,7 @@ TEST(ShapeOption, TakesEachToolsSpelling) {
 
 TEST(Sweep, StepsThroughShapesAndMultipliesDims) {
   std::vector<std::string> labels;
-  for (const SweepPoint& point : input_requests({.dims = {"n=1,4", "k:7"}, .shapes = {"a:[1,64][1,128]"}})) {
+  for (const SweepPoint& point : sweep_points({.dims = {"n=1,4", "k:7"}, .shapes = {"a:[1,64][1,128]"}})) {
     labels.push_back(point.label);
     EXPECT_EQ(point.request.dims.at("k"), 7);
   }

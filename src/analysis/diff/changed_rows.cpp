@@ -1,6 +1,7 @@
 #include "ortprof/analysis/diff/changed_rows.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "ortprof/analysis/diff/node_matching.hpp"
@@ -11,10 +12,12 @@ namespace {
 
 /// A row's time in one sample.
 struct Tally {
+  uint32_t sample;
   double sum_us = 0;
   uint32_t last_run = kNone;
   std::vector<float> per_run_us;  ///< only for live sides
 };
+/// For each side, only the samples that have the row.
 using RowTallies = std::array<std::vector<Tally>, 2>;
 
 class RowCollector {
@@ -38,7 +41,6 @@ class RowCollector {
 
   std::vector<ChangedRow> rows;
   std::vector<RowTallies> tallies;
-  std::vector<std::array<bool, 2>> present;
 
  private:
   const View& view() const { return comparison_.view; }
@@ -50,20 +52,18 @@ class RowCollector {
     std::string identity = by_match ? std::to_string(matches_[side][node]) : "";
     for (const Key key : view().by) {
       keys.push_back(key_of(profile, key, view().depth, node, shapes, kernel));
-      if (!by_match || key == Key::kKernel) identity.append(1, '\0').append(keys.back());
+      if (!by_match || key == Key::kKernel || key == Key::kShape)
+        identity.append(1, '\0').append(keys.back());
     }
     const uint32_t id = identities_(identity);
     if (id == rows.size()) {
       rows.push_back({.keys = keys});
-      tallies.push_back({std::vector<Tally>(samples_[0].runs_in_sample.size()),
-                         std::vector<Tally>(samples_[1].runs_in_sample.size())});
-      present.emplace_back();
+      tallies.emplace_back();
     }
     ChangedRow& row = rows[id];
     if (by_match && side == 1 && row.nodes[1].empty() && row.nodes[0].size() > 1)
       row.keys = std::move(keys);  // a fusion goes by its result
     if (node != kNone && members_.emplace(id, side, node).second) row.nodes[side].push_back(node);
-    present[id][side] = true;
     return id;
   }
 
@@ -79,7 +79,10 @@ class RowCollector {
       last_shapes = shapes;
       row = entry->second;
     }
-    Tally& tally = tallies[row][side][sample];
+    std::vector<Tally>& own = tallies[row][side];
+    if (own.empty() || own.back().sample != sample) own.push_back({sample});
+    Tally& tally = own.back();
+    ++rows[row].calls;
     tally.sum_us += us;
     if (!is_live_) return;
     if (std::exchange(tally.last_run, call.run) != call.run) tally.per_run_us.push_back(0);
@@ -109,18 +112,29 @@ struct RowTime {
 /// Live sides repeat one input, so a median serves, and a run that lost its core does not move it.
 /// A recorded side's runs may differ in kind, and it gets the mean that its own report gives.
 RowTime time_per_run(std::vector<Tally>& tallies, const Samples& samples, bool is_live) {
-  RowTime time{};
+  RowTime time{.samples_us = std::vector<double>(samples.runs_in_sample.size())};
   double sum_us = 0;
-  double all_runs = 0;
   for (Tally& tally : tallies) {
-    const double runs = samples.runs_in_sample[time.samples_us.size()];
-    time.samples_us.push_back(is_live ? median_with_zeros(tally.per_run_us, static_cast<size_t>(runs))
-                                      : tally.sum_us / runs);
+    const double runs = samples.runs_in_sample[tally.sample];
+    time.samples_us[tally.sample] =
+        is_live ? median_with_zeros(tally.per_run_us, static_cast<size_t>(runs)) : tally.sum_us / runs;
     sum_us += tally.sum_us;
-    all_runs += runs;
   }
+  const double all_runs = std::reduce(samples.runs_in_sample.begin(), samples.runs_in_sample.end());
   time.typical_us = is_live ? estimate_trimmed_mean(time.samples_us).value : sum_us / std::max(all_runs, 1.0);
   return time;
+}
+
+void sort_rows(std::vector<ChangedRow>& rows, SortOrder order) {
+  if (order == SortOrder::kName)
+    return static_cast<void>(std::ranges::stable_sort(rows, {}, &ChangedRow::keys));
+  std::ranges::stable_sort(rows, std::greater(), [&](const ChangedRow& row) {
+    const size_t count = order == SortOrder::kCalls   ? row.calls
+                         : order == SortOrder::kNodes ? std::max(row.nodes[0].size(), row.nodes[1].size())
+                                                      : 0;
+    return std::pair(
+        count, order == SortOrder::kHostTime ? std::max(row.a_us, row.b_us) : std::abs(row.b_us - row.a_us));
+  });
 }
 
 }  // namespace
@@ -135,7 +149,8 @@ std::vector<ChangedRow> compare_rows(const Comparison& comparison, const std::ar
   for (size_t id = 0; ChangedRow& row : collected.rows) {
     const auto [a, a_us] = time_per_run(collected.tallies[id][0], samples[0], paired);
     const auto [b, b_us] = time_per_run(collected.tallies[id][1], samples[1], paired);
-    const auto [in_a, in_b] = collected.present[id++];
+    const bool in_a = !collected.tallies[id][0].empty();
+    const bool in_b = !collected.tallies[id++][1].empty();
     row.a_us = a_us;
     row.b_us = b_us;
     row.a_interval = interval_around(row.a_us, estimate_trimmed_mean(a));
@@ -163,10 +178,7 @@ std::vector<ChangedRow> compare_rows(const Comparison& comparison, const std::ar
     row.p_value = p_value;
     if (p_value < 0.05) row.status = row.b_us < row.a_us ? "faster" : "slower";
   }
-  std::ranges::stable_sort(collected.rows, std::greater(),
-                           [](const ChangedRow& row) { return std::abs(row.b_us - row.a_us); });
-  if (comparison.view.sort == SortOrder::kName)
-    std::ranges::stable_sort(collected.rows, {}, &ChangedRow::keys);
+  sort_rows(collected.rows, comparison.view.sort);
   return std::move(collected.rows);
 }
 

@@ -6,9 +6,10 @@
 #include <future>
 
 #include "ortprof/analysis/diff/changed_rows.hpp"
+#include "ortprof/analysis/findings/rules.hpp"
+#include "ortprof/analysis/timing_notes.hpp"
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/text.hpp"
-#include "ortprof/base/units.hpp"
 
 namespace ortprof {
 namespace {
@@ -45,14 +46,16 @@ void note_unlike_sides(Comparison& comparison) {
   const auto note = [&](const char* code, const std::string& message) {
     comparison.notes.push_back({code, message});
   };
+  const std::vector<Note>& a_notes = comparison.sides[0].notes;
+  const std::vector<Note>& b_notes = comparison.sides[1].notes;
   // Side B copies A's inputs, so what was assumed for A holds for both.
   const auto is_shared = [&](const Note& own) {
-    return std::ranges::count(b.notes, own) > 0 ||
-           (own.code == "assumed-dims" && std::ranges::count(b.notes, own.code, &Note::code) == 0);
+    return std::ranges::count(b_notes, own) > 0 ||
+           (own.code == "assumed-dims" && std::ranges::count(b_notes, own.code, &Note::code) == 0);
   };
-  for (const Note& own : a.notes) note(own.code.c_str(), (is_shared(own) ? "" : "A: ") + own.message);
-  for (const Note& own : b.notes) {
-    if (std::ranges::count(a.notes, own) == 0) note(own.code.c_str(), "B: " + own.message);
+  for (const Note& own : a_notes) note(own.code.c_str(), (is_shared(own) ? "" : "A: ") + own.message);
+  for (const Note& own : b_notes) {
+    if (std::ranges::count(a_notes, own) == 0) note(own.code.c_str(), "B: " + own.message);
   }
   if (method_of(a) != method_of(b)) {
     note("different-methods", fmt::format("A's nodes were timed by {} and B's by {}, so no row is called "
@@ -102,20 +105,34 @@ void give_verdict(Comparison& comparison, const Ratio& ratio, bool spans_process
     const double room = std::abs(change) > limit ? std::abs(change) - needed : limit - std::abs(change);
     const double factor = std::ceil(std::clamp(std::pow(margin / room, 2), 2.0, 1000.0));
     comparison.more_sampling = factor;
-    comparison.sentence = fmt::format(
-        "B against A is inconclusive: {}, and {} times the sampling ({}) would settle it.", figures,
-        (factor < 1000 ? "about " : "over ") + format_count(factor), spans_processes ? "--time" : "runs");
+    // So many samples would take longer than a machine stays the same.
+    constexpr double kMostWorthTaking = 20;
+    const std::string advice =
+        factor <= kMostWorthTaking ? fmt::format("About {:.0f} times the sampling ({}) would settle it",
+                                                 factor, spans_processes ? "--time" : "runs")
+        : margin > 2 * limit
+            ? "The timings are too noisy to settle it. Try a quieter machine, or a wider --threshold"
+            : "The change lies so near the threshold that more sampling may not settle it";
+    comparison.sentence = fmt::format("B against A is inconclusive: {}. {}.", figures, advice);
   }
 }
 
 }  // namespace
 
+bool Comparison::is_slower_by(double fraction) const {
+  if (!ratio || !ratio->has_interval())
+    fail("these sides cannot be judged, since their ratio has no interval.");
+  return ratio->interval.low > 1 + fraction;
+}
+
 ShortenedChanges shorten(const Comparison& comparison, const View& view) {
   ShortenedChanges result;
   for (const ChangedRow& row : comparison.rows) {
-    const bool has_room = view.top == 0 || result.rows.size() < view.top;
-    if (has_room &&
-        std::ranges::any_of(row.keys, [&](const std::string& key) { return view.matches(key); })) {
+    const auto passes = [&](size_t side) {
+      return passes_filter(view, row.keys, *comparison.sides[side].profile,
+                           row.nodes[side].empty() ? kNone : row.nodes[side].front());
+    };
+    if (view.has_room_after(result.rows.size()) && (passes(0) || passes(1))) {
       result.rows.push_back(row);
       continue;
     }
@@ -145,8 +162,9 @@ Comparison compare(const std::shared_ptr<const Profile>& a, const std::shared_pt
     comparison.outputs =
         (b->measurement.value().output_differences.empty() ? a : b)->measurement.value().output_differences;
   note_unlike_sides(comparison);
+  const std::vector<Finding> all_of_a = find_causes(side_a, SIZE_MAX);
   for (const Finding& finding : side_b.findings) {
-    if (std::ranges::count(side_a.findings, finding.code, &Finding::code) > 0) continue;
+    if (std::ranges::count(all_of_a, finding.code, &Finding::code) > 0) continue;
     comparison.findings.push_back(finding);
     comparison.findings.back().message.insert(0, "In B: ");
   }
@@ -171,6 +189,7 @@ Comparison compare(const std::shared_ptr<const Profile>& a, const std::shared_pt
                comparison.ratio.emplace(
                    ratio_of(samples[0].latency_us, samples[1].latency_us, identical || were_paired(*a, *b))),
                spans_processes);
+  comparison.sentence += caveat_if_busy(comparison.notes);
   if (profiled)
     comparison.notes.push_back(
         {"profiled-latency",

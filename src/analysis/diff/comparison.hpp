@@ -10,11 +10,15 @@
 
 namespace ortprof {
 
+/// A smaller change counts as the same.
+inline constexpr double kDefaultThreshold = 0.02;
+
 struct ChangedRow {
   std::vector<std::string> keys;
   std::array<std::vector<uint32_t>, 2> nodes;  ///< of each side's profile
   double a_us = 0;                             ///< per run
   double b_us = 0;
+  size_t calls = 0;                                                 ///< in all counted runs of both sides
   std::optional<Interval> a_interval, b_interval, change_interval;  ///< 95%, each on its own
   std::optional<double> p_value;  ///< that it moved by no more than the threshold, adjusted for all rows
   std::string status;             ///< "added", "removed", "faster", "slower" or "same"
@@ -25,7 +29,7 @@ struct Comparison {
   std::array<Report, 2> sides;
   std::array<std::string, 2> labels;  ///< what tells the sides apart
   View view;
-  double threshold = 0.02;
+  double threshold = kDefaultThreshold;
 
   std::string verdict;  ///< "faster", "slower", "same" or "inconclusive"
   std::string sentence;
@@ -40,8 +44,8 @@ struct Comparison {
   std::vector<Note> notes;
   std::vector<Finding> findings;  ///< those of B that A does not have
 
-  /// Whether all of the interval lies above a slowdown of `fraction`.
-  bool is_slower_by(double fraction) const { return ratio && ratio->interval.low > 1 + fraction; }
+  /// Whether all of the interval lies above a slowdown of `fraction`. Fails if there is no interval.
+  bool is_slower_by(double fraction) const;
 };
 
 /// The rows that a table or chart shows, and one that sums up the others.

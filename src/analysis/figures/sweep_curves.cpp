@@ -36,19 +36,16 @@ SweepCurves sweep_curves(const Sweep& sweep) {
   const auto [least, most] = std::ranges::minmax(sizes);
   const bool is_logarithmic = least > 0 && most >= 16 * least;
   const auto place = [&](double size) { return is_logarithmic ? std::log(size / least) : size - least; };
-  const bool has_items = std::ranges::all_of(
-      sweep.points, [](const Sweep::Point& point) { return point.items_per_second().has_value(); });
 
   SweepCurves result{Label(sweep.points.front().label).name + (is_logarithmic ? " (log scale)" : ""),
-                     has_items ? "items/s" : "runs/s"};
+                     sweep.counts_items() ? "items/s" : "runs/s"};
   for (const Sweep::Point& point : sweep.points) {
     const Label label(point.label);
     const Summary& latency = point.report.latency_us;
     auto curve = std::ranges::find(result.curves, label.others, &SweepCurves::Curve::label);
     if (curve == result.curves.end()) curve = result.curves.insert(curve, {label.others});
-    curve->points.push_back(
-        {label.size, most > least ? place(label.elements()) / place(most) : 0.5, latency.median, latency.min,
-         latency.p90, (has_items ? point.items_per_second() : point.report.runs_per_second).value_or(0)});
+    curve->points.push_back({label.size, most > least ? place(label.elements()) / place(most) : 0.5,
+                             latency.median, latency.min, latency.p90, sweep.throughput(point)});
   }
   for (SweepCurves::Curve& curve : result.curves)
     std::ranges::stable_sort(curve.points, {}, &SweepCurves::Point::position);

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "ortprof/analysis/report.hpp"
+#include "ortprof/analysis/sweep.hpp"
 
 namespace ortprof {
 

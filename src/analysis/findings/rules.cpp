@@ -8,8 +8,6 @@
 namespace ortprof {
 namespace {
 
-constexpr size_t kMostFindings = 4;
-
 struct Rule {
   std::string_view code;
   std::optional<Finding> (*apply)(const Evidence&);
@@ -50,7 +48,7 @@ void complete(Finding& finding, const Evidence& evidence) {
 
 }  // namespace
 
-std::vector<Finding> find_causes(const Report& report) {
+std::vector<Finding> find_causes(const Report& report, size_t most) {
   const Evidence evidence(report);
   std::vector<Finding> findings;
   for (const Rule& rule : kRules) {
@@ -61,7 +59,7 @@ std::vector<Finding> find_causes(const Report& report) {
     findings.push_back(std::move(*finding));
   }
   std::ranges::stable_sort(findings, std::greater(), &Finding::stake_us);
-  findings.resize(std::min(findings.size(), kMostFindings));
+  findings.resize(std::min(findings.size(), most));
   return findings;
 }
 

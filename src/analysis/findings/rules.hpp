@@ -5,7 +5,7 @@
 namespace ortprof {
 
 /// The few findings with the most time at stake.
-std::vector<Finding> find_causes(const Report& report);
+std::vector<Finding> find_causes(const Report& report, size_t most = 4);
 
 /// A suspicion of denormals, which costs nothing on some CPUs and so is reported only once measured.
 std::optional<Finding> suspect_denormal_weights(const Evidence& evidence);

@@ -119,7 +119,6 @@ void Search::run(const std::vector<Move>& moves, double seconds) {
       try_move(moves[next], left / static_cast<double>(moves.size() - next + 2));
       untried = std::min(untried, moves.size() - next - 1);
     }
-    if (speedup == 1) break;
   }
   holder_.reset();
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ortprof/analysis/timing_notes.hpp"
 #include "ortprof/analysis/tune/search.hpp"
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/text.hpp"
@@ -76,6 +77,15 @@ void choose(Tuning& tuning, const RunOptions& winner) {
       fmt::format("// Call session.Run from {} threads at once.", winner.traffic.concurrency));
 }
 
+/// Other programs favour few threads, and then the advice is wrong for a quiet machine.
+void note_if_busy(const Profile& measured, Tuning& tuning) {
+  std::vector<Note> notes;
+  add_timing_notes(measured, notes);
+  const auto busy = std::ranges::find(notes, "busy-machine", &Note::code);
+  if (busy != notes.end() && std::ranges::count(tuning.notes, busy->code, &Note::code) == 0)
+    tuning.notes.push_back(*busy);
+}
+
 void confirm(Tuning& tuning, const Subject& baseline, const Search& search, const Goal& goal,
              double seconds) {
   const PairedSamples samples = sample_in_pairs(baseline, search.best,
@@ -84,11 +94,12 @@ void confirm(Tuning& tuning, const Subject& baseline, const Search& search, cons
                                                  .block_seconds = goal.block_seconds,
                                                  .with_nodes = false,
                                                  .metric = goal.metric});
+  for (const Profile& side : samples.profiles) note_if_busy(side, tuning);
   const Ratio gain = ratio_of(samples.values[1], samples.values[0], true);
   const std::string figures = fmt::format("a gain of {:.2f}× (95% interval {:.2f} to {:.2f})", gain.value,
                                           gain.interval.low, gain.interval.high);
   tuning.baseline_value = tuning.best_value = gain.b;
-  if (gain.interval.low <= 1 || gain.value < 1.02) {
+  if (!is_real_gain(gain.value, gain.interval.low)) {
     tuning.sentence =
         fmt::format("Nothing beats the baseline. Measured again, the best candidate gave {}.", figures);
     return;
@@ -110,7 +121,7 @@ void accept_unconfirmed(Tuning& tuning, const Search& search) {
   tuning.best_value = tuning.baseline_value / search.speedup;
   tuning.sentence = fmt::format(
       "The best settings so far seemed to gain {:.2f}×, but were not measured again. Check them with "
-      "ortprof diff.",
+      "ortprof diff, or raise --budget.",
       search.speedup);
 }
 
@@ -133,6 +144,7 @@ Tuning tune(const RunOptions& baseline, const TuneOptions& options) {
                 .baseline_flags = flags_of(subject.options),
                 .sentence = "Nothing beats the baseline.",
                 .notes = first.profile->notes};
+  note_if_busy(*first.profile, tuning);
   tuning.baseline_value = tuning.best_value =
       goal.metric({{measured.latency_us.begin() + measured.warmup, measured.latency_us.end()},
                    measured.usage,
@@ -152,7 +164,7 @@ Tuning tune(const RunOptions& baseline, const TuneOptions& options) {
       return false;
     }
   };
-  until(kSearchShare * options.budget_seconds, "Searching", [&](double seconds) {
+  const bool searched = until(kSearchShare * options.budget_seconds, "Searching", [&](double seconds) {
     search.run(list_moves(first, loadable_providers(subject), options), seconds);
   });
   if (search.speedup > 1 &&
@@ -163,10 +175,11 @@ Tuning tune(const RunOptions& baseline, const TuneOptions& options) {
 
   tuning.trials = search.trials;
   if (tuning.trials.empty()) tuning.sentence = "No other setting was tried.";
+  tuning.sentence += caveat_if_busy(tuning.notes);
   tuning.notes.insert(tuning.notes.end(), search.notes.begin(), search.notes.end());
   if (budget.by_user)
     tuning.notes.push_back({"interrupted", "The search was interrupted, so this is the best so far."});
-  if (!budget.by_user && (search.untried > 0 || search.trials.empty()))
+  if (!budget.by_user && (search.untried > 0 || (!searched && search.trials.empty())))
     tuning.notes.push_back(
         {"budget-spent",
          "The search's part of the budget ran out before every setting was tried. Raise --budget."});

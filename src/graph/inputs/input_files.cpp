@@ -53,10 +53,7 @@ std::vector<HostTensor> read_shaped(const Path& file, const std::string& array, 
     const FileKind kind = kind_of(file);
     if (kind == FileKind::kProto) return parse_proto(MappedFile(file).bytes(), container, is_optional);
     if (kind == FileKind::kNpy) return {parse_npy(MappedFile(file).bytes())};
-    for (auto& [key, tensor] : read_npz(file)) {
-      if (key == array) return {std::move(tensor)};
-    }
-    fail("it has no array named {}", array);
+    return {read_npz(file, array)};
   });
 }
 
@@ -110,18 +107,16 @@ ModelInput* input_for_file(const Path& file, std::vector<ModelInput>& inputs) {
 }
 
 void attach_archive(const Path& file, const std::string& name, std::vector<ModelInput>& inputs) {
-  const auto arrays = naming(file, [&] { return read_npz(file); });
+  const auto arrays = naming(file, [&] { return npz_keys(file); });
   if (!name.empty())
-    return attach(file, arrays.size() == 1 ? arrays.front().first : name,
-                  find_input(inputs, name, "--input"));
+    return attach(file, arrays.size() == 1 ? arrays.front() : name, find_input(inputs, name, "--input"));
   size_t attached = 0;
-  for (const auto& [key, tensor] : arrays) {
+  for (const std::string& key : arrays) {
     ModelInput* input = input_called(key, inputs);
     // An array that matches nothing may be an expected output, but only once every input is fed.
-    const bool is_extra =
-        input == nullptr && std::ranges::all_of(inputs, [&](const ModelInput& other) {
-          return std::ranges::any_of(arrays, [&](const auto& array) { return array.first == other.name; });
-        });
+    const bool is_extra = input == nullptr && std::ranges::all_of(inputs, [&](const ModelInput& other) {
+                            return std::ranges::count(arrays, other.name) > 0;
+                          });
     if (is_extra) continue;
     attach(file, key,
            input != nullptr

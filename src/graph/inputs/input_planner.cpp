@@ -47,7 +47,7 @@ InputPlan make_plan(const std::vector<ModelInput>& inputs, const InputRequest& r
                     const std::map<std::string, Fill>& fills, const SizeGuess& guess,
                     std::optional<double> timid) {
   ChosenShapes sizes = choose_shapes(inputs, request.dims, guess);
-  InputPlan plan{.dims = sizes.dims, .assumed = sizes.assumed};
+  InputPlan plan{.dims = sizes.dims, .assumed = sizes.assumed, .batch = sizes.batch};
   for (const ModelInput& input : inputs) {
     const size_t position = plan.inputs.size();
     plan.inputs.push_back(

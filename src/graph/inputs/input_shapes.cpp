@@ -14,10 +14,19 @@
 namespace ortprof {
 namespace {
 
+std::string describe_axes(const std::vector<Axis>& axes) {
+  std::vector<std::string> sizes;
+  sizes.reserve(axes.size());
+  for (const Axis& axis : axes)
+    sizes.push_back(axis.size >= 0 ? std::to_string(axis.size) : axis.symbol.empty() ? "?" : axis.symbol);
+  return fmt::format("[{}]", fmt::join(sizes, ", "));
+}
+
 /// One axis of one input.
 struct Slot {
   const ModelInput* input;
   size_t position;
+  size_t rank;
   Axis axis;
   Role role = Role::kOther;
   bool is_free = false;
@@ -60,7 +69,7 @@ class ShapeSolver {
     const std::vector<Axis> axes = input.axes.value_or(std::vector<Axis>(rank));
     for (size_t position = 0; position < axes.size(); ++position) {
       Slot& slot = slots_.emplace_back(
-          Slot{&input, position, axes[position], role_of(input, axes, position, has_cache_)});
+          Slot{&input, position, axes.size(), axes[position], role_of(input, axes, position, has_cache_)});
       slot.is_free = slot.is_open();
       if (!is_real_name(slot.axis.symbol)) slot.axis.symbol.clear();
     }
@@ -121,7 +130,7 @@ class ShapeSolver {
   }
 
   void apply_weights(Slot& slot) {
-    const auto rank = std::ranges::count(slots_, slot.input, &Slot::input);
+    const auto rank = static_cast<int64_t>(slot.rank);
     for (const auto& [axis, size] : slot.input->hints.axis_sizes) {
       if (slot.is_open() && std::cmp_equal(slot.position, axis < 0 ? axis + rank : axis)) set(slot, size);
     }
@@ -184,8 +193,8 @@ class ShapeSolver {
   /// Lets an input's last open axis satisfy a Reshape to a fixed size.
   int64_t fit_reshape(const Slot& slot, int64_t size) const {
     double others = 1;
-    for (const Slot& other : slots_) {
-      if (other.input != slot.input || &other == &slot) continue;
+    for (const Slot& other : std::span(&slot - slot.position, slot.rank)) {
+      if (&other == &slot) continue;
       if (other.is_open()) return size;
       others *= static_cast<double>(other.axis.size);
     }
@@ -220,6 +229,7 @@ class ShapeSolver {
   ChosenShapes result() const {
     ChosenShapes chosen{.shapes = std::vector<Dims>(inputs_.size()),
                         .past = has_cache_ ? known(Role::kPast).value_or(0) : 0};
+    chosen.batch = known(Role::kBatch, false) ? known(Role::kBatch, false) : known(Role::kBatch);
     chosen.length = main_length().value_or(known(Role::kSamples).value_or(1));
     for (const Slot& slot : slots_)
       chosen.shapes[static_cast<size_t>(slot.input - inputs_.data())].push_back(slot.axis.size);
@@ -244,14 +254,6 @@ class ShapeSolver {
 };
 
 }  // namespace
-
-std::string describe_axes(const std::vector<Axis>& axes) {
-  std::vector<std::string> sizes;
-  sizes.reserve(axes.size());
-  for (const Axis& axis : axes)
-    sizes.push_back(axis.size >= 0 ? std::to_string(axis.size) : axis.symbol.empty() ? "?" : axis.symbol);
-  return fmt::format("[{}]", fmt::join(sizes, ", "));
-}
 
 bool fits(const Dims& shape, const InputDeclaration& input) {
   // ORT checks the shapes of plain tensors only.

@@ -23,6 +23,7 @@ struct ChosenShapes {
   std::vector<std::string> assumed;
   int64_t past = 0;    ///< tokens in the cache
   int64_t length = 1;  ///< of the main sequence; with a cache, the new tokens
+  std::optional<int64_t> batch;
 };
 
 /// Gives each free dimension a size that agrees with the others and with `given_dims`. Fails if
@@ -30,8 +31,6 @@ struct ChosenShapes {
 ChosenShapes choose_shapes(const std::vector<ModelInput>& inputs,
                            const std::map<std::string, int64_t>& given_dims, const SizeGuess& guess);
 
-/// "batch x 3 x 224 x 224".
-std::string describe_axes(const std::vector<Axis>& axes);
 bool fits(const Dims& shape, const InputDeclaration& input);
 
 }  // namespace ortprof

@@ -56,6 +56,7 @@ struct InputPlan {
   std::vector<InputSpec> inputs;
   std::map<std::string, int64_t> dims;  ///< each named free dimension
   std::vector<std::string> assumed;     ///< "batch=1", for those that the user did not set
+  std::optional<int64_t> batch;
 };
 
 InputSummary summarize(const InputSpec& input);

@@ -58,14 +58,19 @@ OutputDifference compare(const NamedTensors& a, const NamedTensors& b) {
 std::vector<OutputDifference> compare_outputs(const std::vector<NamedTensors>& a,
                                               const std::vector<NamedTensors>& b) {
   std::vector<OutputDifference> differences;
+  std::vector<bool> has_twin(b.size());
   for (size_t position = 0; position < a.size(); ++position) {
     auto twin = std::ranges::find(b, a[position].name, &NamedTensors::name);
     if (twin == b.end() && position < b.size() &&
         std::ranges::count(a, b[position].name, &NamedTensors::name) == 0) {
       twin = b.begin() + static_cast<ptrdiff_t>(position);
     }
+    if (twin != b.end()) has_twin[static_cast<size_t>(twin - b.begin())] = true;
     differences.push_back(twin != b.end() ? compare(a[position], *twin)
                                           : OutputDifference{a[position].name, "only side A has it"});
+  }
+  for (size_t position = 0; position < b.size(); ++position) {
+    if (!has_twin[position]) differences.push_back({b[position].name, "only side B has it"});
   }
   return differences;
 }

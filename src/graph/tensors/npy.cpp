@@ -93,6 +93,14 @@ std::string text_of(std::string_view item, char kind) {
   return text.substr(0, text.find_last_not_of('\0') + 1);
 }
 
+using Archive = std::unique_ptr<zip_t, void (*)(zip_t*)>;
+
+Archive open_archive(const Path& path) {
+  Archive archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard);
+  if (!archive) fail("it is not a whole .npz archive");
+  return archive;
+}
+
 }  // namespace
 
 HostTensor parse_npy(std::string_view bytes) {
@@ -116,25 +124,31 @@ HostTensor parse_npy(std::string_view bytes) {
   return tensor;
 }
 
-std::vector<std::pair<std::string, HostTensor>> read_npz(const Path& path) {
-  const std::unique_ptr<zip_t, void (*)(zip_t*)> archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr),
-                                                         zip_discard);
-  if (!archive) fail("it is not a whole .npz archive");
-  std::vector<std::pair<std::string, HostTensor>> arrays;
-  for (zip_stat_t entry; zip_stat_index(archive.get(), arrays.size(), 0, &entry) == 0;) {
-    std::string bytes =
-        HostTensor::allocate(find_element_type("uint8")->code, {static_cast<int64_t>(entry.size)}, entry.name)
-            .bytes;
-    const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
-        zip_fopen_index(archive.get(), entry.index, 0), zip_fclose);
-    // The read past the end is what checks the checksum.
-    if (!file || zip_fread(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes) ||
-        zip_fread(file.get(), bytes.data(), 1) != 0) {
-      fail("its array {} is damaged", entry.name);
-    }
-    arrays.emplace_back(without_suffix(entry.name, ".npy"), parse_npy(bytes));
+std::vector<std::string> npz_keys(const Path& path) {
+  const Archive archive = open_archive(path);
+  std::vector<std::string> keys;
+  while (const char* name = zip_get_name(archive.get(), keys.size(), 0))
+    keys.emplace_back(without_suffix(name, ".npy"));
+  return keys;
+}
+
+HostTensor read_npz(const Path& path, const std::string& key) {
+  const Archive archive = open_archive(path);
+  zip_stat_t entry;
+  if (zip_stat(archive.get(), (key + ".npy").c_str(), 0, &entry) != 0 &&
+      zip_stat(archive.get(), key.c_str(), 0, &entry) != 0)
+    fail("it has no array named {}", key);
+  std::string bytes =
+      HostTensor::allocate(find_element_type("uint8")->code, {static_cast<int64_t>(entry.size)}, entry.name)
+          .bytes;
+  const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen_index(archive.get(), entry.index, 0),
+                                                               zip_fclose);
+  // The read past the end is what checks the checksum.
+  if (!file || zip_fread(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes) ||
+      zip_fread(file.get(), bytes.data(), 1) != 0) {
+    fail("its array {} is damaged", entry.name);
   }
-  return arrays;
+  return parse_npy(bytes);
 }
 
 }  // namespace ortprof

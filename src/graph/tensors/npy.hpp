@@ -2,7 +2,6 @@
 
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "ortprof/base/files.hpp"
@@ -14,7 +13,7 @@ inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
 HostTensor parse_npy(std::string_view bytes);
 
-/// Each array with its key.
-std::vector<std::pair<std::string, HostTensor>> read_npz(const Path& path);
+std::vector<std::string> npz_keys(const Path& path);
+HostTensor read_npz(const Path& path, const std::string& key);
 
 }  // namespace ortprof

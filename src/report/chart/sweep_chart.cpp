@@ -7,7 +7,7 @@
 #include "ortprof/base/units.hpp"
 #include "ortprof/report/chart/charts.hpp"
 #include "ortprof/report/chart/sheet.hpp"
-#include "ortprof/report/document/documents.hpp"
+#include "ortprof/report/wording.hpp"
 
 namespace ortprof {
 namespace {
@@ -95,9 +95,7 @@ Drawing draw_chart(const Sweep& sweep) {
   const Report& first = sweep.points.front().report;
   const SweepCurves curves = sweep_curves(sweep);
   Sheet sheet(first.subject() + ": latency against size");
-  const std::string flags = join_for_shell(to_flags(first.profile->measurement.value().settings));
-  sheet.paragraph(describe_runtime(first) + (flags.empty() ? "" : " · " + flags), Sheet::kTextSize,
-                  palette::kQuiet);
+  sheet.paragraph(describe_settings(sweep), Sheet::kTextSize, palette::kQuiet);
   std::vector<Sheet::Swatch> swatches;
   for (const SweepCurves::Curve& curve : curves.curves) {
     if (!curve.label.empty()) swatches.push_back({curve.label, colour_of(swatches.size())});

@@ -71,6 +71,8 @@ Table table_of(const Comparison& comparison) {
   };
   if (hidden > 0) add_sum(rest, rest_name(hidden), Tone::kQuiet);
   add_sum(total, "all nodes", Tone::kStrong);
+  if (std::ranges::count(rows, "same", &ChangedRow::status) > 0)
+    table.caption = "~ is within the threshold, or may be chance among so many rows.";
   return table;
 }
 
@@ -100,18 +102,6 @@ Table outputs_table(std::vector<OutputDifference> outputs) {
 }
 
 }  // namespace
-
-std::string describe_row(const Comparison& comparison, const ChangedRow& row) {
-  std::string name = fmt::format("{}", fmt::join(row.keys, ", "));
-  const auto [before, after] = std::pair(row.nodes[0].size(), row.nodes[1].size());
-  if (!comparison.view.has(Key::kNode) || before == 0 || after == 0) return name;
-  const auto op_in = [&](size_t side) {
-    return comparison.sides[side].profile->nodes[row.nodes[side].front()].op;
-  };
-  if (before + after == 2)
-    return op_in(0) == op_in(1) ? name : fmt::format("{} became {}: {}", op_in(0), op_in(1), name);
-  return fmt::format("{} became {}: {}", count_of(before, "node"), after, name);
-}
 
 Document to_document(const Comparison& comparison) {
   const Tone tone = tone_of(comparison.verdict);

@@ -31,6 +31,7 @@ struct Table {
   };
   std::vector<Column> columns;
   std::vector<Line> lines;
+  std::string caption;
 };
 
 struct Heading {

@@ -16,16 +16,7 @@ Document to_document(const Result& result);
 Facts describe(const Report& report);
 /// What the thread pool and the arenas did.
 Facts describe_statistics(const Report& report);
-/// "ONNX Runtime 1.24.2, CPU, 2 threads".
-std::string describe_runtime(const Report& measured);
 Facts describe_inputs(const std::vector<InputSummary>& inputs);
-/// A row's name. For a fusion, "5 nodes became 1: NAME".
-std::string describe_row(const Comparison& comparison, const ChangedRow& row);
-
-/// The advice, the flags and the code in one line.
-std::string remedy_text(const Finding& finding);
-/// What measuring the remedy showed, or "".
-std::string trial_text(const Finding& finding);
 void add_findings(const std::vector<Finding>& findings, Document& document);
 
 }  // namespace ortprof

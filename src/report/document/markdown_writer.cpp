@@ -60,7 +60,7 @@ struct BlockWriter {
     text += line([&](size_t at) { return std::string(table.columns[at].is_name ? ":--" : "--:"); });
     for (const Table::Line& row : table.lines)
       text += line([&](size_t at) { return escape(row.cells[at], row.tone); });
-    return text;
+    return table.caption.empty() ? text : text + "\n" + escape(table.caption) + "\n";
   }
 
   /// No line can close the fence, as none starts with a backtick.

@@ -150,40 +150,6 @@ class TableMaker {
 
 }  // namespace
 
-std::string remedy_text(const Finding& finding) {
-  return fmt::format("{} In ortprof: {}. In ORT: {}", finding.advice, finding.flags, finding.python);
-}
-
-std::string trial_text(const Finding& finding) {
-  if (!finding.trial) return "";
-  const RemedyTrial& trial = *finding.trial;
-  if (!trial.failure.empty()) return "It does not work here: " + trial.failure;
-  const std::string speed = fmt::format("{:.2f} times as fast (95% interval {:.2f} to {:.2f})", trial.speedup,
-                                        trial.low, trial.high);
-  if (finding.code == "memory-held")
-    return fmt::format("With it the process holds {}, and runs {}.",
-                       format_bytes(static_cast<double>(trial.held_bytes)), speed);
-  return trial.helped() ? fmt::format("It helps: {}.", speed)
-                        : fmt::format("It did not help here: {}.", speed);
-}
-
-void add_findings(const std::vector<Finding>& findings, Document& document) {
-  if (!findings.empty()) document.blocks.emplace_back(Heading{"Findings"});
-  for (const Finding& finding : findings) {
-    Facts facts{{"", finding.code, Tone::kStrong}, {"", finding.message}};
-    if (!finding.nodes.empty())
-      facts.push_back({"Nodes",
-                       list_of(std::span(finding.nodes).first(std::min<size_t>(finding.nodes.size(), 3))),
-                       Tone::kQuiet});
-    facts.insert(facts.end(),
-                 {{"Remedy", finding.advice}, {"ortprof", finding.flags}, {"Python", finding.python}});
-    if (finding.trial)
-      facts.push_back({"Measured", trial_text(finding), finding.trial->helped() ? Tone::kGood : Tone::kBad});
-    facts.front().label = "Cause";
-    document.blocks.emplace_back(std::move(facts));
-  }
-}
-
 Document to_document(const Report& report) {
   Document document{report.subject(), {describe(report)}};
   const Profile& profile = *report.profile;

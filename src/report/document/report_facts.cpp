@@ -2,26 +2,15 @@
 
 #include <algorithm>
 
+#include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/units.hpp"
 #include "ortprof/profile/provider.hpp"
 #include "ortprof/report/document/documents.hpp"
+#include "ortprof/report/wording.hpp"
 
 namespace ortprof {
 namespace {
-
-std::string describe_providers(const Report& report) {
-  std::vector<std::string> parts;
-  for (const ProviderUse& use : report.providers) {
-    parts.push_back(short_provider_name(use.provider) +
-                    (report.providers.size() > 1 ? " (" + count_of(use.nodes, "node") + ")" : ""));
-  }
-  if (parts.empty() && report.profile->measurement) {
-    for (const std::string& provider : report.profile->measurement->runtime.providers)
-      parts.push_back(short_provider_name(provider));
-  }
-  return list_of(parts);
-}
 
 void add_startup(const Startup& startup, Facts& facts) {
   std::vector<std::string> parts;
@@ -77,18 +66,6 @@ void add_method(const Report& report, const Measurement& measurement, Facts& fac
 
 }  // namespace
 
-std::string describe_runtime(const Report& measured) {
-  const Measurement& measurement = measured.profile->measurement.value();
-  std::string text =
-      fmt::format("ONNX Runtime {}, {}, {}", measurement.runtime.version, describe_providers(measured),
-                  count_of(static_cast<size_t>(measurement.threads), "thread"));
-  if (measurement.traffic.concurrency > 1)
-    text += fmt::format(", {} requests at once", measurement.traffic.concurrency);
-  if (measurement.traffic.rate > 0)
-    text += fmt::format(", {} requests/s", format_count(measurement.traffic.rate));
-  return measurement.traffic.io_binding ? text + ", IO binding" : text;
-}
-
 Facts describe_inputs(const std::vector<InputSummary>& inputs) {
   // A cache has dozens of inputs that differ only in name.
   constexpr size_t kFew = 6;
@@ -96,14 +73,16 @@ Facts describe_inputs(const std::vector<InputSummary>& inputs) {
     return fmt::format("{}, {}", to_string(TensorShape{input.type, input.shape}), input.values);
   };
   Facts facts;
-  std::vector<std::string> shown;
+  HashMap<std::string, size_t> counts;
+  for (const InputSummary& input : inputs) ++counts[text_of(input)];
+  HashSet<std::string> shown;
   for (const InputSummary& input : inputs) {
-    const auto alike = inputs.size() > kFew ? std::ranges::count(inputs, text_of(input), text_of) : 1;
-    if (alike > 2 && std::ranges::count(shown, text_of(input)) > 0) continue;
-    shown.push_back(text_of(input));
-    facts.push_back({facts.empty() ? "Inputs" : "",
-                     fmt::format("{}{} {}", input.name,
-                                 alike > 2 ? fmt::format(" and {} more:", alike - 1) : "", shown.back())});
+    const std::string text = text_of(input);
+    const size_t alike = inputs.size() > kFew ? counts[text] : 1;
+    if (!shown.insert(text).second && alike > 2) continue;
+    facts.push_back(
+        {facts.empty() ? "Inputs" : "",
+         fmt::format("{}{} {}", input.name, alike > 2 ? fmt::format(" and {} more:", alike - 1) : "", text)});
   }
   return facts;
 }
@@ -137,13 +116,16 @@ Facts describe_statistics(const Report& report) {
   }
   for (const Arena& arena : profile.arenas) {
     std::vector<std::string> raises;
-    for (const Arena::Raise& raise : arena.raises)
+    for (const Arena::Raise& raise : arena.raises) {
+      if (raise.bytes < arena.peak_bytes / 100) break;
       raises.push_back(fmt::format("{} (+{})", profile.nodes[raise.node].name,
                                    format_bytes(static_cast<double>(raise.bytes))));
+    }
     raises.resize(std::min<size_t>(raises.size(), 2));
     facts.push_back(
-        {"Arena", fmt::format("{} peaks at {} and holds {}{}{}", short_provider_name(arena.provider),
+        {"Arena", fmt::format("{} peaks at {}{} and holds {}{}{}", short_provider_name(arena.provider),
                               format_bytes(static_cast<double>(arena.peak_bytes)),
+                              arena.peak_bytes > arena.held_bytes && raises.empty() ? ", while loading," : "",
                               format_bytes(static_cast<double>(arena.held_bytes)),
                               raises.empty() ? "" : "; raised most by ", list_of(raises))});
   }

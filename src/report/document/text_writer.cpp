@@ -42,7 +42,7 @@ class TableLayout {
     for (const Table::Column& column : table_.columns) header.cells.push_back(column.header);
     std::string text = write(header);
     for (const Table::Line& line : table_.lines) text += write(line);
-    return text;
+    return text + write_fact({"", table_.caption, Tone::kQuiet}, kGap, style_);
   }
 
  private:

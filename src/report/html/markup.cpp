@@ -58,7 +58,8 @@ std::string to_html(const Table& table) {
     html += fmt::format("<tr class=\"{}\">{}</tr>\n", class_of(line.tone),
                         row("td", [&](size_t at) { return line.cells[at]; }, bar));
   }
-  return html + "</tbody></table></div>\n";
+  return html + "</tbody></table></div>\n" +
+         (table.caption.empty() ? "" : to_html(Paragraph{table.caption, Tone::kQuiet}));
 }
 
 std::string to_html(const Heading& heading) {

@@ -67,7 +67,7 @@ std::string write_html(const Report& report) {
 
 std::string write_html(const Sweep& sweep) {
   const Report& first = sweep.points.front().report;
-  Page page{first.subject(), fmt::format("{} sizes · {}", sweep.points.size(), describe_runtime(first)),
+  Page page{first.subject(), fmt::format("{} points · {}", sweep.points.size(), describe_settings(sweep)),
             overview_html(sweep), "", page_data(sweep)};
   for (const Sweep::Point& point : sweep.points) page.add_summary(point.report);
   return page.html();

@@ -1,7 +1,7 @@
 #include <ranges>
 
-#include "ortprof/report/document/documents.hpp"
 #include "ortprof/report/json/json_parts.hpp"
+#include "ortprof/report/wording.hpp"
 
 namespace ortprof {
 namespace {

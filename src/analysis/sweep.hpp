@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ortprof/analysis/report.hpp"
+
+namespace ortprof {
+
+/// One model at several input sizes, thread counts or concurrencies.
+struct Sweep {
+  struct Point {
+    std::string label;  ///< "threads=2 batch=4"
+    Report report;
+    std::optional<double> batch;  ///< the size of the inputs' batch axis, if they have one
+    std::optional<double> items_per_second() const;
+  };
+  std::vector<Point> points;
+
+  /// The first of each code, with its size in the message.
+  std::vector<Finding> findings() const;
+
+  bool counts_items() const;
+  /// In items a second if the sweep counts them, else in runs.
+  double throughput(const Point& point) const;
+  const Point& quickest() const;
+  const Point& most_productive() const;
+};
+
+}  // namespace ortprof

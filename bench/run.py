@@ -5,7 +5,7 @@ import sys
 
 import numpy  # noqa: F401  # first, for the reason in tests/conftest.py
 
-USUAL = ["traces", "latency", "probes", "python_api"]
+USUAL = ["traces", "latency", "probes", "interfaces"]
 SLOW = ["large_models", "diff_honesty", "tuning"]
 
 for name in sys.argv[1:] or USUAL:

@@ -42,6 +42,8 @@ def against_duckdb() -> None:
         "one thread": source,
         "thread statistics": workloads.transformer_trace("threads", RUNS_FOR_A_MILLION, threads=2),
         "memory statistics": workloads.transformer_trace("memory", RUNS_FOR_A_MILLION, arena=True),
+        "MiniLM": workloads.sentence_trace("minilm", lengths=1),
+        "MiniLM, 32 lengths": workloads.sentence_trace("minilm-lengths", lengths=32),
         "250 input shapes": workloads.transformer_trace("shapes", RUNS_FOR_A_MILLION, lengths=250),
         "GPU kernels (written, not recorded)": workloads.with_kernels(source),
         "one line": workloads.rewritten("line.json", source, lambda event: [json.dumps(event)]),

@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 
 add_library(ortprof SHARED)
-foreach(layer base stats profile import record analysis report api)
+foreach(layer base stats profile import record analysis experiment report api)
   target_sources(ortprof PRIVATE $<TARGET_OBJECTS:ortprof_${layer}>)
   install(DIRECTORY src/${layer} DESTINATION include/ortprof FILES_MATCHING PATTERN "*.hpp")
 endforeach()
@@ -26,3 +26,6 @@ install(FILES ${PROJECT_BINARY_DIR}/ortprofConfig.cmake ${PROJECT_BINARY_DIR}/or
 # The example is a project of its own. This only gives clang-tidy and editors its flags.
 add_library(ortprof_consumer OBJECT EXCLUDE_FROM_ALL examples/consumer/slowest_nodes.cpp)
 target_link_libraries(ortprof_consumer PRIVATE ortprof_api ortprof_warnings)
+
+add_executable(library-call EXCLUDE_FROM_ALL bench/library_call.cpp)
+target_link_libraries(library-call PRIVATE ortprof $<COMPILE_ONLY:ortprof_api> fmt::fmt ortprof_warnings)

@@ -2,6 +2,14 @@
 # Installs the sections of environment.yml. The caller sets root to the checkout.
 : "${root:?}"
 prefix=${ORTPROF_ENV:-$root/.env}
+# conda's compiler does not work from a path with a space.
+if [[ -z ${ORTPROF_ENV-} && $prefix == *[[:space:]]* ]]; then
+  prefix=${XDG_CACHE_HOME:-$HOME/.cache}/ortprof/env-$(cksum <<<"$root" | cut -d ' ' -f 1)
+fi
+if [[ $prefix == *[[:space:]]* ]]; then
+  echo "The compiler cannot be installed in $prefix. Set ORTPROF_ENV to a folder with no space in its path." >&2
+  exit 1
+fi
 
 conda_tool() {
   command -v micromamba || command -v mamba || command -v conda || {

@@ -4,29 +4,10 @@
 #include "ortprof/import/read_trace.hpp"
 #include "ortprof/profile/merge.hpp"
 #include "ortprof/profile/serial.hpp"
+#include "ortprof/profile/run_selection.hpp"
 
 namespace ortprof {
 namespace {
-
-/// Makes one source of the files that per-run profiling wrote, as if one trace held their runs.
-void join_sources(Profile& profile) {
-  profile.sources.resize(1);
-  profile.sources.front().runs = static_cast<uint32_t>(profile.runs.size());
-  for (double now_us = 0; Run& run : profile.runs) {
-    run.start_us = now_us;
-    now_us += run.duration_us;
-  }
-  if (profile.runs.size() > 1) profile.runs.front().role = RunRole::kWarmup;
-}
-
-/// Returns whether any run started later.
-bool warm_up_until(Profile& profile, double time_us) {
-  if (profile.runs.back().start_us < time_us) return false;
-  for (Run& run : profile.runs) {
-    if (run.start_us < time_us) run.role = RunRole::kWarmup;
-  }
-  return true;
-}
 
 nb::list last_run_records(const Profile& profile) {
   const auto last = static_cast<uint32_t>(profile.runs.size() - 1);
@@ -49,8 +30,6 @@ void bind_profiles(nb::module_& module) {
       .def("join_sources", &join_sources)
       .def("warm_up_until", &warm_up_until)
       .def("last_run_records", &last_run_records)
-      .def("add_note", [](Profile& profile, const std::string& code,
-                          const std::string& message) { add_note(profile.notes, {code, message}); })
       .def("__getstate__",
            [](const Profile& profile) { return without_gil([&] { return serialize(profile); }); })
       .def("__setstate__", [](Profile& profile, const std::string& text) {
@@ -60,9 +39,11 @@ void bind_profiles(nb::module_& module) {
   nb::class_<ProfileMerger>(module, "Merger")
       .def(nb::init())
       .def("add", &ProfileMerger::add, nb::call_guard<nb::gil_scoped_release>())
+      .def("skip", &ProfileMerger::skip)
       .def("finish", [](ProfileMerger& merger) { return std::exchange(merger, {}).finish(); });
 
   module.def("trace_files", &trace_files);
+  module.def("traces_in_folder", &traces_in_folder);
   module.def("read_trace", [](const Path& path, const Path& name) {
     return without_gil([&] { return read_trace(*open_text(path), name.string()); });
   });

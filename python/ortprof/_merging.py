@@ -39,29 +39,21 @@ def merge(parts: list[str | Report], executor: Executor | None) -> core.Profile:
     ]
     outcomes = (executor.map if executor else map)(_read, tasks)
     merger = core.Merger()
-    skipped = []
     for part, own in zip(parts, files, strict=True):
         for outcome in (
             [part._native.profile()] if isinstance(part, Report) else (next(outcomes) for _ in own)
         ):
             if isinstance(outcome, str):
-                skipped.append(outcome)
+                merger.skip(outcome)
             else:
                 merger.add(outcome)
-    if len(skipped) == sum(len(own) or 1 for own in files):
-        raise Error(f"no file in the folder is a trace with a run. {skipped[0]}")
-    profile = merger.finish()
-    for reason in skipped:
-        profile.add_note("skipped-file", f"Skipped {reason}")
-    return profile
+    return merger.finish()
 
 
 def _files_in(path: str) -> list[str]:
     if not os.path.isdir(path):
         return [path]
-    if files := [os.path.join(path, file.name) for file in core.trace_files(path)]:
-        return files
-    raise Error(f"{path} is a folder with no trace in it.")
+    return [os.path.join(path, file.name) for file in core.traces_in_folder(path)]
 
 
 def _read(task: tuple[str, str, bool]) -> core.Profile | str:

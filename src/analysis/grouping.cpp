@@ -180,7 +180,7 @@ class Grouper {
     for (size_t row = 0; row < rows_.size(); ++row) finish_row(rows_[row], sums_[row]);
     sort_rows();
     for (double running = 0; Row& row : rows_)
-      row.running_share = running += totals_.device_us ? row.device_share : row.share;
+      row.running_share = running += totals_.share_of(row);
     const double runs = std::max(totals_.runs, 1U);
     for (double* sum :
          {&totals_.nodes_us, &totals_.outside_us, &totals_.calls_per_run, &totals_.device_outside_us})
@@ -221,6 +221,28 @@ std::optional<double> per_nanosecond(std::optional<double> amount, const Row& ro
 std::optional<double> Row::gflops_per_s() const { return per_nanosecond(flops, *this); }
 std::optional<double> Row::gb_per_s() const { return per_nanosecond(bytes, *this); }
 
+Row outside_row(const Totals& totals, const View& view) {
+  const double runs = view.has(Key::kRun) ? totals.runs : 1;
+  Row row{.self_us = totals.outside_us * runs, .running_share = 1};
+  if (totals.total_us() > 0) row.share = totals.outside_us / totals.total_us();
+  if (totals.device_us) row.device_us = totals.device_outside_us * runs;
+  if (totals.device_us > 0) row.device_share = totals.device_outside_us / *totals.device_us;
+  return row;
+}
+
+Row total_row(const Grouping& grouping, const View& view) {
+  const Totals& totals = grouping.totals;
+  const double runs = view.has(Key::kRun) ? totals.runs : 1;
+  Row total{.self_us = totals.total_us() * runs, .share = 1, .device_share = 1, .running_share = NAN};
+  if (totals.device_us) total.device_us = *totals.device_us * runs;
+  const bool rows_share_nodes = view.has(Key::kRun) || view.has(Key::kShape) || view.has(Key::kKernel);
+  for (const Row& row : grouping.rows) {
+    total.calls_per_run += row.calls_per_run;
+    total.nodes += rows_share_nodes ? 0 : row.nodes;
+  }
+  return total;
+}
+
 std::string key_of(const Profile& profile, Key key, size_t depth, uint32_t node, uint32_t shapes,
                    uint32_t kernel) {
   const auto or_unknown = [](std::string text) { return text.empty() ? "(unknown)" : std::move(text); };
@@ -259,7 +281,7 @@ Shortened shorten(const Profile& profile, const Grouping& grouping, const View& 
   for (const Row& row : grouping.rows) {
     if (view.has_room_after(result.rows.size()) && passes_filter(view, row.keys, profile, row.node)) {
       result.rows.push_back(row);
-      result.rows.back().running_share = running += grouping.totals.device_us ? row.device_share : row.share;
+      result.rows.back().running_share = running += grouping.totals.share_of(row);
       continue;
     }
     Row& rest = result.rest;

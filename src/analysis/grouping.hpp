@@ -51,6 +51,9 @@ struct Totals {
   double device_outside_us = 0;  ///< kernels and copies that no node launched
 
   double total_us() const { return nodes_us + outside_us; }
+  // Device time ranks the rows where there is any, and else host time.
+  double time_of(const Row& row) const { return device_us ? row.device_us.value_or(0) : row.self_us; }
+  double share_of(const Row& row) const { return device_us ? row.device_share : row.share; }
 };
 
 struct Grouping {
@@ -60,6 +63,12 @@ struct Grouping {
 
 /// Rows in the view's order. Medians take a second pass, so they can be left out.
 Grouping group_calls(const Profile& profile, const View& view, bool with_medians = true);
+
+inline constexpr std::string_view kOutsideName = "(outside nodes)";
+/// The time in no node, as a row of a grouping by `view`.
+Row outside_row(const Totals& totals, const View& view);
+/// All rows and the time outside nodes.
+Row total_row(const Grouping& grouping, const View& view);
 
 /// The value of `key` for a call. `kernel` is kNone for a call on the host.
 std::string key_of(const Profile& profile, Key key, size_t depth, uint32_t node, uint32_t shapes,

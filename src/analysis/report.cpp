@@ -12,14 +12,12 @@ namespace ortprof {
 namespace {
 
 RunCounts count_runs(const Profile& profile) {
-  if (const auto& measurement = profile.measurement) {
-    return {measurement->latency_us.size(), measurement->warmup,
-            measurement->latency_us.size() - measurement->warmup, 0};
+  RunCounts counts{.complete = profile.timed_runs()};
+  for (size_t run = 0; run < counts.complete; ++run) {
+    const RunRole role = profile.timed_run(run).role;
+    counts.warmup += role == RunRole::kWarmup ? 1 : 0;
+    counts.counted += role == RunRole::kCounted ? 1 : 0;
   }
-  const auto count = [&](RunRole role) {
-    return static_cast<size_t>(std::ranges::count(profile.runs, role, &Run::role));
-  };
-  RunCounts counts{profile.runs.size(), count(RunRole::kWarmup), count(RunRole::kCounted), 0};
   for (const Source& source : profile.sources) counts.incomplete += source.incomplete;
   return counts;
 }
@@ -62,11 +60,10 @@ void sum_up_nodes(Report& report) {
 }  // namespace
 
 std::vector<double> counted_latencies(const Profile& profile) {
-  if (const auto& measurement = profile.measurement)
-    return {measurement->latency_us.begin() + measurement->warmup, measurement->latency_us.end()};
   std::vector<double> latencies;
-  for (const Run& run : profile.runs) {
-    if (run.role == RunRole::kCounted) latencies.push_back(run.duration_us);
+  latencies.reserve(profile.timed_runs());
+  for (size_t number = 0; number < profile.timed_runs(); ++number) {
+    if (const Run run = profile.timed_run(number); run.role == RunRole::kCounted) latencies.push_back(run.duration_us);
   }
   return latencies;
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ortprof/analysis/verify.hpp"
+#include "ortprof/experiment/verify.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/import/read_trace.hpp"
 #include "ortprof/record/input_options.hpp"

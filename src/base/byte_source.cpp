@@ -14,6 +14,7 @@
 
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/watcher.hpp"
+#include "ortprof/base/transfer.hpp"
 
 namespace ortprof {
 namespace {
@@ -60,14 +61,9 @@ class FileSource final : public ByteSource {
 
  private:
   size_t fill(std::span<char> buffer, const auto& read_more) const {
-    size_t done = 0;
-    while (done < buffer.size()) {
-      const ssize_t count = read_more(done);
-      if (count == 0) break;
-      if (count < 0 && errno != EINTR) fail_with_errno("cannot read " + name_);
-      if (count > 0) done += static_cast<size_t>(count);
-    }
-    return done;
+    const ssize_t count = transfer(buffer.size(), read_more);
+    if (count < 0) fail_with_errno("cannot read " + name_);
+    return static_cast<size_t>(count);
   }
 
   std::string name_;

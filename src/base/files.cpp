@@ -13,20 +13,16 @@
 
 #include "ortprof/base/encoding.hpp"
 #include "ortprof/base/error.hpp"
-#include "ortprof/base/system.hpp"
+#include "ortprof/base/environment.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/base/transfer.hpp"
 
 namespace ortprof {
 namespace fs = std::filesystem;
 namespace {
 
 bool write_all(const Descriptor& file, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(file.get(), bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) return false;
-    if (written > 0) bytes.remove_prefix(static_cast<size_t>(written));
-  }
-  return true;
+  return transfer_all(bytes.size(), [&](size_t done) { return ::write(file.get(), bytes.data() + done, bytes.size() - done); });
 }
 
 /// A rename would replace a link itself, not the file that it names.

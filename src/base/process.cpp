@@ -19,20 +19,12 @@
 #include <utility>
 
 #include "ortprof/base/error.hpp"
+#include "ortprof/base/transfer.hpp"
 
 namespace ortprof {
 namespace {
 
 constexpr int kChildSocket = 3;
-
-bool transfer_all(size_t size, const auto& transfer) {
-  for (size_t done = 0; done < size;) {
-    const ssize_t count = transfer(done);
-    if (count == 0 || (count < 0 && errno != EINTR)) return false;
-    if (count > 0) done += static_cast<size_t>(count);
-  }
-  return true;
-}
 
 bool send_all(int socket, const void* data, size_t size) {
   return transfer_all(size, [&](size_t done) {

@@ -5,10 +5,10 @@
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <cctype>
 #include <numeric>
 
 #include "ortprof/base/units.hpp"
+#include <boost/algorithm/string.hpp>
 
 namespace ortprof {
 namespace {
@@ -69,10 +69,7 @@ bool is_one_of(std::string_view text, std::initializer_list<std::string_view> ch
 
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> parts;
-  for (size_t end = 0; (end = text.find(separator)) != text.npos; text.remove_prefix(end + 1)) {
-    parts.emplace_back(text.substr(0, end));
-  }
-  parts.emplace_back(text);
+  boost::split(parts, text, [=](char letter) { return letter == separator; });
   return parts;
 }
 
@@ -86,17 +83,11 @@ std::string_view without_suffix(std::string_view text, std::string_view suffix) 
 }
 
 std::string lowercase(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return lower;
+  return boost::to_lower_copy(std::string(text), std::locale::classic());
 }
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
-  std::string result;
-  for (size_t at = 0; (at = text.find(from)) != text.npos; text.remove_prefix(at + from.size())) {
-    result.append(text.substr(0, at)).append(to);
-  }
-  return result.append(text);
+  return boost::replace_all_copy(std::string(text), from, to);
 }
 
 std::string printable(std::string_view text) {
@@ -114,6 +105,19 @@ std::string printable(std::string_view text) {
     }
   }
   return result;
+}
+
+std::string escape_markup(std::string_view text) {
+  std::string escaped = printable(text);
+  // XML cannot hold the last two, not even as references.
+  for (const auto& [from, to] : {std::pair("&", "&amp;"),
+                                 {"<", "&lt;"},
+                                 {">", "&gt;"},
+                                 {"\"", "&quot;"},
+                                 {"\xef\xbf\xbe", "\\ufffe"},
+                                 {"\xef\xbf\xbf", "\\uffff"}})
+    escaped = replace_all(escaped, from, to);
+  return escaped;
 }
 
 size_t display_width(std::string_view text) {

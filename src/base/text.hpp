@@ -30,6 +30,8 @@ std::optional<Number> parse_number(std::string_view text) {
 
 /// Spells out control characters and invalid UTF-8, which a terminal would act on.
 std::string printable(std::string_view text);
+/// Printable, and safe as text or as a quoted attribute, in HTML and in XML.
+std::string escape_markup(std::string_view text);
 /// In terminal columns.
 size_t display_width(std::string_view text);
 /// Cuts the middle, since both ends of a node's name matter.

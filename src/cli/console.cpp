@@ -6,7 +6,7 @@
 #include <csignal>
 #include <cstdio>
 
-#include "ortprof/base/system.hpp"
+#include "ortprof/base/environment.hpp"
 #include "ortprof/base/text.hpp"
 
 namespace ortprof {

@@ -7,6 +7,7 @@
 #include "ortprof/cli/command.hpp"
 #include "ortprof/cli/completion.hpp"
 #include "ortprof/cli/shared_options.hpp"
+#include "ortprof/experiment/tune/goal.hpp"
 
 namespace ortprof {
 namespace {
@@ -148,7 +149,7 @@ class Parser {
     const OptionGroup group(tune, "Searching");
     group.number("--budget", "SECONDS", "How long to search (default 60)", command_.tune.budget_seconds, 1.0,
                  1e6);
-    group.choice("--goal", "latency|p99|throughput|cpu|memory", "What to improve",
+    group.choice("--goal", goal_choices(), "What to improve",
                  [&](const std::string& goal) { command_.tune.goal = goal; });
     group.text({"--keep"}, "OPTION", "Leave an option as given, such as threads",
                [&](const std::string& names) {

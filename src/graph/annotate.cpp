@@ -1,65 +1,17 @@
 #include "ortprof/graph/annotate.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <map>
 
 #include "ortprof/base/text.hpp"
 #include "ortprof/graph/mapping/source_map.hpp"
 #include "ortprof/graph/node_cost.hpp"
-#include "ortprof/graph/tensors/tensor_proto.hpp"
+#include "ortprof/graph/denormal_scan.hpp"
+#include "ortprof/profile/ort_names.hpp"
 
 namespace ortprof {
 namespace {
 
 using GraphNode = GraphIndex::Node;
-
-/// Samples weights, so that few of their pages are read.
-class DenormalScan {
- public:
-  explicit DenormalScan(Path folder) : folder_(std::move(folder)) {}
-
-  double share(const GraphIndex& graph, const GraphNode& node) {
-    double denormal = 0;
-    double all = 0;
-    for (const uint32_t tensor : node.inputs) {
-      const std::string_view bytes = floats_of(graph.constant(tensor));
-      const size_t count = bytes.size() / sizeof(float);
-      constexpr size_t kStretches = 16;
-      constexpr size_t kStretchLength = 64;
-      const size_t stride = std::max(count / kStretches, kStretchLength);
-      const double weight = static_cast<double>(stride) / kStretchLength;
-      for (size_t at = 0; at < count;
-           at += (at + 1) % stride < kStretchLength ? 1 : stride - kStretchLength + 1) {
-        denormal += std::fpclassify(static_cast<float>(
-                        element_type(onnx::TensorProto::FLOAT).read(bytes.data(), at))) == FP_SUBNORMAL
-                        ? weight
-                        : 0;
-        all += weight;
-      }
-    }
-    return all > 0 ? denormal / all : 0;
-  }
-
- private:
-  std::string_view floats_of(const onnx::TensorProto* tensor) {
-    if (tensor == nullptr || tensor->data_type() != onnx::TensorProto::FLOAT) return {};
-    const auto external = external_data_of(*tensor, folder_);
-    const auto& typed = tensor->float_data();
-    if (!external && typed.empty()) return tensor->raw_data();
-    if (!external)
-      return {reinterpret_cast<const char*>(typed.data()), static_cast<size_t>(typed.size()) * sizeof(float)};
-    std::error_code absent;
-    if (!std::filesystem::is_regular_file(external->file, absent)) return {};
-    const std::string_view file = files_.try_emplace(external->file, external->file).first->second.bytes();
-    const double size =
-        std::clamp(element_count(dims_of(*tensor)) * sizeof(float), 0.0, static_cast<double>(file.size()));
-    return file.substr(std::min(external->offset, file.size()), static_cast<size_t>(size));
-  }
-
-  Path folder_;
-  std::map<Path, MappedFile> files_;
-};
 
 /// `twins` holds the graph's node, or kNone, for each of the profile's.
 void add_details(Profile& profile, const GraphIndex& graph, const std::vector<uint32_t>& twins,
@@ -149,8 +101,7 @@ void annotate_by_name(Profile& profile, const GraphIndex& source, const Path& fo
     const bool unchanged =
         named != kNone && source.nodes[named].name == node.name && source.nodes[named].op() == node.op;
     node.origin = graph.origin(sources, node.op, unchanged ? Mapping::kExact : Mapping::kGroup);
-    const bool converts = node.op.starts_with("Reorder") || node.op.starts_with("Memcpy") ||
-                          node.name.starts_with("InsertedPrecisionFreeCast");
+    const bool converts = is_layout_or_copy(node.op) || is_inserted_cast(node.name);
     if (sources.empty() && converts) node.origin.mapping = Mapping::kInserted;
     const uint32_t main = graph.principal(sources, node.op);
     if (main == kNone) continue;

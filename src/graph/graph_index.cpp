@@ -5,6 +5,7 @@
 
 #include "ortprof/base/text.hpp"
 #include "ortprof/graph/tensors/tensor_proto.hpp"
+#include "ortprof/profile/ort_names.hpp"
 
 namespace ortprof {
 
@@ -75,7 +76,8 @@ const onnx::TensorProto* GraphIndex::constant_of(const onnx::NodeProto& proto) {
 
 void GraphIndex::add_node(const onnx::NodeProto& proto, uint32_t graph) {
   const auto id = static_cast<uint32_t>(nodes.size());
-  const std::string unnamed = proto.op_type() + "_" + std::to_string(graphs[graph].nodes.size());
+  const std::string unnamed =
+      name_of_unnamed(proto.op_type(), static_cast<uint32_t>(graphs[graph].nodes.size()));
   nodes.push_back({.proto = &proto, .name = proto.name().empty() ? unnamed : proto.name(), .graph = graph});
   graphs[graph].nodes.push_back(id);
   for (const std::string& name : proto.input()) {
@@ -143,5 +145,12 @@ std::vector<Path> GraphIndex::external_files(const Path& model_file) const {
   }
   return {files.begin(), files.end()};
 }
+
+bool GraphIndex::Node::is_random() const {
+  const bool trains = op() == "Dropout" && input(2) != kNone;
+  return trains || op().starts_with("Random") || is_one_of(op(), {"Bernoulli", "Multinomial", "Sampling"});
+}
+
+bool GraphIndex::has_random_nodes() const { return std::ranges::any_of(nodes, &Node::is_random); }
 
 }  // namespace ortprof

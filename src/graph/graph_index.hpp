@@ -40,6 +40,7 @@ class GraphIndex {
     const std::string& op() const { return proto->op_type(); }
     uint32_t input(size_t slot) const { return slot < inputs.size() ? inputs[slot] : kNone; }
     uint32_t first_output() const;
+    bool is_random() const;
     /// Inputs and captured tensors, with no gaps.
     std::vector<uint32_t> reads() const;
     const onnx::AttributeProto* attribute(std::string_view attribute_name) const;
@@ -63,6 +64,7 @@ class GraphIndex {
   }
   /// Also sees through dequantisation and casts.
   const onnx::TensorProto* weights(uint32_t tensor) const;
+  bool has_random_nodes() const;
   /// The files, other than `model_file`, that hold its weights.
   std::vector<Path> external_files(const Path& model_file) const;
 

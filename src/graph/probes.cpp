@@ -174,12 +174,4 @@ void add_probes(onnx::ModelProto& model, const GraphIndex& graph, const Executio
   opset.set_version(1);
 }
 
-bool has_random_nodes(const GraphIndex& graph) {
-  return std::ranges::any_of(graph.nodes, [](const GraphIndex::Node& node) {
-    const bool trains = node.op() == "Dropout" && node.input(2) != kNone;
-    return trains || node.op().starts_with("Random") ||
-           is_one_of(node.op(), {"Bernoulli", "Multinomial", "Sampling"});
-  });
-}
-
 }  // namespace ortprof

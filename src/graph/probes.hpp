@@ -21,6 +21,4 @@ constexpr int64_t entry_probe(int64_t graph) { return -3 - graph; }
 /// another copy of the model.
 void add_probes(onnx::ModelProto& model, const GraphIndex& graph, const Execution& execution);
 
-bool has_random_nodes(const GraphIndex& graph);
-
 }  // namespace ortprof

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "ortprof/base/text.hpp"
+#include "ortprof/profile/ort_names.hpp"
 
 namespace ortprof {
 namespace {
@@ -14,7 +14,7 @@ enum Rank : uint8_t { kRun, kControlFlow, kExecutor, kLeaf };
 Rank rank_of(const Label& label) {
   if (label.kind == EventKind::kRun) return kRun;
   if (label.kind == EventKind::kExecutor) return kExecutor;
-  return is_one_of(label.op, {"If", "Loop", "Scan"}) ? kControlFlow : kLeaf;
+  return is_control_flow(label.op) ? kControlFlow : kLeaf;
 }
 
 /// `inner` starts no earlier. Start and duration are truncated apart, so it may seem to start only

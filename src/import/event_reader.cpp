@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "ortprof/base/ordered_pipeline.hpp"
-#include "ortprof/base/system.hpp"
+#include "ortprof/base/machine.hpp"
 #include "ortprof/base/watcher.hpp"
 #include "ortprof/import/json_text.hpp"
 

@@ -10,6 +10,7 @@
 #include "ortprof/import/call_nesting.hpp"
 #include "ortprof/import/event_order.hpp"
 #include "ortprof/profile/provider.hpp"
+#include "ortprof/profile/run_selection.hpp"
 
 namespace ortprof {
 namespace {
@@ -193,7 +194,7 @@ Profile ProfileBuilder::finish(Dictionary& dictionary, const TraceOutline& outli
     std::ranges::stable_sort(profile.calls, {}, &Call::run);
 
   profile.runs = std::move(index.runs);
-  if (profile.runs.size() > 1) profile.runs.front().role = RunRole::kWarmup;
+  set_first_run_apart(profile);
   startup_.first_run_us = profile.runs.front().duration_us;
   profile.sources.push_back(
       {name, static_cast<uint32_t>(profile.runs.size()), index.dropped + nesting.unfinished_runs, startup_});

@@ -31,14 +31,8 @@ bool is_folder(const Path& path) {
 std::vector<ListedFile> list_files(std::span<const Path> paths) {
   std::vector<ListedFile> files;
   for (const Path& path : paths) {
-    const std::vector<Path> found = trace_files(path);
-    if (found.empty()) {
-      fail(
-          "{} is a folder with no trace in it (no .json, .jsonl, .gz or .zst file). Name a trace, or its "
-          "folder.",
-          path.string());
-    }
-    for (const Path& file : found) files.push_back({file, !is_folder(path)});
+    const bool is_file = !is_folder(path);
+    for (const Path& file : is_file ? std::vector{path} : traces_in_folder(path)) files.push_back({file, is_file});
   }
   return files;
 }
@@ -58,6 +52,12 @@ std::vector<Path> trace_files(const Path& path) {
   }
   std::ranges::sort(files);
   return files;
+}
+
+std::vector<Path> traces_in_folder(const Path& folder) {
+  std::vector<Path> files = trace_files(folder);
+  if (!files.empty()) return files;
+  fail("{} is a folder with no trace in it (no .json, .jsonl, .gz or .zst file). Name a trace, or its folder.", folder.string());
 }
 
 Profile read_trace(ByteSource& source, const std::string& name, const ReadOptions& options) {
@@ -99,7 +99,6 @@ Profile read_traces(std::span<const Path> paths, const ReadOptions& options) {
   ReadOptions each = options;
   each.threads = threads / pipeline.threads;
   std::vector<std::variant<std::string, Profile>> parts(pipeline.window);
-  std::vector<std::string> skipped;
   ProfileMerger merger;
   pipeline.begin = [&](size_t item) { return item < files.size(); };
   pipeline.make = [&](size_t item, size_t /*thread*/) {
@@ -115,17 +114,13 @@ Profile read_traces(std::span<const Path> paths, const ReadOptions& options) {
     if (auto* profile = std::get_if<Profile>(&part)) {
       merger.add(std::move(*profile));
     } else {
-      skipped.push_back(std::get<std::string>(part));
+      merger.skip(std::get<std::string>(part));
     }
     report_progress("Merging", static_cast<double>(item) / static_cast<double>(files.size()));
   };
   pipeline.run();
 
-  if (skipped.size() == files.size())
-    fail("no file in the folder is a trace with a run. {}", skipped.front());
-  Profile profile = std::move(merger).finish();
-  for (const std::string& reason : skipped) profile.notes.push_back({"skipped-file", "Skipped " + reason});
-  return profile;
+  return std::move(merger).finish();
 }
 
 }  // namespace ortprof

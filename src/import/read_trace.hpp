@@ -23,5 +23,7 @@ Startup read_startup(const Path& path);
 
 /// The files in a folder that may be traces, by name. Any other path stands for itself.
 std::vector<Path> trace_files(const Path& path);
+/// The same, but fails if there is none.
+std::vector<Path> traces_in_folder(const Path& folder);
 
 }  // namespace ortprof

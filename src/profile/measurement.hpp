@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "ortprof/base/system.hpp"
+#include "ortprof/base/machine.hpp"
 #include "ortprof/profile/session_settings.hpp"
 #include "ortprof/profile/tensor_shape.hpp"
 

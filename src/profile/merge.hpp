@@ -12,6 +12,9 @@ namespace ortprof {
 class ProfileMerger {
  public:
   void add(Profile part);
+  /// For a file in a folder that is no trace. It becomes a note.
+  void skip(const std::string& reason) { skipped_.push_back(reason); }
+  /// Fails if all was skipped.
   Profile finish() &&;
 
  private:
@@ -20,6 +23,7 @@ class ProfileMerger {
 
   Profile whole_;
   size_t parts_ = 0;
+  std::vector<std::string> skipped_;
   Interner<std::tuple<std::string, std::string, std::string, uint32_t, uint32_t>> nodes_;
   Interner<std::string> shapes_;
   Interner<std::string> kernels_;

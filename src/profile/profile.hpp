@@ -160,6 +160,14 @@ struct Profile {
   std::vector<Profile> side_b;  ///< only in a saved diff, whose side A is this profile
   std::string saved_as;         ///< the saved profile that it was read from, if any
 
+  /// The runs that give the latency: for a measurement, those with no profiler.
+  size_t timed_runs() const { return measurement ? measurement->latency_us.size() : runs.size(); }
+  Run timed_run(size_t number) const {
+    if (!measurement) return runs[number];
+    return {.duration_us = measurement->latency_us[number],
+            .role = number < measurement->warmup ? RunRole::kWarmup : RunRole::kCounted};
+  }
+
   /// What the user called it.
   const std::string& name() const { return saved_as.empty() ? sources.front().name : saved_as; }
 };

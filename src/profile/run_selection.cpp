@@ -54,4 +54,26 @@ void select_runs(Profile& profile, const RunSelection& selection) {
        count_of(most, "complete run"), selection.range.empty() ? "Lower --warmup." : "Change --run.");
 }
 
+void set_first_run_apart(Profile& profile) {
+  if (profile.runs.size() > 1) profile.runs.front().role = RunRole::kWarmup;
+}
+
+void join_sources(Profile& profile) {
+  profile.sources.resize(1);
+  profile.sources.front().runs = static_cast<uint32_t>(profile.runs.size());
+  for (double now_us = 0; Run& run : profile.runs) {
+    run.start_us = now_us;
+    now_us += run.duration_us;
+  }
+  set_first_run_apart(profile);
+}
+
+bool warm_up_until(Profile& profile, double time_us) {
+  if (profile.runs.back().start_us < time_us) return false;
+  for (Run& run : profile.runs) {
+    if (run.start_us < time_us) run.role = RunRole::kWarmup;
+  }
+  return true;
+}
+
 }  // namespace ortprof

@@ -8,6 +8,7 @@
 #include "ortprof/base/error.hpp"
 #include "ortprof/profile/json_fields.hpp"
 #include "ortprof/profile/validate.hpp"
+#include "ortprof/base/machine.hpp"
 
 namespace ortprof {
 

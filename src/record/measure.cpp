@@ -7,6 +7,7 @@
 #include "ortprof/base/interner.hpp"
 #include "ortprof/base/watcher.hpp"
 #include "ortprof/profile/provider.hpp"
+#include "ortprof/base/machine.hpp"
 
 namespace ortprof {
 namespace {

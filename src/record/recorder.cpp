@@ -6,6 +6,7 @@
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/stats/summary.hpp"
+#include "ortprof/base/machine.hpp"
 
 namespace ortprof {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/process.hpp"
-#include "ortprof/base/system.hpp"
+#include "ortprof/base/environment.hpp"
 #include "ortprof/base/text.hpp"
 
 namespace ortprof {

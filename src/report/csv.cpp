@@ -30,20 +30,10 @@ std::string plain_text(const Json& value) {
 }
 
 void add_runs(const Report& report, const std::string& prefix, std::string& csv) {
-  const auto add = [&](size_t number, double latency_us, RunRole role) {
-    fmt::format_to(std::back_inserter(csv), "{}{},{:.3f},{}\n", prefix, number, latency_us,
-                   role == RunRole::kCounted  ? "counted"
-                   : role == RunRole::kWarmup ? "warmup"
-                                              : "skipped");
-  };
-  const auto& measurement = report.profile->measurement;
-  for (size_t run = 0; run < report.runs.complete; ++run) {
-    if (measurement) {
-      add(run, measurement->latency_us[run],
-          run < measurement->warmup ? RunRole::kWarmup : RunRole::kCounted);
-    } else {
-      add(run, report.profile->runs[run].duration_us, report.profile->runs[run].role);
-    }
+  for (size_t number = 0; number < report.profile->timed_runs(); ++number) {
+    const Run run = report.profile->timed_run(number);
+    fmt::format_to(std::back_inserter(csv), "{}{},{:.3f},{}\n", prefix, number, run.duration_us,
+                   run.role == RunRole::kCounted ? "counted" : run.role == RunRole::kWarmup ? "warmup" : "skipped");
   }
 }
 

@@ -5,7 +5,7 @@
 #include "ortprof/analysis/diff/comparison.hpp"
 #include "ortprof/analysis/report.hpp"
 #include "ortprof/analysis/sweep.hpp"
-#include "ortprof/analysis/tune/tuning.hpp"
+#include "ortprof/experiment/tune/tuning.hpp"
 #include "ortprof/record/runtime_list.hpp"
 
 namespace ortprof {

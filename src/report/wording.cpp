@@ -38,6 +38,13 @@ std::string rest_name(size_t hidden) {
   return fmt::format("({} more)", format_count(static_cast<double>(hidden)));
 }
 
+std::vector<SumRow> sum_rows(const Shortened& shown, const Totals& totals, const View& view) {
+  std::vector<SumRow> rows;
+  if (shown.hidden > 0) rows.push_back({rest_name(shown.hidden), shown.rest});
+  if (!view.has(Key::kKernel)) rows.push_back({std::string(kOutsideName), outside_row(totals, view)});
+  return rows;
+}
+
 std::string keys_name(const View& view) {
   std::vector<std::string_view> names;
   names.reserve(view.by.size());
@@ -55,15 +62,6 @@ std::string row_name(const Profile& profile, const View& view, const Row& row) {
     name += row.keys[at++];
   }
   return name;
-}
-
-Row outside_row(const Totals& totals, const View& view) {
-  const double runs = view.has(Key::kRun) ? totals.runs : 1;
-  Row row{.self_us = totals.outside_us * runs};
-  if (totals.total_us() > 0) row.share = totals.outside_us / totals.total_us();
-  if (totals.device_us) row.device_us = totals.device_outside_us * runs;
-  if (totals.device_us > 0) row.device_share = totals.device_outside_us / *totals.device_us;
-  return row;
 }
 
 std::string describe_providers(const Report& report) {

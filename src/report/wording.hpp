@@ -10,15 +10,19 @@ namespace ortprof {
 /// `view`, with its --top cut down to `rows`.
 View at_most(size_t rows, View view);
 
-inline constexpr const char* kOutsideName = "(outside nodes)";
 /// "(12 more)".
 std::string rest_name(size_t hidden);
 /// "operator and provider".
 std::string keys_name(const View& view);
 /// A row's keys. A nested node follows those that hold it.
 std::string row_name(const Profile& profile, const View& view, const Row& row);
-/// The time in no node, as a row of a grouping by `view`.
-Row outside_row(const Totals& totals, const View& view);
+
+struct SumRow {
+  std::string name;
+  Row row;
+};
+/// What follows the rows that are shown, so that all add up: the hidden ones, and the time outside nodes.
+std::vector<SumRow> sum_rows(const Shortened& shown, const Totals& totals, const View& view);
 
 /// "CUDA (80 nodes), CPU (3 nodes)".
 std::string describe_providers(const Report& report);

@@ -18,9 +18,9 @@ double square(double value) { return value * value; }
 
 }  // namespace
 
-Interval Estimate::interval(double confidence) const {
+Interval Estimate::interval() const {
   const double margin =
-      boost::math::quantile(StudentT(degrees_of_freedom), (1 + confidence) / 2) * standard_error;
+      boost::math::quantile(StudentT(degrees_of_freedom), 0.975) * standard_error;
   return {value - margin, value + margin};
 }
 

@@ -19,7 +19,8 @@ struct Estimate {
   double degrees_of_freedom = 1;
 
   bool known() const { return std::isfinite(standard_error); }
-  Interval interval(double confidence = 0.95) const;
+  /// At 95%.
+  Interval interval() const;
   /// Two-sided, against zero.
   double p_value() const;
 };

@@ -6,12 +6,12 @@
 
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/stopwatch.hpp"
-#include "ortprof/base/system.hpp"
+#include "ortprof/base/machine.hpp"
+#include "ortprof/base/resource_use.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/watcher.hpp"
 #include "ortprof/graph/inputs/input_files.hpp"
 #include "ortprof/graph/inputs/input_planner.hpp"
-#include "ortprof/graph/probes.hpp"
 #include "ortprof/import/read_trace.hpp"
 #include "ortprof/worker/handover.hpp"
 #include "ortprof/worker/providers.hpp"
@@ -157,7 +157,7 @@ PlainSession start_plain_session(Workspace& workspace) {
                                 .notes = workspace.notes}};
   plain.loaded.runtime.providers = provider_names(workspace.ort, job.session.providers);
   if (workspace.graph() != nullptr) {
-    plain.loaded.is_random = has_random_nodes(*workspace.graph());
+    plain.loaded.is_random = workspace.graph()->has_random_nodes();
     for (const Path& file : workspace.graph()->external_files(job.model))
       plain.loaded.files_read.push_back(file.string());
   }

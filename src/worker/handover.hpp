@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "ortprof/base/files.hpp"
 #include "ortprof/graph/inputs/input_spec.hpp"
 #include "ortprof/graph/tensors/compare.hpp"
 

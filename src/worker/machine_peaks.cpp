@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "ortprof/base/system.hpp"
+#include "ortprof/base/machine.hpp"
 #include "ortprof/base/watcher.hpp"
 #include "ortprof/graph/model_text.hpp"
 #include "ortprof/worker/timed_runs.hpp"

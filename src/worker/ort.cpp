@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ortprof/base/error.hpp"
-#include "ortprof/base/system.hpp"
+#include "ortprof/base/environment.hpp"
 #include "ortprof/base/text.hpp"
 
 namespace ortprof {

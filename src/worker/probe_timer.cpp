@@ -10,6 +10,7 @@
 #include "ortprof/worker/node_timer.hpp"
 #include "ortprof/worker/probe_log.hpp"
 #include "ortprof/worker/providers.hpp"
+#include "ortprof/profile/ort_names.hpp"
 
 namespace ortprof {
 namespace {
@@ -47,7 +48,7 @@ void check_same(const OneRun& original, OneRun probed, bool is_random) {
   const auto same_call = [&](const Call& x, const Call& y) {
     const Node& before = a.nodes[x.node];
     const Node& after = b.nodes[y.node];
-    const bool unnamed = before.name == before.op + "_" + std::to_string(before.index);
+    const bool unnamed = before.name == name_of_unnamed(before.op, before.index);
     return before.op == after.op && (unnamed || before.name == after.name) &&
            (is_random || a.shapes[x.shapes].outputs == b.shapes[y.shapes].outputs);
   };
@@ -70,7 +71,7 @@ class ProbeTimer final : public NodeTimer, RunObserver {
     optimised_.emplace(extras.optimized_model);
     execution_ = learn_execution(optimised_->graph, original.traced);
     open_probed(extras.optimized_model);
-    check_same(original, trace_one_run(workspace, *session_), has_random_nodes(optimised_->graph));
+    check_same(original, trace_one_run(workspace, *session_), optimised_->graph.has_random_nodes());
 
     const double runs = kCallBudget / static_cast<double>(original.traced.calls.size() + 1);
     ready = {.method = "probe", .max_runs = static_cast<uint32_t>(std::max(runs, 3.0))};

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "ortprof/base/error.hpp"
-#include "ortprof/base/system.hpp"
+#include "ortprof/base/resource_use.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/graph/annotate.hpp"
 #include "ortprof/graph/model_file.hpp"

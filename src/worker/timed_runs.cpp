@@ -4,7 +4,7 @@
 #include <future>
 #include <thread>
 
-#include "ortprof/base/system.hpp"
+#include "ortprof/base/resource_use.hpp"
 #include "ortprof/base/watcher.hpp"
 
 namespace ortprof {

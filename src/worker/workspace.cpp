@@ -1,7 +1,7 @@
 #include "ortprof/worker/workspace.hpp"
 
 #include "ortprof/base/error.hpp"
-#include "ortprof/base/system.hpp"
+#include "ortprof/base/resource_use.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/graph/model_file.hpp"
 #include "ortprof/import/read_trace.hpp"

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "ortprof/analysis/figures/sweep_curves.hpp"
+#include "ortprof/base/text.hpp"
 #include "ortprof/report/chart/sheet.hpp"
 #include "ortprof/report/html/markup.hpp"
 

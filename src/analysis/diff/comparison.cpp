@@ -40,6 +40,23 @@ std::string label_of(const Report& side, const Report& other) {
   return label;
 }
 
+/// A trace knows only its latency under ORT's profiler, so then the other side's must be that too.
+bool compares_profiled_runs(const Comparison& comparison) {
+  return !comparison.sides[0].profile->measurement || !comparison.sides[1].profile->measurement;
+}
+
+std::array<Samples, 2> samples_of(const Comparison& comparison) {
+  const bool profiled = compares_profiled_runs(comparison);
+  return {take_samples(*comparison.sides[0].profile, profiled),
+          take_samples(*comparison.sides[1].profile, profiled)};
+}
+
+void add_rows(Comparison& comparison, const std::array<Samples, 2>& samples) {
+  const std::string a = method_of(*comparison.sides[0].profile);
+  const std::string b = method_of(*comparison.sides[1].profile);
+  if (a != "none" && b != "none") comparison.rows = compare_rows(comparison, samples, a == b);
+}
+
 void note_unlike_sides(Comparison& comparison) {
   const Profile& a = *comparison.sides[0].profile;
   const Profile& b = *comparison.sides[1].profile;
@@ -169,15 +186,13 @@ Comparison compare(const std::shared_ptr<const Profile>& a, const std::shared_pt
     comparison.findings.back().message.insert(0, "In B: ");
   }
 
-  // A trace knows only its latency under ORT's profiler, so then the other side's must be that too.
-  const bool profiled = !a->measurement || !b->measurement;
+  const bool profiled = compares_profiled_runs(comparison);
   const bool same_method = method_of(*a) == method_of(*b);
-  const std::array samples{take_samples(*a, profiled), take_samples(*b, profiled)};
+  const std::array samples = samples_of(comparison);
   const bool spans_processes = samples[0].are_processes && samples[1].are_processes;
   comparison.samples = {samples[0].latency_us.size(), samples[1].latency_us.size()};
   comparison.sample_kind = spans_processes ? "processes" : "blocks";
-  if (method_of(*a) != "none" && method_of(*b) != "none")
-    comparison.rows = compare_rows(comparison, samples, same_method);
+  add_rows(comparison, samples);
   if (profiled && !same_method) {
     comparison.sentence =
         "B against A is inconclusive: one side has only a latency under ORT's profiler, and the other has "
@@ -199,6 +214,12 @@ Comparison compare(const std::shared_ptr<const Profile>& a, const std::shared_pt
                                 "The sides were not timed in turns, so the interval misses any change in the "
                                 "machine between them. For a firm verdict, diff the models."});
   }
+  return comparison;
+}
+
+Comparison regroup(Comparison comparison, const View& view) {
+  comparison.view = view;
+  add_rows(comparison, samples_of(comparison));
   return comparison;
 }
 

@@ -59,4 +59,7 @@ ShortenedChanges shorten(const Comparison& comparison, const View& view);
 Comparison compare(const std::shared_ptr<const Profile>& a, const std::shared_ptr<const Profile>& b,
                    const View& view, double threshold);
 
+/// The same comparison, with its rows grouped in another way.
+Comparison regroup(Comparison comparison, const View& view);
+
 }  // namespace ortprof

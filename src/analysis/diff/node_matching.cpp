@@ -1,10 +1,11 @@
 #include "ortprof/analysis/diff/node_matching.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <boost/pending/disjoint_sets.hpp>
 
 #include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/profile/ort_names.hpp"
 
 namespace ortprof {
 namespace {
@@ -21,11 +22,10 @@ class Matcher {
  public:
   Matcher(const Profile& a, const Profile& b)
       : sides_{&a, &b},
-        parents_(a.nodes.size() + b.nodes.size()),
-        matched_(parents_.size()),
-        shapes_(parents_.size(), kNone) {
+        matched_(a.nodes.size() + b.nodes.size()),
+ joined_(matched_.size()),
+        shapes_(matched_.size(), kNone) {
     is_one_model_ = a.measurement && b.measurement && a.measurement->model == b.measurement->model;
-    std::iota(parents_.begin(), parents_.end(), 0);
     for (const size_t side : {0, 1}) {
       for (const Call& call : sides_[side]->calls)
         shapes_[first_of(side) + call.node] = std::min(shapes_[first_of(side) + call.node], call.shapes);
@@ -36,9 +36,9 @@ class Matcher {
     // A name that ORT generated says nothing of which node it is.
     const auto own_name = [&](uint32_t id) {
       const Node& found = node(id);
-      const bool generated = contains(found.name, "_token_") || found.origin.mapping == Mapping::kInserted ||
+      const bool generated = contains(found.name, kTokenMark) || found.origin.mapping == Mapping::kInserted ||
                              found.name.empty() ||
-                             (!is_one_model_ && found.name == found.op + "_" + std::to_string(found.index));
+                             (!is_one_model_ && found.name == name_of_unnamed(found.op, found.index));
       return generated ? "" : parent_path(profile_of(id), id - first_of(side_of(id))) + '\0' + found.name;
     };
     pair_up(false,
@@ -51,7 +51,7 @@ class Matcher {
     pair_up(true, [&](uint32_t id) { return node(id).op; });
 
     std::array<std::vector<uint32_t>, 2> groups;
-    for (uint32_t id = 0; id < parents_.size(); ++id) groups[side_of(id)].push_back(root_of(id));
+    for (uint32_t id = 0; id < matched_.size(); ++id) groups[side_of(id)].push_back(static_cast<uint32_t>(joined_.find_set(id)));
     return groups;
   }
 
@@ -65,20 +65,15 @@ class Matcher {
   const Profile& profile_of(uint32_t id) const { return *sides_[side_of(id)]; }
   const Node& node(uint32_t id) const { return profile_of(id).nodes[id - first_of(side_of(id))]; }
 
-  uint32_t root_of(uint32_t id) {
-    while (parents_[id] != id) id = parents_[id] = parents_[parents_[id]];
-    return id;
-  }
-
   void join(uint32_t a, uint32_t b) {
-    parents_[root_of(b)] = root_of(a);
+    joined_.union_set(a, b);
     matched_[a] = matched_[b] = true;
   }
 
   /// Pairs unmatched nodes that have the same key, in the order in which they run.
   void pair_up(bool only_equal_counts, const auto& key_of) {
     HashMap<std::string, Candidates> candidates;
-    for (uint32_t id = 0; id < parents_.size(); ++id) {
+    for (uint32_t id = 0; id < matched_.size(); ++id) {
       if (std::string key = matched_[id] ? "" : key_of(id); !key.empty())
         candidates[std::move(key)][side_of(id)].push_back(id);
     }
@@ -91,7 +86,7 @@ class Matcher {
 
   void join_by_source() {
     HashMap<std::string_view, Candidates> computing;
-    for (uint32_t id = 0; id < parents_.size(); ++id) {
+    for (uint32_t id = 0; id < matched_.size(); ++id) {
       for (const std::string& source : node(id).origin.source_nodes) {
         if (is_one_model_ || !is_numbered(source)) computing[source][side_of(id)].push_back(id);
       }
@@ -113,8 +108,8 @@ class Matcher {
 
   std::array<const Profile*, 2> sides_;
   bool is_one_model_;
-  std::vector<uint32_t> parents_;
   std::vector<bool> matched_;
+  boost::disjoint_sets_with_storage<> joined_;
   std::vector<uint32_t> shapes_;
 };
 

@@ -2,25 +2,10 @@
 
 #include <algorithm>
 
-#include "ortprof/analysis/figures/round_step.hpp"
+#include "ortprof/stats/round_step.hpp"
 
 namespace ortprof {
 namespace {
-
-std::vector<Stretch> cut_into_stretches(size_t count, size_t most, const auto& run_at) {
-  const size_t length = (count + most - 1) / most;
-  std::vector<Stretch> series;
-  std::vector<double> latencies;
-  for (uint32_t next = 0; next < count; latencies.clear()) {
-    const uint32_t first = next;
-    const RunRole role = run_at(first).role;
-    for (; next < count && latencies.size() < length && run_at(next).role == role; ++next)
-      latencies.push_back(run_at(next).duration_us);
-    const auto [min, max] = std::ranges::minmax(latencies);
-    series.push_back({first, next - first, role, min, quantile(latencies, 0.5), max});
-  }
-  return series;
-}
 
 /// A few very slow runs must not squeeze all others into one bin.
 double upper_edge(const Summary& latency) {
@@ -31,13 +16,19 @@ double upper_edge(const Summary& latency) {
 }  // namespace
 
 std::vector<Stretch> latency_series(const Profile& profile, size_t most) {
-  if (const auto& measurement = profile.measurement) {
-    return cut_into_stretches(measurement->latency_us.size(), most, [&](uint32_t run) {
-      return Run{.duration_us = measurement->latency_us[run],
-                 .role = run < measurement->warmup ? RunRole::kWarmup : RunRole::kCounted};
-    });
+  const size_t count = profile.timed_runs();
+  const size_t length = (count + most - 1) / most;
+  std::vector<Stretch> series;
+  std::vector<double> latencies;
+  for (uint32_t next = 0; next < count; latencies.clear()) {
+    const uint32_t first = next;
+    const RunRole role = profile.timed_run(first).role;
+    for (; next < count && latencies.size() < length && profile.timed_run(next).role == role; ++next)
+      latencies.push_back(profile.timed_run(next).duration_us);
+    const auto [min, max] = std::ranges::minmax(latencies);
+    series.push_back({first, next - first, role, min, quantile(latencies, 0.5), max});
   }
-  return cut_into_stretches(profile.runs.size(), most, [&](uint32_t run) { return profile.runs[run]; });
+  return series;
 }
 
 std::vector<Histogram> latency_histograms(std::span<const Report> reports) {

@@ -62,14 +62,14 @@ std::vector<Branch> module_tree(const Report& report) {
   const Totals& totals = report.grouping.totals;
   TreeBuilder tree;
   for (const Row& row : report.node_rows) {
-    const double us = totals.device_us ? row.device_us.value_or(0) : row.self_us;
+    const double us = totals.time_of(row);
     if (us <= 0) continue;
     const std::string module = key_of(*report.profile, Key::kModule, kDeepest, row.node, row.shapes, kNone);
     tree.add(tree.find_module(module), {.node = row.node, .total_us = us});
   }
-  if (const double outside_us = totals.device_us ? totals.device_outside_us : totals.outside_us;
+  if (const double outside_us = totals.time_of(outside_row(totals, {}));
       outside_us > 0)
-    tree.add(0, {.name = "(outside nodes)", .total_us = outside_us});
+    tree.add(0, {.name = std::string(kOutsideName), .total_us = outside_us});
   place(tree.branches);
   return std::move(tree.branches);
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "ortprof/analysis/findings/rules.hpp"
+#include "ortprof/profile/ort_names.hpp"
 
 namespace ortprof {
 
@@ -14,7 +15,7 @@ std::optional<Finding> rules::dispatch_bound(const Evidence& evidence) {
   };
   const Suspects tiny = evidence.select([&](const Node& node, const Row& row) {
     const Shapes& shapes = evidence.profile.shapes[row.shapes];
-    return !node.partition && !hides_weights(node, row) && !is_one_of(node.op, {"If", "Loop", "Scan"}) &&
+    return !node.partition && !hides_weights(node, row) && !is_control_flow(node.op) &&
            !shapes.outputs.empty() && std::ranges::all_of(shapes.outputs, is_small) &&
            std::ranges::all_of(shapes.inputs, is_small) && row.self_us / row.calls_per_run < 25;
   });

@@ -1,11 +1,12 @@
 #include "ortprof/analysis/findings/rules.hpp"
+#include "ortprof/profile/ort_names.hpp"
 
 namespace ortprof {
 
 std::optional<Finding> rules::threads_do_not_help(const Evidence& evidence) {
   constexpr double kWorthSharingUs = 100;
   const Suspects serial = evidence.select([](const Node& node, const Row& row) {
-    return is_cpu(node) && node.uses_pool == false && !is_one_of(node.op, {"If", "Loop", "Scan"}) &&
+    return is_cpu(node) && node.uses_pool == false && !is_control_flow(node.op) &&
            row.self_us / row.calls_per_run >= kWorthSharingUs;
   });
   if (evidence.profile.pool_threads < 2 || serial.share < 0.6) return std::nullopt;

@@ -1,4 +1,5 @@
 #include "ortprof/analysis/findings/rules.hpp"
+#include "ortprof/base/machine.hpp"
 
 namespace ortprof {
 

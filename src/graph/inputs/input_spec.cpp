@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "ortprof/base/files.hpp"
 #include "ortprof/graph/tensors/element_type.hpp"
 
 namespace ortprof {

@@ -6,17 +6,10 @@
 #include "ortprof/base/text.hpp"
 #include "ortprof/graph/tensors/tensor_proto.hpp"
 #include "ortprof/profile/module_path.hpp"
+#include "ortprof/profile/ort_names.hpp"
 
 namespace ortprof {
 namespace {
-
-/// ORT makes a name unique by adding "_token_N".
-std::string_view without_token(std::string_view name) {
-  const size_t token = name.rfind("_token_");
-  return token != name.npos && parse_number<uint32_t>(name.substr(token + 7))
-             ? without_token(name.substr(0, token))
-             : name;
-}
 
 /// PyTorch's exporter writes ['', 'layer1', 'layer1.0', 'layer1.0.conv1', 'conv2d']: each module by
 /// its full name, then the call.
@@ -68,7 +61,7 @@ SourceGraph::SourceGraph(const GraphIndex& graph)
   for (uint32_t id = 0; id < graph.nodes.size(); ++id) {
     const GraphIndex::Node& node = graph.nodes[id];
     by_name_[node.name].push_back(id);
-    const bool is_pure = node.subgraphs.empty() && !node.op().starts_with("Random");
+    const bool is_pure = node.subgraphs.empty() && !node.is_random();
     const bool folds =
         is_pure && std::ranges::all_of(node.reads(), [&](uint32_t tensor) { return constant_[tensor]; });
     std::string recipe = ":" + node.op();

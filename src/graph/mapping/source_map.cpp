@@ -5,10 +5,11 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
+#include <boost/pending/disjoint_sets.hpp>
 #include <ranges>
 
 #include "ortprof/base/text.hpp"
+#include "ortprof/profile/ort_names.hpp"
 
 namespace ortprof {
 namespace {
@@ -45,11 +46,12 @@ class Mapper {
         if (inserted_[node]) result.origins[node].mapping = Mapping::kInserted;
       }
     }
+    const HashSet<uint32_t> kept_graphs(scopes_.begin(), scopes_.end());
     for (uint32_t node = 0; node < computed.size(); ++node) {
       // ORT inlines the taken branch of a constant If, and its nodes then map to the If.
       const uint32_t graph = source_.index.nodes[node].graph;
       const uint32_t owner = source_.index.graphs[graph].owner;
-      if (owner != kNone && computed[owner] && std::ranges::count(scopes_, graph) == 0) computed[node] = true;
+      if (owner != kNone && computed[owner] && !kept_graphs.contains(graph)) computed[node] = true;
       if (!computed[node]) result.folded.push_back(source_.index.nodes[node].name);
     }
     return result;
@@ -77,9 +79,8 @@ class Mapper {
   void anchor_graph(uint32_t graph) {
     const uint32_t scope = scopes_[graph] = find_scope(graph);
     for (const auto& [name, tensor] : optimised_.graphs[graph].tensors) {
-      constexpr std::string_view kCast = "InsertedPrecisionFreeCast_";
       anchor(tensor,
-             source_.index.find_tensor(scope, name.starts_with(kCast) ? name.substr(kCast.size()) : name));
+             source_.index.find_tensor(scope, before_inserted_cast(name)));
     }
     const std::vector<uint32_t>& nodes = optimised_.graphs[graph].nodes;
     for (const uint32_t id : nodes | std::views::reverse) {
@@ -90,14 +91,14 @@ class Mapper {
       const bool replaces_one =
           original != nullptr && original->op() == node.op() && anchor_of(node.input(0)) != after;
       inserted_[id] = !replaces_one && (anchor_of(node.input(0)) == kNone ||
-                                        anchor_of(node.input(0)) == after || is_layout_or_copy(node));
+                                        anchor_of(node.input(0)) == after || is_layout_or_copy(node.op()));
       if (inserted_[id]) anchor(node.input(0), after);
     }
     for (const uint32_t id : nodes) {
       const GraphNode& node = optimised_.nodes[id];
       if (node.first_output() == kNone || anchor_of(node.first_output()) != kNone) continue;
       if (only_converts(node, scope)) {
-        inserted_[id] = anchor_of(node.input(0)) != kNone || is_layout_or_copy(node);
+        inserted_[id] = anchor_of(node.input(0)) != kNone || is_layout_or_copy(node.op());
         anchor(node.first_output(), anchor_of(node.input(0)));
       } else {
         anchor_by_name(node, scope);
@@ -105,13 +106,9 @@ class Mapper {
     }
   }
 
-  static bool is_layout_or_copy(const GraphNode& node) {
-    return node.op().starts_with("Reorder") || node.op().starts_with("Memcpy");
-  }
-
   /// Whether ORT may have added the node, to change only a tensor's layout, precision or place.
   bool only_converts(const GraphNode& node, uint32_t scope) const {
-    if (is_layout_or_copy(node)) return true;
+    if (is_layout_or_copy(node.op())) return true;
     if (!is_one_of(node.op(), {"Cast", "Transpose", "Reshape", "Squeeze", "Unsqueeze", "QuantizeLinear",
                                "DequantizeLinear"}))
       return false;
@@ -153,22 +150,17 @@ class Mapper {
   }
 
   std::map<uint32_t, std::vector<uint32_t>> find_groups() const {
-    std::vector<uint32_t> parents(optimised_.nodes.size());
-    std::iota(parents.begin(), parents.end(), 0);
-    const auto root_of = [&](uint32_t node) {
-      while (parents[node] != node) node = parents[node] = parents[parents[node]];
-      return node;
-    };
-    for (uint32_t id = 0; id < parents.size(); ++id) {
+    boost::disjoint_sets_with_storage<> joined(optimised_.nodes.size());
+    for (uint32_t id = 0; id < optimised_.nodes.size(); ++id) {
       for (uint32_t tensor : inserted_[id] ? std::vector<uint32_t>() : optimised_.nodes[id].reads()) {
         while (optimised_.producer(tensor) != nullptr && inserted_[optimised_.tensors[tensor].producer])
           tensor = optimised_.producer(tensor)->input(0);
         if (optimised_.producer(tensor) != nullptr && anchors_[tensor] == kNone)
-          parents[root_of(id)] = root_of(optimised_.tensors[tensor].producer);
+          joined.union_set(id, optimised_.tensors[tensor].producer);
       }
     }
     std::map<uint32_t, std::vector<uint32_t>> groups;
-    for (uint32_t id = 0; id < parents.size(); ++id) groups[root_of(id)].push_back(id);
+    for (uint32_t id = 0; id < optimised_.nodes.size(); ++id) groups[static_cast<uint32_t>(joined.find_set(id))].push_back(id);
     return groups;
   }
 

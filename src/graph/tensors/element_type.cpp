@@ -7,40 +7,42 @@
 #include <cstring>
 
 #include "ortprof/base/error.hpp"
+#include <onnx/onnx_pb.h>
 
 namespace ortprof {
 namespace {
 
+using Proto = onnx::TensorProto;
 using enum ElementType::Family;
 using enum ElementType::Specials;
 
 constexpr auto kTypes = std::to_array<ElementType>({
-    {1, "float", "", kFloat, 32, 23, 127},
-    {2, "uint8", "", kUnsigned, 8},
-    {3, "int8", "", kSigned, 8},
-    {4, "uint16", "", kUnsigned, 16},
-    {5, "int16", "", kSigned, 16},
-    {6, "int32", "", kSigned, 32},
-    {7, "int64", "", kSigned, 64},
-    {8, "string", "", kString, 0},
-    {9, "bool", "", kBool, 8},
-    {10, "float16", "", kFloat, 16, 10, 15},
-    {11, "double", "", kFloat, 64, 52, 1023},
-    {12, "uint32", "", kUnsigned, 32},
-    {13, "uint64", "", kUnsigned, 64},
-    {14, "complex64", "", kComplex, 64},
-    {15, "complex128", "", kComplex, 128},
-    {16, "bfloat16", "", kFloat, 16, 7, 127},
-    {17, "float8e4m3fn", "Float8E4M3FN", kFloat, 8, 3, 7, kAllOnesIsNan},
-    {18, "float8e4m3fnuz", "Float8E4M3FNUZ", kFloat, 8, 3, 8, kNegativeZeroIsNan},
-    {19, "float8e5m2", "Float8E5M2", kFloat, 8, 2, 15},
-    {20, "float8e5m2fnuz", "Float8E5M2FNUZ", kFloat, 8, 2, 16, kNegativeZeroIsNan},
-    {21, "uint4", "UInt4x2", kUnsigned, 4},
-    {22, "int4", "Int4x2", kSigned, 4},
-    {23, "float4e2m1", "Float4E2M1", kFloat, 4, 1, 1, kAllFinite},
-    {24, "float8e8m0", "Float8E8M0", kFloat, 8, 0, 127, kAllOnesIsNan},
-    {25, "uint2", "UInt2x4", kUnsigned, 2},
-    {26, "int2", "Int2x4", kSigned, 2},
+    {Proto::FLOAT, "float", "", kFloat, 32, 23, 127},
+    {Proto::UINT8, "uint8", "", kUnsigned, 8},
+    {Proto::INT8, "int8", "", kSigned, 8},
+    {Proto::UINT16, "uint16", "", kUnsigned, 16},
+    {Proto::INT16, "int16", "", kSigned, 16},
+    {Proto::INT32, "int32", "", kSigned, 32},
+    {Proto::INT64, "int64", "", kSigned, 64},
+    {Proto::STRING, "string", "", kString, 0},
+    {Proto::BOOL, "bool", "", kBool, 8},
+    {Proto::FLOAT16, "float16", "", kFloat, 16, 10, 15},
+    {Proto::DOUBLE, "double", "", kFloat, 64, 52, 1023},
+    {Proto::UINT32, "uint32", "", kUnsigned, 32},
+    {Proto::UINT64, "uint64", "", kUnsigned, 64},
+    {Proto::COMPLEX64, "complex64", "", kComplex, 64},
+    {Proto::COMPLEX128, "complex128", "", kComplex, 128},
+    {Proto::BFLOAT16, "bfloat16", "", kFloat, 16, 7, 127},
+    {Proto::FLOAT8E4M3FN, "float8e4m3fn", "Float8E4M3FN", kFloat, 8, 3, 7, kAllOnesIsNan},
+    {Proto::FLOAT8E4M3FNUZ, "float8e4m3fnuz", "Float8E4M3FNUZ", kFloat, 8, 3, 8, kNegativeZeroIsNan},
+    {Proto::FLOAT8E5M2, "float8e5m2", "Float8E5M2", kFloat, 8, 2, 15},
+    {Proto::FLOAT8E5M2FNUZ, "float8e5m2fnuz", "Float8E5M2FNUZ", kFloat, 8, 2, 16, kNegativeZeroIsNan},
+    {Proto::UINT4, "uint4", "UInt4x2", kUnsigned, 4},
+    {Proto::INT4, "int4", "Int4x2", kSigned, 4},
+    {Proto::FLOAT4E2M1, "float4e2m1", "Float4E2M1", kFloat, 4, 1, 1, kAllFinite},
+    {Proto::FLOAT8E8M0, "float8e8m0", "Float8E8M0", kFloat, 8, 0, 127, kAllOnesIsNan},
+    {Proto::UINT2, "uint2", "UInt2x4", kUnsigned, 2},
+    {Proto::INT2, "int2", "Int2x4", kSigned, 2},
 });
 
 uint64_t ones(int count) { return count >= 64 ? UINT64_MAX : (uint64_t{1} << count) - 1; }
@@ -102,7 +104,7 @@ double ElementType::highest() const {
 double ElementType::bytes_for(double elements) const { return std::ceil(elements * bits / 8); }
 
 double ElementType::read(const char* data, size_t index) const {
-  if (family == kComplex) return element_type(bits == 64 ? 1 : 11).read(data, 2 * index);
+  if (family == kComplex) return element_type(bits == 64 ? Proto::FLOAT : Proto::DOUBLE).read(data, 2 * index);
   const size_t first_bit = index * static_cast<size_t>(bits);
   uint64_t pattern = 0;
   std::memcpy(&pattern, data + first_bit / 8, static_cast<size_t>(bits + 7) / 8);
@@ -113,7 +115,7 @@ double ElementType::read(const char* data, size_t index) const {
 }
 
 void ElementType::write(char* data, size_t index, double value) const {
-  if (family == kComplex) return element_type(bits == 64 ? 1 : 11).write(data, 2 * index, value);
+  if (family == kComplex) return element_type(bits == 64 ? Proto::FLOAT : Proto::DOUBLE).write(data, 2 * index, value);
   const double whole = std::isnan(value) ? 0 : std::clamp(value, lowest(), highest());
   const uint64_t pattern = family == kFloat    ? encode_float(*this, value)
                            : family == kSigned ? static_cast<uint64_t>(static_cast<int64_t>(whole))

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "ortprof/base/error.hpp"
-#include "ortprof/base/system.hpp"
+#include "ortprof/base/machine.hpp"
 #include "ortprof/base/units.hpp"
 
 namespace ortprof {

@@ -19,7 +19,6 @@ struct HostTensor {
   static HostTensor allocate(int type, Dims dims, std::string_view name);
 
   size_t size() const { return static_cast<size_t>(element_count(dims)); }
-  double at(size_t index) const { return element_type(type).read(bytes.data(), index); }
 };
 
 /// Fails if a value would change by more than a float's rounding.

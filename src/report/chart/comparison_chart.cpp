@@ -5,7 +5,7 @@
 #include "ortprof/base/units.hpp"
 #include "ortprof/report/chart/bars.hpp"
 #include "ortprof/report/chart/charts.hpp"
-#include "ortprof/report/document/documents.hpp"
+#include "ortprof/report/wording.hpp"
 #include "ortprof/report/wording.hpp"
 
 namespace ortprof {

@@ -4,7 +4,7 @@
 #include "ortprof/base/units.hpp"
 #include "ortprof/report/chart/bars.hpp"
 #include "ortprof/report/chart/charts.hpp"
-#include "ortprof/report/document/documents.hpp"
+#include "ortprof/report/wording.hpp"
 #include "ortprof/report/wording.hpp"
 
 namespace ortprof {
@@ -37,9 +37,8 @@ void draw_rows(Sheet& sheet, const Report& report) {
   };
   const Shortened shown = shorten(*report.profile, report.grouping, view);
   for (const Row& row : shown.rows) add(row, row_name(*report.profile, view, row), false);
-  if (shown.hidden > 0) add(shown.rest, rest_name(shown.hidden), true);
+  for (const auto& [name, row] : sum_rows(shown, totals, view)) add(row, name, true);
   if (view.has(Key::kKernel)) return draw_bars(sheet, labels, {device, calls});
-  add(outside_row(totals, view), kOutsideName, true);
   draw_bars(sheet, labels, totals.device_us ? std::vector{device, host, calls} : std::vector{host, calls});
 }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ortprof/analysis/figures/round_step.hpp"
+#include "ortprof/stats/round_step.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/units.hpp"
 

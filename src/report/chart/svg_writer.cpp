@@ -4,7 +4,7 @@
 
 #include "ortprof/report/chart/drawing.hpp"
 #include "ortprof/report/chart/font.hpp"
-#include "ortprof/report/html/markup.hpp"
+#include "ortprof/base/text.hpp"
 
 namespace ortprof {
 namespace {

@@ -34,20 +34,8 @@ class TableMaker {
 
   Table make_with_totals(const Shortened& shown, const Grouping& grouping) {
     make(shown);
-    if (shown.hidden > 0) add_line(shown.rest, rest_name(shown.hidden), Tone::kQuiet);
-    const double runs = view_.has(Key::kRun) ? totals_.runs : 1;
-    Row outside = outside_row(totals_, view_);
-    outside.running_share = 1;
-    if (!view_.has(Key::kKernel)) add_line(outside, kOutsideName, Tone::kQuiet);
-    Row total{.self_us = totals_.total_us() * runs, .share = 1, .device_share = 1, .running_share = NAN};
-    if (totals_.device_us) total.device_us = *totals_.device_us * runs;
-    for (const Row& row : grouping.rows) {
-      total.calls_per_run += row.calls_per_run;
-      total.nodes += row.nodes;
-    }
-    if (view_.has(Key::kRun) || view_.has(Key::kShape) || view_.has(Key::kKernel))
-      total.nodes = 0;  // a node may be in several rows
-    add_line(total, "total", Tone::kStrong);
+    for (const auto& [name, row] : sum_rows(shown, totals_, view_)) add_line(row, name, Tone::kQuiet);
+    add_line(total_row(grouping, view_), "total", Tone::kStrong);
     table_.lines.back().bar.reset();
     return table_;
   }
@@ -60,7 +48,6 @@ class TableMaker {
     cells_.push_back(std::move(cell));
   }
 
-  double share_of(const Row& row) const { return totals_.device_us ? row.device_share : row.share; }
   static bool is_real(const Row& row) { return !row.keys.empty(); }
 
   void choose_numbers(const std::vector<Row>& rows) {
@@ -71,7 +58,7 @@ class TableMaker {
     if (!view_.has(Key::kKernel))
       column({totals_.device_us ? "Host" : "Self time"},
              [](const Row& row) { return format_time(row.self_us); });
-    column({"Share"}, [this](const Row& row) { return format_share(share_of(row)); });
+    column({"Share"}, [this](const Row& row) { return format_share(totals_.share_of(row)); });
     if (has_medians_)
       column({"Sum", false, 3}, [](const Row& row) {
         return std::isnan(row.running_share) ? "" : format_share(row.running_share);
@@ -134,7 +121,7 @@ class TableMaker {
   }
 
   void add_line(const Row& row, const std::string& label, Tone tone = Tone::kPlain) {
-    Table::Line& line = table_.lines.emplace_back(Table::Line{.bar = share_of(row), .tone = tone});
+    Table::Line& line = table_.lines.emplace_back(Table::Line{.bar = totals_.share_of(row), .tone = tone});
     for (const Cell& cell : cells_) line.cells.push_back(cell(row));
     if (!label.empty()) line.cells[first_name_] = label;
   }

@@ -10,19 +10,6 @@
 
 namespace ortprof {
 
-std::string escape_markup(std::string_view text) {
-  std::string escaped = printable(text);
-  // XML cannot hold the last two, not even as references.
-  for (const auto& [from, to] : {std::pair("&", "&amp;"),
-                                 {"<", "&lt;"},
-                                 {">", "&gt;"},
-                                 {"\"", "&quot;"},
-                                 {"\xef\xbf\xbe", "\\ufffe"},
-                                 {"\xef\xbf\xbf", "\\uffff"}})
-    escaped = replace_all(escaped, from, to);
-  return escaped;
-}
-
 std::string_view class_of(Tone tone) {
   return std::array{"plain", "strong", "quiet", "good", "bad"}[static_cast<size_t>(tone)];
 }

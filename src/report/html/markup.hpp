@@ -7,9 +7,6 @@
 
 namespace ortprof {
 
-/// Printable, and safe as text or as a quoted attribute, in HTML and in XML.
-std::string escape_markup(std::string_view text);
-
 /// The CSS class of a tone.
 std::string_view class_of(Tone tone);
 

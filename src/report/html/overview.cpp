@@ -9,6 +9,8 @@
 #include "ortprof/report/document/documents.hpp"
 #include "ortprof/report/html/markup.hpp"
 #include "ortprof/report/wording.hpp"
+#include "ortprof/base/machine.hpp"
+#include "ortprof/experiment/tune/goal.hpp"
 
 namespace ortprof {
 namespace {
@@ -111,17 +113,16 @@ std::string top_rows_card(const Report& report) {
   Table table{{{"Name", true}, {view.has(Key::kRun) ? "Time" : "Per run"}, {"Share"}, {"Calls", false, 1}}};
   double largest = 1e-9;
   const auto add = [&](const Row& row, const std::string& name, Tone tone) {
-    const double share = totals.device_us ? row.device_share : row.share;
+    const double share = totals.share_of(row);
     largest = std::max(largest, share);
     table.lines.push_back(
-        {{name, format_time(totals.device_us ? row.device_us.value_or(0) : row.self_us), format_share(share),
+        {{name, format_time(totals.time_of(row)), format_share(share),
           row.calls_per_run > 0 ? format_count(row.calls_per_run) : ""},
          share,
          tone});
   };
   for (const Row& row : shown.rows) add(row, row_name(*report.profile, view, row), Tone::kPlain);
-  if (shown.hidden > 0) add(shown.rest, rest_name(shown.hidden), Tone::kQuiet);
-  if (!view.has(Key::kKernel)) add(outside_row(totals, view), kOutsideName, Tone::kQuiet);
+  for (const auto& [name, row] : sum_rows(shown, totals, view)) add(row, name, Tone::kQuiet);
   for (Table::Line& line : table.lines) *line.bar /= largest;
   return card(title, to_html(table));
 }
@@ -216,9 +217,6 @@ std::string overview_html(const Comparison& comparison) {
 }
 
 std::string overview_html(const Tuning& tuning) {
-  const auto value = [&](double amount) {
-    return tuning.unit == "us" ? format_time(amount) : format_bytes(amount);
-  };
   const std::optional<Interval>& interval = tuning.speedup_interval;
   const std::string tiles =
       tile("Gain", tuning.improved ? fmt::format("{:.2f}×", tuning.speedup) : "none",
@@ -226,8 +224,8 @@ std::string overview_html(const Tuning& tuning) {
            : interval       ? fmt::format("95% interval {:.2f} to {:.2f}", interval->low, interval->high)
                             : "not measured again",
            tuning.improved ? Tone::kGood : Tone::kPlain) +
-      tile("Baseline", value(tuning.baseline_value), tuning.goal) +
-      tile("Best", value(tuning.best_value), tuning.goal) +
+      tile("Baseline", format_in_unit(tuning.baseline_value, tuning.unit), tuning.goal) +
+      tile("Best", format_in_unit(tuning.best_value, tuning.unit), tuning.goal) +
       tile("Trials", format_count(static_cast<double>(tuning.trials.size())),
            fmt::format("in {:.0f} s", tuning.seconds));
   Document document = to_document(tuning);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "ortprof/base/encoding.hpp"
+#include "ortprof/base/text.hpp"
 #include "ortprof/report/assets.hpp"
 #include "ortprof/report/document/documents.hpp"
 #include "ortprof/report/html/markup.hpp"

@@ -6,7 +6,6 @@
 #include "ortprof/analysis/roofline.hpp"
 #include "ortprof/base/interner.hpp"
 #include "ortprof/profile/provider.hpp"
-#include "ortprof/report/document/documents.hpp"
 #include "ortprof/report/html/page_data.hpp"
 #include "ortprof/report/wording.hpp"
 
@@ -111,13 +110,9 @@ void add_members(const Report& report, const View& view, const std::vector<Row>&
 RawJson sums_data(const Totals& totals, const View& view, const Shortened& shown) {
   std::vector<Row> rows;
   std::vector<std::string> names;
-  if (shown.hidden > 0) {
-    rows.push_back(shown.rest);
-    names.push_back(rest_name(shown.hidden));
-  }
-  if (!view.has(Key::kKernel)) {
-    rows.push_back(outside_row(totals, view));
-    names.emplace_back(kOutsideName);
+  for (SumRow& sum : sum_rows(shown, totals, view)) {
+    rows.push_back(std::move(sum.row));
+    names.push_back(std::move(sum.name));
   }
   JsonObject sums;
   return add_figures(sums, rows).set("name", names).finish();
@@ -188,13 +183,12 @@ void add_tables(const Report& report, JsonObject& side) {
 
 RawJson changes_data(const Comparison& comparison) {
   if (comparison.rows.empty()) return JsonObject().finish();
-  const auto& [a, b] = comparison.sides;
   return JsonObject()
       .set("quantity", comparison.on_device ? "Device time" : "Self time")
       .column("groupings", views_of(comparison.view, {Key::kOp, Key::kNode}),
               [&](const View& view) {
                 if (view.by == comparison.view.by) return changed_rows_data(comparison);
-                return changed_rows_data(compare(a.profile, b.profile, view, comparison.threshold));
+                return changed_rows_data(regroup(comparison, view));
               })
       .finish();
 }

@@ -1,5 +1,6 @@
 #include <ranges>
 
+#include "ortprof/base/machine.hpp"
 #include "ortprof/report/json/json_parts.hpp"
 #include "ortprof/report/wording.hpp"
 
@@ -108,27 +109,7 @@ void add_node_fields(const Profile& profile, const Row& row, Json& json) {
       std::array{"unknown", "exact", "group", "inserted"}[static_cast<size_t>(node.origin.mapping)];
 }
 
-}  // namespace
-
-Json finding_json(const Finding& finding) {
-  Json json{{"code", finding.code},
-            {"message", finding.message},
-            {"nodes", finding.nodes},
-            {"remedy", remedy_text(finding)},
-            {"flags", finding.flags},
-            {"python", finding.python},
-            {"stake_us", number(finding.stake_us)}};
-  if (!finding.cpp.empty()) json["cpp"] = finding.cpp;
-  if (!finding.trial) return json;
-  json["helped"] = finding.trial->helped();
-  json["verification"] = trial_text(finding);
-  if (!finding.trial->failure.empty()) return json;
-  json["speedup"] = number(finding.trial->speedup);
-  json["speedup_interval"] = interval_json(Interval{finding.trial->low, finding.trial->high});
-  return json;
-}
-
-Json row_json(const Profile& profile, const View& view, const Row& row, bool has_median) {
+Json row_json(const Profile& profile, const View& view, const Row& row, bool has_median = true) {
   Json json;
   for (size_t at = 0; const Key key : view.by) {
     json[std::string(to_string(key))] = key == Key::kRun ? Json(row.run) : Json(row.keys[at]);
@@ -159,6 +140,26 @@ Json row_json(const Profile& profile, const View& view, const Row& row, bool has
     json["bound"] = row.bound->kind;
     json["efficiency"] = number(row.bound->efficiency);
   }
+  return json;
+}
+
+}  // namespace
+
+Json finding_json(const Finding& finding) {
+  Json json{{"code", finding.code},
+            {"message", finding.message},
+            {"nodes", finding.nodes},
+            {"remedy", remedy_text(finding)},
+            {"flags", finding.flags},
+            {"python", finding.python},
+            {"stake_us", number(finding.stake_us)}};
+  if (!finding.cpp.empty()) json["cpp"] = finding.cpp;
+  if (!finding.trial) return json;
+  json["helped"] = finding.trial->helped();
+  json["verification"] = trial_text(finding);
+  if (!finding.trial->failure.empty()) return json;
+  json["speedup"] = number(finding.trial->speedup);
+  json["speedup_interval"] = interval_json(Interval{finding.trial->low, finding.trial->high});
   return json;
 }
 

@@ -18,9 +18,6 @@ Json as_json(const Tuning& tuning);
 Json as_json(const RuntimeList& list);
 Json as_json(const Result& result);
 
-/// One row of a grouping by `view`.
-Json row_json(const Profile& profile, const View& view, const Row& row, bool has_median = true);
-
 /// The flat rows that CSV and data frames hold.
 Json main_table(const Result& result);
 

@@ -1,10 +1,11 @@
-#include "ortprof/analysis/tune/goal.hpp"
+#include "ortprof/experiment/tune/goal.hpp"
 
 #include <algorithm>
 #include <array>
 
 #include "ortprof/base/error.hpp"
 #include "ortprof/stats/summary.hpp"
+#include "ortprof/base/units.hpp"
 
 namespace ortprof {
 namespace {
@@ -29,8 +30,18 @@ constexpr auto kGoals = std::to_array<Goal>({
 
 const Goal& find_goal(const std::string& name) {
   const auto* goal = std::ranges::find(kGoals, name, &Goal::name);
-  if (goal == kGoals.end()) fail<UsageError>("--goal is latency, p99, throughput, cpu or memory.");
+  if (goal == kGoals.end()) fail<UsageError>("--goal is one of {}.", goal_choices());
   return *goal;
+}
+
+std::string goal_choices() {
+  std::string names;
+  for (const Goal& goal : kGoals) names.append(names.empty() ? "" : "|").append(goal.name);
+  return names;
+}
+
+std::string format_in_unit(double value, std::string_view unit) {
+  return unit == "bytes" ? format_bytes(value) : format_time(value);
 }
 
 }  // namespace ortprof

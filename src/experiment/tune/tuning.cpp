@@ -1,14 +1,13 @@
-#include "ortprof/analysis/tune/tuning.hpp"
+#include "ortprof/experiment/tune/tuning.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "ortprof/analysis/timing_notes.hpp"
-#include "ortprof/analysis/tune/search.hpp"
+#include "ortprof/experiment/tune/search.hpp"
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/text.hpp"
-#include "ortprof/base/units.hpp"
 #include "ortprof/base/watcher.hpp"
 #include "ortprof/record/input_options.hpp"
 #include "ortprof/record/measure.hpp"
@@ -107,11 +106,8 @@ void confirm(Tuning& tuning, const Subject& baseline, const Search& search, cons
   choose(tuning, search.best.options);
   std::tie(tuning.improved, tuning.speedup, tuning.speedup_interval, tuning.best_value) =
       std::tuple(true, gain.value, gain.interval, gain.a);
-  const auto show = [&](double value) {
-    return goal.unit == "bytes" ? format_bytes(value) : format_time(value);
-  };
   tuning.sentence = fmt::format("The best settings cut the {} from {} to {}, {}.", goal.quantity,
-                                show(gain.b), show(gain.a), figures);
+                                format_in_unit(gain.b, goal.unit), format_in_unit(gain.a, goal.unit), figures);
 }
 
 void accept_unconfirmed(Tuning& tuning, const Search& search) {

@@ -1,4 +1,4 @@
-#include "ortprof/analysis/tune/search.hpp"
+#include "ortprof/experiment/tune/search.hpp"
 
 #include <fmt/format.h>
 

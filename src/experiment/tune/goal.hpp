@@ -16,5 +16,9 @@ struct Goal {
 };
 
 const Goal& find_goal(const std::string& name);
+/// "latency|p99|...".
+std::string goal_choices();
+/// A value in a goal's unit, for people.
+std::string format_in_unit(double value, std::string_view unit);
 
 }  // namespace ortprof

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "ortprof/analysis/tune/goal.hpp"
-#include "ortprof/analysis/tune/search_space.hpp"
+#include "ortprof/experiment/tune/goal.hpp"
+#include "ortprof/experiment/tune/search_space.hpp"
 #include "ortprof/base/stopwatch.hpp"
 
 namespace ortprof {

@@ -1,4 +1,4 @@
-#include "ortprof/analysis/tune/search_space.hpp"
+#include "ortprof/experiment/tune/search_space.hpp"
 
 #include <algorithm>
 #include <array>

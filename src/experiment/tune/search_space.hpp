@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ortprof/analysis/report.hpp"
-#include "ortprof/analysis/tune/tuning.hpp"
+#include "ortprof/experiment/tune/tuning.hpp"
 
 namespace ortprof {
 

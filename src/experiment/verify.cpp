@@ -1,4 +1,4 @@
-#include "ortprof/analysis/verify.hpp"
+#include "ortprof/experiment/verify.hpp"
 
 #include <algorithm>
 

@@ -1,0 +1,42 @@
+#include "ortprof/base/resource_use.hpp"
+
+#include <sys/resource.h>
+#include <algorithm>
+#include <ctime>
+#include "ortprof/base/kernel_files.hpp"
+#include "ortprof/base/machine.hpp"
+
+namespace ortprof {
+
+void refuse_allocations_past_memory(uint64_t extra_bytes) {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_DATA, &limit);
+  limit.rlim_cur = std::min<rlim_t>(
+      limit.rlim_cur, kernel_bytes("/proc/self/status", "VmData") + available_memory() + extra_bytes);
+  ::setrlimit(RLIMIT_DATA, &limit);
+}
+
+double cpu_seconds() {
+  timespec used{};
+  ::clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
+}
+
+ResourceUse resource_use() {
+  // Unlike getrusage's peak, VmHWM does not inherit the parent's.
+  return {kernel_bytes("/proc/self/status", "VmRSS"), kernel_bytes("/proc/self/status", "VmHWM")};
+}
+
+int thread_count() { return static_cast<int>(number_in(kernel_field("/proc/self/status", "Threads")).value_or(1)); }
+
+double seconds_waiting_for_a_core() {
+  double nanoseconds = 0;
+  std::error_code absent;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task", absent)) {
+    nanoseconds += number_in(kernel_field(thread.path() / "schedstat"), 1).value_or(0);
+  }
+  return nanoseconds / 1e9;
+}
+
+
+}  // namespace ortprof

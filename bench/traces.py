@@ -12,6 +12,7 @@ import workloads
 from timing import DATA, ORTPROF, cached, command, header, medians, peak_megabytes, row
 
 RUNS_FOR_A_MILLION = 10_200
+FEEDS = {"x": np.ones(4, np.float32)}
 PANDAS = (
     "import json, sys, pandas; events = pandas.json_normalize(json.load(open(sys.argv[1])));"
     "print(events[events.cat == 'Node'].groupby('args.op_name').dur.sum())"
@@ -33,6 +34,10 @@ def report(*words: object) -> Callable[[], object]:
 
 def plain() -> Path:
     return workloads.transformer_trace("plain", RUNS_FOR_A_MILLION)
+
+
+def wide() -> Path:
+    return workloads.record("wide", workloads.trivial(50_000), [FEEDS] * 10)
 
 
 def against_duckdb() -> None:
@@ -67,28 +72,31 @@ def against_pandas() -> None:
     print(f"\nA pandas script takes {theirs:.1f} s, {theirs / ours:.0f} times as long.")
 
 
-def other_work() -> None:
-    source = plain()
-    data = source.read_bytes()
-    damaged = cached(
-        "damaged.json", lambda path: path.write_bytes(data.replace(b'000,"ph"', b'000,ph"')[:-999])
-    )
+def other_work(title: str, source: Path) -> None:
+    def damage(path: Path) -> None:
+        path.write_bytes(source.read_bytes().replace(b'0000,"ph"', b'0000,ph"', 3)[:-999])
+
     jobs = {"the plain table": report(source)}
     jobs |= {
         f"--by {keys}": report(source, "--by", keys) for keys in ("node", "shape", "module", "run", "op,run")
     }
+    jobs["--by node as JSON"] = report(source, "--by", "node", "--format", "json")
+    jobs["--by node as CSV"] = report(source, "--by", "node", "--csv")
+    jobs["--by run as CSV"] = report(source, "--by", "run", "--csv")
     jobs |= {
         f"-o x.{end}": report(source, "-o", DATA / f"x.{end}")
-        for end in ("json", "html", "png", "trace.json")
+        for end in ("json", "html", "png", "svg", "runs.csv", "trace.json")
     }
-    jobs["damaged in 1,000 places, and cut"] = report(damaged)
+    jobs["the saved profile"] = report(DATA / "x.trace.json")
+    jobs["damaged and cut"] = report(cached(f"damaged-{source.name}", damage))
     jobs["diff of two"] = command(ORTPROF, "diff", source, source)
+    jobs["diff by node"] = command(ORTPROF, "diff", source, source, "--by", "node")
     for tool in ("gzip", "zstd"):
         packed = workloads.compressed(source, tool)
         jobs[tool] = report(packed)
         jobs[f"{tool} -d alone"] = command(tool, "-dc", packed)
     times = medians(jobs)
-    header("Other work on the first of those", "Work", "s", "Against the plain table")
+    header(title, "Work", "s", "Against the plain table")
     for name, seconds in times.items():
         row(name, seconds, seconds / times["the plain table"])
 
@@ -101,14 +109,13 @@ def other_sizes() -> None:
         for number in range(1000):
             shutil.copy(workloads.transformer_trace("tiny", 3), folder / f"{number}.json")
 
-    feeds = {"x": np.ones(4, np.float32)}
     header("Other sizes", "Trace", "s", "Peak MB")
     for name, trace in {
         f"{small.stat().st_size / 1e6:.1f} MB": small,
         "1,000 files of 3 runs": cached("many", copy_many),
-        "50,000 nodes, 10 runs": workloads.record("wide", workloads.trivial(50_000), [feeds] * 10),
+        "50,000 nodes, 10 runs": wide(),
         "a million runs of 3 nodes": workloads.repeated(
-            "runs.json", workloads.record("few", workloads.trivial(3), [feeds] * 100_000), 10
+            "runs.json", workloads.record("few", workloads.trivial(3), [FEEDS] * 100_000), 10
         ),
         "ten million events": workloads.repeated("huge.json", plain(), 10),
     }.items():
@@ -118,5 +125,6 @@ def other_sizes() -> None:
 def main() -> None:
     against_duckdb()
     against_pandas()
-    other_work()
+    other_work("Other work on the first of those", plain())
+    other_work("Other work on 50,000 nodes", wide())
     other_sizes()

@@ -19,7 +19,7 @@ install(TARGETS ortprof EXPORT ortprofTargets DESTINATION lib INCLUDES DESTINATI
 install(EXPORT ortprofTargets NAMESPACE ortprof:: DESTINATION lib/cmake/ortprof)
 configure_package_config_file(cmake/ortprofConfig.cmake.in ortprofConfig.cmake
                               INSTALL_DESTINATION lib/cmake/ortprof)
-write_basic_package_version_file(ortprofConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(ortprofConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/ortprofConfig.cmake ${PROJECT_BINARY_DIR}/ortprofConfigVersion.cmake
         DESTINATION lib/cmake/ortprof)
 

@@ -37,6 +37,8 @@ class EventEncoder {
   /// Takes the `changed` args from `pattern`.
   void update(const EventPattern& pattern, ArgSet changed, EncodedEvent& encoded);
 
+  size_t labels_met() const { return labels_.size(); }
+
  private:
   struct KnownLabel {
     uint32_t id;

@@ -47,11 +47,13 @@ size_t EventParser::scan_one(std::string_view text, bool ends_cleanly, std::vect
   return is_read ? extent.length : 0;
 }
 
-bool EventParser::remember(std::string_view text, bool ends_cleanly, const EncodedEvent& encoded) {
+bool EventParser::remember(std::string_view text, bool ends_cleanly, const EncodedEvent& encoded,
+                           bool is_first) {
   const uint64_t key = uint64_t{encoded.event.label} << 32 | encoded.event.thread;
   const auto found = known_by_key_.find(key);
   const bool is_new = found == known_by_key_.end();
-  if (is_new && bytes_left_ <= 0) {
+  // Only when an event comes again is it known to repeat, and how many others do.
+  if (is_new && (is_first || bytes_left_ <= 0 || encoder_.labels_met() > most_labels_)) {
     last_ = nullptr;
     return false;
   }
@@ -92,7 +94,7 @@ std::string_view EventParser::take_repeats(std::string_view text, bool ends_clea
 
 std::string_view EventParser::parse(std::string_view text, bool ends_cleanly, EventBatch& batch) {
   text = skip_separators(text);
-  balance_ = Balance(is_in_ort_layout(text), expects_repeats_);
+  balance_ = Balance(is_in_ort_layout(text), most_labels_ > 0);
   bool may_go_in_bulk = true;
   while ((text = take_repeats(skip_separators(text), ends_cleanly, batch)).starts_with('{')) {
     if (!balance_.is_positive() && may_go_in_bulk && !is_in_ort_layout(text)) {
@@ -106,8 +108,10 @@ std::string_view EventParser::parse(std::string_view text, bool ends_cleanly, Ev
     RawEvent raw;
     const size_t length = scan_one(text, ends_cleanly, restart_args(batch), raw);
     if (length == 0) break;
+    const size_t labels_before = encoder_.labels_met();
     const EncodedEvent encoded = add(raw, batch);
-    if (balance_.is_positive() && !remember(text, ends_cleanly, encoded)) balance_.add_surprise();
+    const bool is_first = encoder_.labels_met() > labels_before;
+    if (balance_.is_positive() && !remember(text, ends_cleanly, encoded, is_first)) balance_.add_surprise();
     text.remove_prefix(length);
   }
   last_ = nullptr;

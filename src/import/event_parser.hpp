@@ -16,7 +16,7 @@ class EventParser {
   EventParser(Dictionary& dictionary, bool keep_args, size_t pattern_bytes)
       : encoder_(dictionary),
         keep_args_(keep_args),
-        expects_repeats_(!keep_args && pattern_bytes > 0),
+        most_labels_(keep_args ? 0 : pattern_bytes / sizeof(Known)),
         bytes_left_(static_cast<ptrdiff_t>(pattern_bytes)) {}
 
   /// Reads the events, and the commas and blanks around them, that `text` starts with. Returns the
@@ -54,12 +54,12 @@ class EventParser {
   size_t scan_one(std::string_view text, bool ends_cleanly, std::vector<RawArg>* args, RawEvent& raw);
   EncodedEvent add(const RawEvent& raw, EventBatch& batch);
   /// Returns whether the event is new, and now known.
-  bool remember(std::string_view text, bool ends_cleanly, const EncodedEvent& encoded);
+  bool remember(std::string_view text, bool ends_cleanly, const EncodedEvent& encoded, bool is_first);
   std::vector<RawArg>* restart_args(EventBatch& batch) const;
 
   EventEncoder encoder_;
   bool keep_args_;
-  bool expects_repeats_;
+  size_t most_labels_;  ///< with more, too few of them would fit
   JsonEventScanner json_;
   ptrdiff_t bytes_left_;
   std::deque<Known> known_;

@@ -3,8 +3,8 @@
 #include "bindings.hpp"
 #include "ortprof/import/read_trace.hpp"
 #include "ortprof/profile/merge.hpp"
-#include "ortprof/profile/serial.hpp"
 #include "ortprof/profile/run_selection.hpp"
+#include "ortprof/profile/serial.hpp"
 
 namespace ortprof {
 namespace {

@@ -5,8 +5,8 @@
 #include <cstddef>
 
 #include "bindings.hpp"
-#include "ortprof/base/error.hpp"
 #include "ortprof/base/environment.hpp"
+#include "ortprof/base/error.hpp"
 
 /// Stands in for ORT's own type, which pybind11 looks up by name.
 struct OrtRunOptions {};

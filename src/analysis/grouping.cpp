@@ -179,8 +179,7 @@ class Grouper {
   Grouping finish() {
     for (size_t row = 0; row < rows_.size(); ++row) finish_row(rows_[row], sums_[row]);
     sort_rows();
-    for (double running = 0; Row& row : rows_)
-      row.running_share = running += totals_.share_of(row);
+    for (double running = 0; Row& row : rows_) row.running_share = running += totals_.share_of(row);
     const double runs = std::max(totals_.runs, 1U);
     for (double* sum :
          {&totals_.nodes_us, &totals_.outside_us, &totals_.calls_per_run, &totals_.device_outside_us})

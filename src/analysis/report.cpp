@@ -63,7 +63,8 @@ std::vector<double> counted_latencies(const Profile& profile) {
   std::vector<double> latencies;
   latencies.reserve(profile.timed_runs());
   for (size_t number = 0; number < profile.timed_runs(); ++number) {
-    if (const Run run = profile.timed_run(number); run.role == RunRole::kCounted) latencies.push_back(run.duration_us);
+    if (const Run run = profile.timed_run(number); run.role == RunRole::kCounted)
+      latencies.push_back(run.duration_us);
   }
   return latencies;
 }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ortprof/experiment/verify.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/experiment/verify.hpp"
 #include "ortprof/import/read_trace.hpp"
 #include "ortprof/record/input_options.hpp"
 #include "ortprof/record/measure.hpp"

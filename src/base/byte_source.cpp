@@ -13,8 +13,8 @@
 #include <utility>
 
 #include "ortprof/base/error.hpp"
-#include "ortprof/base/watcher.hpp"
 #include "ortprof/base/transfer.hpp"
+#include "ortprof/base/watcher.hpp"
 
 namespace ortprof {
 namespace {

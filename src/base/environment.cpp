@@ -2,7 +2,9 @@
 
 #include <dlfcn.h>
 #include <sys/ioctl.h>
+
 #include <cstdlib>
+
 #include "ortprof/base/error.hpp"
 
 namespace ortprof {
@@ -26,6 +28,5 @@ std::optional<int> terminal_width(int descriptor) {
   if (::ioctl(descriptor, TIOCGWINSZ, &size) != 0) return std::nullopt;
   return size.ws_col > 0 ? size.ws_col : 80;
 }
-
 
 }  // namespace ortprof

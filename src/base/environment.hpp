@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+
 #include "ortprof/base/files.hpp"
 
 namespace ortprof {
@@ -15,6 +16,5 @@ void* load_symbol(const Path& library, const char* name);
 
 /// The width of the terminal on a descriptor, if it is one.
 std::optional<int> terminal_width(int descriptor);
-
 
 }  // namespace ortprof

@@ -12,8 +12,8 @@
 #include <utility>
 
 #include "ortprof/base/encoding.hpp"
-#include "ortprof/base/error.hpp"
 #include "ortprof/base/environment.hpp"
+#include "ortprof/base/error.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/transfer.hpp"
 
@@ -22,7 +22,9 @@ namespace fs = std::filesystem;
 namespace {
 
 bool write_all(const Descriptor& file, std::string_view bytes) {
-  return transfer_all(bytes.size(), [&](size_t done) { return ::write(file.get(), bytes.data() + done, bytes.size() - done); });
+  return transfer_all(bytes.size(), [&](size_t done) {
+    return ::write(file.get(), bytes.data() + done, bytes.size() - done);
+  });
 }
 
 /// A rename would replace a link itself, not the file that it names.

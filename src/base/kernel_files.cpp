@@ -1,6 +1,7 @@
 #include "ortprof/base/kernel_files.hpp"
 
 #include <fstream>
+
 #include "ortprof/base/text.hpp"
 
 namespace ortprof {
@@ -21,6 +22,5 @@ std::optional<double> number_in(const std::string& text, size_t word) {
 uint64_t kernel_bytes(const Path& file, std::string_view key) {
   return static_cast<uint64_t>(number_in(kernel_field(file, key)).value_or(0)) * 1024;
 }
-
 
 }  // namespace ortprof

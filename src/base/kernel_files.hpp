@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+
 #include "ortprof/base/files.hpp"
 
 namespace ortprof {

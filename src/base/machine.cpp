@@ -10,8 +10,8 @@
 #include <cmath>
 #include <set>
 #include <vector>
-#include "ortprof/base/kernel_files.hpp"
 
+#include "ortprof/base/kernel_files.hpp"
 
 namespace ortprof {
 namespace {
@@ -65,7 +65,8 @@ Machine describe_machine() {
   machine.system = fmt::format("{} {}", kernel.sysname, kernel.machine);
   std::set<std::string> cores;
   for (int cpu = 0; cpu < machine.logical_cores; ++cpu) {
-    cores.insert(kernel_field(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu)));
+    cores.insert(
+        kernel_field(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu)));
   }
   machine.physical_cores = cores.contains("") ? machine.logical_cores : static_cast<int>(cores.size());
   machine.memory_bytes = kernel_bytes("/proc/meminfo", "MemTotal");

@@ -1,8 +1,10 @@
 #include "ortprof/base/resource_use.hpp"
 
 #include <sys/resource.h>
+
 #include <algorithm>
 #include <ctime>
+
 #include "ortprof/base/kernel_files.hpp"
 #include "ortprof/base/machine.hpp"
 
@@ -27,7 +29,9 @@ ResourceUse resource_use() {
   return {kernel_bytes("/proc/self/status", "VmRSS"), kernel_bytes("/proc/self/status", "VmHWM")};
 }
 
-int thread_count() { return static_cast<int>(number_in(kernel_field("/proc/self/status", "Threads")).value_or(1)); }
+int thread_count() {
+  return static_cast<int>(number_in(kernel_field("/proc/self/status", "Threads")).value_or(1));
+}
 
 double seconds_waiting_for_a_core() {
   double nanoseconds = 0;
@@ -37,6 +41,5 @@ double seconds_waiting_for_a_core() {
   }
   return nanoseconds / 1e9;
 }
-
 
 }  // namespace ortprof

@@ -19,5 +19,4 @@ int thread_count();
 /// Time that this process's threads were ready to run but had no core.
 double seconds_waiting_for_a_core();
 
-
 }  // namespace ortprof

@@ -1,5 +1,6 @@
 #include "ortprof/base/text.hpp"
 
+#include <boost/algorithm/string.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <utf8proc.h>
@@ -8,7 +9,6 @@
 #include <numeric>
 
 #include "ortprof/base/units.hpp"
-#include <boost/algorithm/string.hpp>
 
 namespace ortprof {
 namespace {

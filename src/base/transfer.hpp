@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sys/types.h>
+
 #include <cerrno>
 #include <cstddef>
 
@@ -19,6 +20,8 @@ ssize_t transfer(size_t size, const auto& step) {
   return static_cast<ssize_t>(done);
 }
 
-bool transfer_all(size_t size, const auto& step) { return transfer(size, step) == static_cast<ssize_t>(size); }
+bool transfer_all(size_t size, const auto& step) {
+  return transfer(size, step) == static_cast<ssize_t>(size);
+}
 
 }  // namespace ortprof

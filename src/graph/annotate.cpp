@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "ortprof/base/text.hpp"
+#include "ortprof/graph/denormal_scan.hpp"
 #include "ortprof/graph/mapping/source_map.hpp"
 #include "ortprof/graph/node_cost.hpp"
-#include "ortprof/graph/denormal_scan.hpp"
 #include "ortprof/profile/ort_names.hpp"
 
 namespace ortprof {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string_view>
+
 #include "ortprof/graph/graph_index.hpp"
 
 namespace ortprof {

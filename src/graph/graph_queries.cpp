@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+
 #include "ortprof/graph/tensors/tensor_proto.hpp"
 
 namespace ortprof {
@@ -38,6 +39,5 @@ std::vector<std::string> inputs_reaching(const GraphIndex& graph, std::string_vi
   }
   return inputs;
 }
-
 
 }  // namespace ortprof

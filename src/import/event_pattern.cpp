@@ -210,7 +210,8 @@ void EventPattern::learn(std::string_view text, const RawEvent& event, std::span
     in.at += fixed.size;
     if (fixed.then == Gap::kEnd) break;
     if (fixed.then == Gap::kArgs) {
-      if ((in.at = match_args(in.at, in.end)) == nullptr) return {};
+      in.at = match_args(in.at, in.end);
+      if (in.at == nullptr) return {};
     } else if (fixed.then == Gap::kStart ? !in.take_number(start_us) : !in.take_number(duration_us)) {
       return {};
     }

@@ -6,8 +6,8 @@
 #include <deque>
 #include <memory>
 
-#include "ortprof/base/ordered_pipeline.hpp"
 #include "ortprof/base/machine.hpp"
+#include "ortprof/base/ordered_pipeline.hpp"
 #include "ortprof/base/watcher.hpp"
 #include "ortprof/import/json_text.hpp"
 

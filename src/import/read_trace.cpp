@@ -32,7 +32,8 @@ std::vector<ListedFile> list_files(std::span<const Path> paths) {
   std::vector<ListedFile> files;
   for (const Path& path : paths) {
     const bool is_file = !is_folder(path);
-    for (const Path& file : is_file ? std::vector{path} : traces_in_folder(path)) files.push_back({file, is_file});
+    for (const Path& file : is_file ? std::vector{path} : traces_in_folder(path))
+      files.push_back({file, is_file});
   }
   return files;
 }
@@ -57,7 +58,9 @@ std::vector<Path> trace_files(const Path& path) {
 std::vector<Path> traces_in_folder(const Path& folder) {
   std::vector<Path> files = trace_files(folder);
   if (!files.empty()) return files;
-  fail("{} is a folder with no trace in it (no .json, .jsonl, .gz or .zst file). Name a trace, or its folder.", folder.string());
+  fail(
+      "{} is a folder with no trace in it (no .json, .jsonl, .gz or .zst file). Name a trace, or its folder.",
+      folder.string());
 }
 
 Profile read_trace(ByteSource& source, const std::string& name, const ReadOptions& options) {

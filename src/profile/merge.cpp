@@ -151,7 +151,8 @@ void ProfileMerger::add(Profile part) {
 }
 
 Profile ProfileMerger::finish() && {
-  if (parts_ == 0 && !skipped_.empty()) fail("no file in the folder is a trace with a run. {}", skipped_.front());
+  if (parts_ == 0 && !skipped_.empty())
+    fail("no file in the folder is a trace with a run. {}", skipped_.front());
   for (const std::string& reason : skipped_) whole_.notes.push_back({"skipped-file", "Skipped " + reason});
   return std::move(whole_);
 }

@@ -13,7 +13,9 @@ bool is_control_flow(std::string_view op) { return is_one_of(op, {"If", "Loop", 
 
 bool is_layout_or_copy(std::string_view op) { return op.starts_with("Reorder") || op.starts_with("Memcpy"); }
 
-bool is_inserted_cast(std::string_view node_name) { return contains_any(node_name, {kCastPrefix, "InsertedCast"}); }
+bool is_inserted_cast(std::string_view node_name) {
+  return contains_any(node_name, {kCastPrefix, "InsertedCast"});
+}
 
 std::string_view before_inserted_cast(std::string_view tensor_name) {
   return tensor_name.starts_with(kCastPrefix) ? tensor_name.substr(kCastPrefix.size()) : tensor_name;
@@ -26,6 +28,8 @@ std::string_view without_token(std::string_view name) {
              : name;
 }
 
-std::string name_of_unnamed(std::string_view op, uint32_t index) { return std::string(op) + "_" + std::to_string(index); }
+std::string name_of_unnamed(std::string_view op, uint32_t index) {
+  return std::string(op) + "_" + std::to_string(index);
+}
 
 }  // namespace ortprof

@@ -6,9 +6,9 @@
 
 #include "ortprof/base/encoding.hpp"
 #include "ortprof/base/error.hpp"
+#include "ortprof/base/machine.hpp"
 #include "ortprof/profile/json_fields.hpp"
 #include "ortprof/profile/validate.hpp"
-#include "ortprof/base/machine.hpp"
 
 namespace ortprof {
 

@@ -5,9 +5,9 @@
 
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/interner.hpp"
+#include "ortprof/base/machine.hpp"
 #include "ortprof/base/watcher.hpp"
 #include "ortprof/profile/provider.hpp"
-#include "ortprof/base/machine.hpp"
 
 namespace ortprof {
 namespace {

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "ortprof/base/error.hpp"
+#include "ortprof/base/machine.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/stats/summary.hpp"
-#include "ortprof/base/machine.hpp"
 
 namespace ortprof {
 namespace {

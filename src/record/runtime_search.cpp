@@ -6,9 +6,9 @@
 #include <functional>
 #include <set>
 
+#include "ortprof/base/environment.hpp"
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/process.hpp"
-#include "ortprof/base/environment.hpp"
 #include "ortprof/base/text.hpp"
 
 namespace ortprof {

@@ -33,7 +33,9 @@ void add_runs(const Report& report, const std::string& prefix, std::string& csv)
   for (size_t number = 0; number < report.profile->timed_runs(); ++number) {
     const Run run = report.profile->timed_run(number);
     fmt::format_to(std::back_inserter(csv), "{}{},{:.3f},{}\n", prefix, number, run.duration_us,
-                   run.role == RunRole::kCounted ? "counted" : run.role == RunRole::kWarmup ? "warmup" : "skipped");
+                   run.role == RunRole::kCounted  ? "counted"
+                   : run.role == RunRole::kWarmup ? "warmup"
+                                                  : "skipped");
   }
 }
 

@@ -19,8 +19,7 @@ double square(double value) { return value * value; }
 }  // namespace
 
 Interval Estimate::interval() const {
-  const double margin =
-      boost::math::quantile(StudentT(degrees_of_freedom), 0.975) * standard_error;
+  const double margin = boost::math::quantile(StudentT(degrees_of_freedom), 0.975) * standard_error;
   return {value - margin, value + margin};
 }
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "ortprof/base/error.hpp"
-#include "ortprof/base/stopwatch.hpp"
 #include "ortprof/base/machine.hpp"
 #include "ortprof/base/resource_use.hpp"
+#include "ortprof/base/stopwatch.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/watcher.hpp"
 #include "ortprof/graph/inputs/input_files.hpp"

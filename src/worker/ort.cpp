@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ortprof/base/error.hpp"
 #include "ortprof/base/environment.hpp"
+#include "ortprof/base/error.hpp"
 #include "ortprof/base/text.hpp"
 
 namespace ortprof {

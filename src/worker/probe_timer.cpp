@@ -6,11 +6,11 @@
 #include "ortprof/graph/annotate.hpp"
 #include "ortprof/graph/model_file.hpp"
 #include "ortprof/graph/probes.hpp"
+#include "ortprof/profile/ort_names.hpp"
 #include "ortprof/profile/provider.hpp"
 #include "ortprof/worker/node_timer.hpp"
 #include "ortprof/worker/probe_log.hpp"
 #include "ortprof/worker/providers.hpp"
-#include "ortprof/profile/ort_names.hpp"
 
 namespace ortprof {
 namespace {

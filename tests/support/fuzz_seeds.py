@@ -18,6 +18,7 @@ DETAILS = {
 }
 SEEDS = {
     "details": traces.steady([("a", "Softmax", 5, DETAILS), ("b", "MatMul", 7, DETAILS)], runs=2),
+    "repeats": traces.steady([("a", "Softmax", 5, DETAILS)], runs=8),
     "names": traces.steady([(name, "Relu", 1) for name in ODD_NAMES], runs=1),
     "cuda": traces.cuda(runs=2),
     "webgpu": [*traces.steady([("a", "Add", 5)]), traces.event("Api", "a&Add&Add", 1, 3, -1)],

@@ -1,7 +1,8 @@
 #include "ortprof/analysis/diff/node_matching.hpp"
 
-#include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
+
+#include <algorithm>
 
 #include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
@@ -23,7 +24,7 @@ class Matcher {
   Matcher(const Profile& a, const Profile& b)
       : sides_{&a, &b},
         matched_(a.nodes.size() + b.nodes.size()),
- joined_(matched_.size()),
+        joined_(matched_.size()),
         shapes_(matched_.size(), kNone) {
     is_one_model_ = a.measurement && b.measurement && a.measurement->model == b.measurement->model;
     for (const size_t side : {0, 1}) {
@@ -51,7 +52,8 @@ class Matcher {
     pair_up(true, [&](uint32_t id) { return node(id).op; });
 
     std::array<std::vector<uint32_t>, 2> groups;
-    for (uint32_t id = 0; id < matched_.size(); ++id) groups[side_of(id)].push_back(static_cast<uint32_t>(joined_.find_set(id)));
+    for (uint32_t id = 0; id < matched_.size(); ++id)
+      groups[side_of(id)].push_back(static_cast<uint32_t>(joined_.find_set(id)));
     return groups;
   }
 

@@ -67,8 +67,7 @@ std::vector<Branch> module_tree(const Report& report) {
     const std::string module = key_of(*report.profile, Key::kModule, kDeepest, row.node, row.shapes, kNone);
     tree.add(tree.find_module(module), {.node = row.node, .total_us = us});
   }
-  if (const double outside_us = totals.time_of(outside_row(totals, {}));
-      outside_us > 0)
+  if (const double outside_us = totals.time_of(outside_row(totals, {})); outside_us > 0)
     tree.add(0, {.name = std::string(kOutsideName), .total_us = outside_us});
   place(tree.branches);
   return std::move(tree.branches);

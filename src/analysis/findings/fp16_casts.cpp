@@ -5,8 +5,7 @@ namespace ortprof {
 
 std::optional<Finding> rules::fp16_casts(const Evidence& evidence) {
   const Suspects casts = evidence.select([](const Node& node, const Row&) {
-    return node.op == "Cast" && is_cpu(node) &&
-           is_inserted_cast(node.name);
+    return node.op == "Cast" && is_cpu(node) && is_inserted_cast(node.name);
   });
   if (casts.share < 0.005) return std::nullopt;
   Finding finding = casts.finding(fmt::format("The CPU has no float16 kernel for some nodes, so ORT added "

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "ortprof/base/error.hpp"
-#include "ortprof/stats/summary.hpp"
 #include "ortprof/base/units.hpp"
+#include "ortprof/stats/summary.hpp"
 
 namespace ortprof {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "ortprof/base/stopwatch.hpp"
 #include "ortprof/experiment/tune/goal.hpp"
 #include "ortprof/experiment/tune/search_space.hpp"
-#include "ortprof/base/stopwatch.hpp"
 
 namespace ortprof {
 

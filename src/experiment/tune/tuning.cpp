@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "ortprof/analysis/timing_notes.hpp"
-#include "ortprof/experiment/tune/search.hpp"
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/watcher.hpp"
+#include "ortprof/experiment/tune/search.hpp"
 #include "ortprof/record/input_options.hpp"
 #include "ortprof/record/measure.hpp"
 
@@ -106,8 +106,9 @@ void confirm(Tuning& tuning, const Subject& baseline, const Search& search, cons
   choose(tuning, search.best.options);
   std::tie(tuning.improved, tuning.speedup, tuning.speedup_interval, tuning.best_value) =
       std::tuple(true, gain.value, gain.interval, gain.a);
-  tuning.sentence = fmt::format("The best settings cut the {} from {} to {}, {}.", goal.quantity,
-                                format_in_unit(gain.b, goal.unit), format_in_unit(gain.a, goal.unit), figures);
+  tuning.sentence =
+      fmt::format("The best settings cut the {} from {} to {}, {}.", goal.quantity,
+                  format_in_unit(gain.b, goal.unit), format_in_unit(gain.a, goal.unit), figures);
 }
 
 void accept_unconfirmed(Tuning& tuning, const Search& search) {

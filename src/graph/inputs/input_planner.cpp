@@ -7,9 +7,9 @@
 
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/graph/graph_queries.hpp"
 #include "ortprof/graph/inputs/input_files.hpp"
 #include "ortprof/graph/inputs/input_values.hpp"
-#include "ortprof/graph/graph_queries.hpp"
 
 namespace ortprof {
 namespace {

@@ -3,9 +3,10 @@
 // anchors are what it computes.
 #include "ortprof/graph/mapping/source_map.hpp"
 
+#include <boost/pending/disjoint_sets.hpp>
+
 #include <algorithm>
 #include <map>
-#include <boost/pending/disjoint_sets.hpp>
 #include <ranges>
 
 #include "ortprof/base/text.hpp"
@@ -79,8 +80,7 @@ class Mapper {
   void anchor_graph(uint32_t graph) {
     const uint32_t scope = scopes_[graph] = find_scope(graph);
     for (const auto& [name, tensor] : optimised_.graphs[graph].tensors) {
-      anchor(tensor,
-             source_.index.find_tensor(scope, before_inserted_cast(name)));
+      anchor(tensor, source_.index.find_tensor(scope, before_inserted_cast(name)));
     }
     const std::vector<uint32_t>& nodes = optimised_.graphs[graph].nodes;
     for (const uint32_t id : nodes | std::views::reverse) {
@@ -160,7 +160,8 @@ class Mapper {
       }
     }
     std::map<uint32_t, std::vector<uint32_t>> groups;
-    for (uint32_t id = 0; id < optimised_.nodes.size(); ++id) groups[static_cast<uint32_t>(joined.find_set(id))].push_back(id);
+    for (uint32_t id = 0; id < optimised_.nodes.size(); ++id)
+      groups[static_cast<uint32_t>(joined.find_set(id))].push_back(id);
     return groups;
   }
 

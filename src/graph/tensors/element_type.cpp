@@ -1,5 +1,7 @@
 #include "ortprof/graph/tensors/element_type.hpp"
 
+#include <onnx/onnx_pb.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -7,7 +9,6 @@
 #include <cstring>
 
 #include "ortprof/base/error.hpp"
-#include <onnx/onnx_pb.h>
 
 namespace ortprof {
 namespace {
@@ -104,7 +105,8 @@ double ElementType::highest() const {
 double ElementType::bytes_for(double elements) const { return std::ceil(elements * bits / 8); }
 
 double ElementType::read(const char* data, size_t index) const {
-  if (family == kComplex) return element_type(bits == 64 ? Proto::FLOAT : Proto::DOUBLE).read(data, 2 * index);
+  if (family == kComplex)
+    return element_type(bits == 64 ? Proto::FLOAT : Proto::DOUBLE).read(data, 2 * index);
   const size_t first_bit = index * static_cast<size_t>(bits);
   uint64_t pattern = 0;
   std::memcpy(&pattern, data + first_bit / 8, static_cast<size_t>(bits + 7) / 8);
@@ -115,7 +117,8 @@ double ElementType::read(const char* data, size_t index) const {
 }
 
 void ElementType::write(char* data, size_t index, double value) const {
-  if (family == kComplex) return element_type(bits == 64 ? Proto::FLOAT : Proto::DOUBLE).write(data, 2 * index, value);
+  if (family == kComplex)
+    return element_type(bits == 64 ? Proto::FLOAT : Proto::DOUBLE).write(data, 2 * index, value);
   const double whole = std::isnan(value) ? 0 : std::clamp(value, lowest(), highest());
   const uint64_t pattern = family == kFloat    ? encode_float(*this, value)
                            : family == kSigned ? static_cast<uint64_t>(static_cast<int64_t>(whole))

@@ -5,7 +5,6 @@
 #include "ortprof/report/chart/bars.hpp"
 #include "ortprof/report/chart/charts.hpp"
 #include "ortprof/report/wording.hpp"
-#include "ortprof/report/wording.hpp"
 
 namespace ortprof {
 namespace {

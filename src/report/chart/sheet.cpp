@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ortprof/stats/round_step.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/units.hpp"
+#include "ortprof/stats/round_step.hpp"
 
 namespace ortprof {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "ortprof/base/text.hpp"
 #include "ortprof/report/chart/drawing.hpp"
 #include "ortprof/report/chart/font.hpp"
-#include "ortprof/base/text.hpp"
 
 namespace ortprof {
 namespace {

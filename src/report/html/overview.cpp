@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
+#include "ortprof/base/machine.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/units.hpp"
+#include "ortprof/experiment/tune/goal.hpp"
 #include "ortprof/report/document/documents.hpp"
 #include "ortprof/report/html/markup.hpp"
 #include "ortprof/report/wording.hpp"
-#include "ortprof/base/machine.hpp"
-#include "ortprof/experiment/tune/goal.hpp"
 
 namespace ortprof {
 namespace {
@@ -115,11 +115,10 @@ std::string top_rows_card(const Report& report) {
   const auto add = [&](const Row& row, const std::string& name, Tone tone) {
     const double share = totals.share_of(row);
     largest = std::max(largest, share);
-    table.lines.push_back(
-        {{name, format_time(totals.time_of(row)), format_share(share),
-          row.calls_per_run > 0 ? format_count(row.calls_per_run) : ""},
-         share,
-         tone});
+    table.lines.push_back({{name, format_time(totals.time_of(row)), format_share(share),
+                            row.calls_per_run > 0 ? format_count(row.calls_per_run) : ""},
+                           share,
+                           tone});
   };
   for (const Row& row : shown.rows) add(row, row_name(*report.profile, view, row), Tone::kPlain);
   for (const auto& [name, row] : sum_rows(shown, totals, view)) add(row, name, Tone::kQuiet);

@@ -79,7 +79,8 @@ Report run(const RunOptions& options, const View& view) {
 
 Sweep sweep(const RunOptions& options, const View& view) {
   if (!options.save_trace.empty() || !options.save_optimized.empty() || options.runs == 0U) {
-    fail<UsageError>("--save-trace, --save-optimized and --runs 0 need one size, not a sweep.");
+    fail<UsageError>(
+        "--save-trace, --save-optimized and --runs 0 do not work in a sweep. Give each option one value.");
   }
   Sweep result;
   std::vector<SweepPoint> points = sweep_points(options);

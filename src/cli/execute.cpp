@@ -22,7 +22,7 @@ void check_outputs(const Command& command, bool has_one_profile) {
       fail<UsageError>("{}: {} has no output of that form.", file.string(), command.name);
     }
     if (format == Format::kSavedProfile && !has_one_profile)
-      fail<UsageError>("{}: only report, diff and a run of one size save a profile.", file.string());
+      fail<UsageError>("{}: only report, diff and a run with no sweep save a profile.", file.string());
   }
   std::vector<Path> written;
   std::vector<Path> all = command.outputs;

@@ -34,8 +34,10 @@ RunOptions side_of(RunOptions common, const std::string& flag, const std::string
   try {
     app.parse(words);
   } catch (const CLI::ParseError& error) {
-    fail<UsageError>("{} \"{}\": {}. A value with a space needs quotes of its own.", flag, trim(words),
-                     without_suffix(error.what(), "."));
+    const std::vector<std::string> stray = app.remaining();
+    const bool may_be_split = !stray.empty() && !stray.front().starts_with('-');
+    fail<UsageError>("{} \"{}\": {}.{}", flag, trim(words), without_suffix(error.what(), "."),
+                     may_be_split ? " A value with a space needs quotes of its own." : "");
   }
   if (common.session.providers.empty()) common.session.providers = common_providers;
   return common;

@@ -1,6 +1,7 @@
 #include "ortprof/import/event_pattern.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
@@ -36,19 +37,27 @@ template <size_t kCount>
   return agreed == kStretch && std::memcmp(at + kStretch, known + kStretch, size - kStretch) == 0;
 }
 
-/// The end of the first `closing` that lies between `at` and `end`, or null.
+/// The end of the first `closing` that lies between `at` and `end`. Null if there is none, or if a byte
+/// before it is not plain text.
 const char* find_end(const char* at, const char* end, std::string_view closing) {
   const size_t last = closing.size() - 1;
   const auto may_start = [&](const char* next) {
-    return (load(next) == Bytes(closing.front())) & (load(next + last) == Bytes(closing.back()));
+    return ((load(next) == Bytes(closing.front())) & (load(next + last) == Bytes(closing.back()))) |
+           (load(next) < Bytes('\t'));
   };
   for (; at + last < end; at += kStretch) {
     for (uint64_t places = find_all<kStretch>(at, may_start); places != 0; places &= places - 1) {
       const char* place = at + std::countr_zero(places);
+      if (static_cast<int8_t>(*place) < '\t') return nullptr;
       if (has_at(place, end, closing.data(), closing.size())) return place + closing.size();
     }
   }
   return nullptr;
+}
+
+bool differ_only_in_digits(std::string_view a, std::string_view b) {
+  const auto is_not_digit = [](char byte) { return byte < '0' || byte > '9'; };
+  return std::ranges::equal(a | std::views::filter(is_not_digit), b | std::views::filter(is_not_digit));
 }
 
 uint64_t word_at(const char* at) {
@@ -118,10 +127,12 @@ bool EventPattern::learn_args(std::span<const RawArg> args) {
     if ((at++ > 0 && between(at - 1) != separator) || value_offset >= kStretch) return false;
     const size_t slot = slot_of(word_at(arg.key.data() + word_offset_));
     const Arg known = arg_in_slot_[slot] = kArgKeys.find(arg.key);
-    slot_of_arg_[static_cast<size_t>(known)] = static_cast<uint8_t>(slot);
+    // Of two keys with one meaning the later counts, and their order changes.
+    const uint8_t earlier =
+        std::exchange(slot_of_arg_[static_cast<size_t>(known)], static_cast<uint8_t>(slot));
+    if (earlier != kNoSlot && known != Arg::kOther) return false;
     const size_t closing_size = closing_size_of(arg);
     const bool may_change = (set_of(known) & kNamingArgs) == 0 && closing_size < kStretch;
-    // A value may grow, but never by enough to swallow the header of another event.
     const size_t room = may_change ? std::min<size_t>(8 + arg.value.size() / 4, 64) : 0;
     const size_t size = separator.size() + text.size();
     sizes_[slot] = static_cast<uint16_t>(size);
@@ -168,6 +179,11 @@ void EventPattern::learn(std::string_view text, const RawEvent& event, std::span
                                    {known + sizes_[slot] - member.closing_size, member.closing_size});
   if (value_end == nullptr || value_end[-2] == '\\') return false;
   const auto size = static_cast<uint16_t>(value_end - at);
+  // Damage could pass for another list. The pool's statistics are too long to check, and no time rests on
+  // them.
+  const bool is_list = known[opened - 1] != '"' && arg_in_slot_[slot] != Arg::kPool;
+  if (is_list && !differ_only_in_digits({known + opened, known + sizes_[slot]}, {at + opened, value_end}))
+    return false;
   std::memcpy(known + opened, at + opened, size - opened);
   args_size_ = args_size_ + size - std::exchange(sizes_[slot], size);
   changes_.args |= set_of(arg_in_slot_[slot]);

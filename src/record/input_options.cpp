@@ -110,12 +110,15 @@ std::vector<SweepPoint> step_through_shapes(const std::map<std::string, std::vec
   return points;
 }
 
+void check_count(size_t points) {
+  if (points > kMaxSweepPoints) fail<UsageError>("a sweep has at most {} points.", kMaxSweepPoints);
+}
+
 /// Gives each point a copy for each of `values`.
 void multiply(std::vector<SweepPoint>& points, const std::string& name, const auto& values,
               const auto& apply) {
   if (values.empty()) return;
-  if (points.size() * values.size() > kMaxSweepPoints)
-    fail<UsageError>("a sweep has at most {} points.", kMaxSweepPoints);
+  check_count(points.size() * values.size());
   for (const SweepPoint& point : std::exchange(points, {})) {
     for (const auto value : values) {
       SweepPoint& added = points.emplace_back(point);
@@ -151,8 +154,10 @@ std::vector<SweepPoint> sweep_points(const RunOptions& options) {
   multiply(settings, "concurrency", options.concurrencies,
            [](SweepPoint& point, int callers) { point.options.traffic.concurrency = callers; });
   std::vector<SweepPoint> points;
-  for (const SweepPoint& setting : settings)
+  for (const SweepPoint& setting : settings) {
     std::ranges::move(step_through_shapes(shapes, setting), std::back_inserter(points));
+    check_count(points.size());
+  }
   for (const auto& [name, sizes] : dims)
     multiply(points, name, sizes, [&](SweepPoint& point, int64_t size) { point.request.dims[name] = size; });
   return points;

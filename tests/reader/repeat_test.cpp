@@ -127,7 +127,7 @@ TEST(Repeats, DoNotHideAnEventThatLostItsEnd) {
       200);
 }
 
-TEST(EventPattern, MatchesOtherTimesOrdersAndShapesButNoOtherOperator) {
+TEST(EventPattern, MatchesOtherTimesOrdersAndShapesButNoOtherOperatorOrDamage) {
   const auto event = [](int64_t start, const std::vector<std::string>& args) {
     return ort_event("Node", "a_kernel_time", start, 5, args) + ",\n" + std::string(2 * kTextPadding, '{');
   };
@@ -151,6 +151,10 @@ TEST(EventPattern, MatchesOtherTimesOrdersAndShapesButNoOtherOperator) {
   EXPECT_EQ(pattern.take_changes().args, set_of(Arg::kInputs));
   EXPECT_EQ(pattern[Arg::kInputs], R"([{"float":[16]}])");
   EXPECT_EQ(pattern.match(unpadded(event(1, {R"("op_name" : "Sub")", small}))).length, 0U);
+  for (const char* damaged : {R"([{"flo":[8]}])", "[{\"float\":[8\x01]}]", R"([{"float":[{"a":[8]}])"})
+    EXPECT_EQ(
+        pattern.match(unpadded(event(1, {add, R"("input_type_shape" : )" + std::string(damaged)}))).length,
+        0U);
   EXPECT_EQ(pattern.match(unpadded(event(1, {add, add}))).length, 0U);
   EXPECT_EQ(pattern.match(unpadded(event(1, {add}))).length, 0U);
 }

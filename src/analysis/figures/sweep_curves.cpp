@@ -37,7 +37,9 @@ SweepCurves sweep_curves(const Sweep& sweep) {
   const bool is_logarithmic = least > 0 && most >= 16 * least;
   const auto place = [&](double size) { return is_logarithmic ? std::log(size / least) : size - least; };
 
-  SweepCurves result{Label(sweep.points.front().label).name + (is_logarithmic ? " (log scale)" : ""),
+  const std::string name = Label(sweep.points.front().label).name;
+  SweepCurves result{is_one_of(name, {"threads", "concurrency"}) ? name : "size",
+                     name + (is_logarithmic ? " (log scale)" : ""),
                      sweep.counts_items() ? "items/s" : "runs/s"};
   for (const Sweep::Point& point : sweep.points) {
     const Label label(point.label);

@@ -21,6 +21,7 @@ struct SweepCurves {
     std::string label;  ///< "batch=4"; empty if only one size varies
     std::vector<Point> points;
   };
+  std::string varied;           ///< "size", "threads" or "concurrency"
   std::string axis;             ///< "sequence (log scale)"
   std::string throughput_unit;  ///< "items/s" or "runs/s"
   std::vector<Curve> curves;

@@ -94,7 +94,7 @@ class Plot {
 Drawing draw_chart(const Sweep& sweep) {
   const Report& first = sweep.points.front().report;
   const SweepCurves curves = sweep_curves(sweep);
-  Sheet sheet(first.subject() + ": latency against size");
+  Sheet sheet(first.subject() + ": latency against " + curves.varied);
   sheet.paragraph(describe_settings(sweep), Sheet::kTextSize, palette::kQuiet);
   std::vector<Sheet::Swatch> swatches;
   for (const SweepCurves::Curve& curve : curves.curves) {

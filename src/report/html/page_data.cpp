@@ -150,6 +150,7 @@ RawJson page_data(const Sweep& sweep) {
   return JsonObject()
       .set("sweep", JsonObject()
                         .set("axis", curves.axis)
+                        .set("varied", curves.varied)
                         .set("throughputUnit", curves.throughput_unit)
                         .column("curves", curves.curves, curve_data)
                         .finish())

@@ -55,8 +55,8 @@ const char* find_end(const char* at, const char* end, std::string_view closing) 
   return nullptr;
 }
 
-bool differ_only_in_digits(std::string_view a, std::string_view b) {
-  const auto is_not_digit = [](char byte) { return byte < '0' || byte > '9'; };
+bool differ_only_in_numbers(std::string_view a, std::string_view b) {
+  const auto is_not_digit = [](char byte) { return (byte < '0' || byte > '9') && byte != '-'; };
   return std::ranges::equal(a | std::views::filter(is_not_digit), b | std::views::filter(is_not_digit));
 }
 
@@ -179,14 +179,15 @@ void EventPattern::learn(std::string_view text, const RawEvent& event, std::span
                                    {known + sizes_[slot] - member.closing_size, member.closing_size});
   if (value_end == nullptr || value_end[-2] == '\\') return false;
   const auto size = static_cast<uint16_t>(value_end - at);
-  // Damage could pass for another list. The pool's statistics are too long to check, and no time rests on
+  // Damage could pass for another value. The pool's statistics are too long to check, and no time rests on
   // them.
-  const bool is_list = known[opened - 1] != '"' && arg_in_slot_[slot] != Arg::kPool;
-  if (is_list && !differ_only_in_digits({known + opened, known + sizes_[slot]}, {at + opened, value_end}))
+  const Arg arg = arg_in_slot_[slot];
+  const bool is_unread = arg == Arg::kPool || (arg == Arg::kOther && known[opened - 1] == '"');
+  if (!is_unread && !differ_only_in_numbers({known + opened, known + sizes_[slot]}, {at + opened, value_end}))
     return false;
   std::memcpy(known + opened, at + opened, size - opened);
   args_size_ = args_size_ + size - std::exchange(sizes_[slot], size);
-  changes_.args |= set_of(arg_in_slot_[slot]);
+  changes_.args |= set_of(arg);
   ++changes_.count;
   return true;
 }

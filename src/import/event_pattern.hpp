@@ -12,8 +12,8 @@ namespace ortprof {
 
 /// The bytes of an event that was parsed, in any layout. Its next occurrence is compared with them,
 /// which is several times as fast as parsing it. That may have other times, its args in another order,
-/// and other values for the args that do not say which event it is. In a list, such as the shapes, only
-/// numbers may differ.
+/// and other values for the args that do not say which event it is. In shapes and sizes, only numbers may
+/// differ.
 class EventPattern {
  public:
   /// `event` and `args` view `text`. An event too odd for a pattern leaves one that matches nothing.

@@ -16,13 +16,16 @@ namespace {
 std::vector<TensorShape> parse_tensors(std::string_view text) {
   std::vector<TensorShape> tensors;
   for (size_t at = 0; (at = text.find_first_of("\"-0123456789", at)) != text.npos;) {
-    const bool is_type = text[at] == '"';
+    const bool is_quoted = text[at] == '"';
     const size_t end =
-        std::min(is_type ? text.find('"', at + 1) : text.find_first_of(",] \r\n", at), text.size());
-    if (is_type) {
-      tensors.push_back({std::string(text.substr(at + 1, end - at - 1)), {}});
+        std::min(is_quoted ? text.find('"', ++at) : text.find_first_of(",] \t\r\n", at), text.size());
+    const std::string_view word = text.substr(at, end - at);
+    // Other tools save a size as 2.0 or "2".
+    const std::optional<int64_t> size = parse_number<int64_t>(without_suffix(word, ".0"));
+    if (is_quoted && !size) {
+      tensors.push_back({std::string(word), {}});
     } else if (!tensors.empty()) {
-      tensors.back().dims.push_back(parse_number<int64_t>(text.substr(at, end - at)).value_or(-1));
+      tensors.back().dims.push_back(size.value_or(-1));
     }
     at = end + 1;
   }

@@ -147,3 +147,11 @@ def test_past_a_limit_is_refused_within_two_gigabytes(tmp_path, make):
     (tmp_path / "t").write_bytes(make())
     capped = lambda: resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))  # noqa: E731
     assert "limit" in refusal("report", tmp_path / "t", preexec_fn=capped)
+
+
+@pytest.mark.parametrize("saved", [float, str])
+def test_sizes_saved_as_floats_or_text_are_the_same_shapes(tmp_path, saved):
+    shapes = {"input_type_shape": [{"float": [saved(2), saved(32)]}, {"int64": []}]}
+    (tmp_path / "t.json").write_text(json.dumps(traces.steady([("n", "Add", 5, shapes)]), indent="\t"))
+    (row,) = ortprof_json("report", tmp_path / "t.json", "--by", "shape")["rows"]
+    assert row["shape"] == "float[2,32], int64[]"

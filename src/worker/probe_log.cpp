@@ -17,7 +17,11 @@ double probe_cost_in_ticks(std::span<const Firing> firings) {
   std::vector<double> gaps;
   for (size_t at = firings.size() - 1; at > 0 && firings[at - 1].id == kCalibrationProbe; --at)
     gaps.push_back(static_cast<double>(firings[at].ticks - firings[at - 1].ticks));
-  return median(std::move(gaps));
+  // Some counters step by a third of a probe's cost, which a median would round to. An interrupt must not
+  // count.
+  const double most = 1.5 * median(gaps);
+  for (double& gap : gaps) gap = std::min(gap, most);
+  return mean(gaps);
 }
 
 }  // namespace

@@ -1,23 +1,26 @@
-"""The guide's commands run, and the reference keeps up with the code."""
+"""The manual's commands run, and the reference keeps up with the code."""
 
 import re
 import shlex
 
 import numpy as np
 import pytest
-from support import models
+from support import models, traces
 from support.command import ROOT, ortprof
 
 DOCS = ROOT / "docs"
-BLOCKS = re.findall(r"```sh\n(.*?)```", (DOCS / "guide.md").read_text(), re.DOTALL)
+BLOCKS = re.findall(
+    r"```sh\n(.*?)```", "".join(page.read_text() for page in sorted(DOCS.glob("*.md"))), re.DOTALL
+)
 
 
 @pytest.mark.parametrize("block", BLOCKS, ids=lambda block: block.splitlines()[0])
-def test_the_guides_commands_run(block, tmp_path):
-    for name in ("model.onnx", "new.onnx"):
+def test_the_manuals_commands_run(block, tmp_path):
+    for name in ("model.onnx", "old.onnx", "new.onnx"):
         models.save(models.cnn(), tmp_path, name)
     np.save(tmp_path / "sample.npy", np.ones((1, 3, 32, 32)))
-    for line in block.splitlines():
+    traces.write(tmp_path, traces.steady([("/stem/Conv", "Conv", 5)]))
+    for line in filter(None, block.splitlines()):
         _, command, *words = shlex.split(line)
         briefly = ("--runs", 10) if command in ("run", "diff") else ()
         assert ortprof(command, *words, *briefly, cwd=tmp_path).stdout

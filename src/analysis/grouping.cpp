@@ -262,8 +262,7 @@ Grouping group_calls(const Profile& profile, const View& view, bool with_medians
   if (view.has(Key::kKernel) && !grouping.totals.device_us) {
     fail(
         "--by kernel needs a device's events, and the counted runs have none. CUDA writes them only in a "
-        "build "
-        "with --enable_cuda_profiling. Try --by op.");
+        "build with --enable_cuda_profiling. Try --by op.");
   }
   return grouping;
 }

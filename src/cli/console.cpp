@@ -22,10 +22,10 @@ bool takes_escapes(int descriptor) {
 
 TextStyle style_of(int descriptor) {
   const std::optional<int> columns = parse_number<int>(environment_variable("COLUMNS"));
-  const std::optional<int> width = columns > 0 ? columns : terminal_width(descriptor);
+  const std::optional<int> of_terminal = terminal_width(descriptor);
+  const std::optional<int> width = columns > 0 ? columns : of_terminal;
   return {width ? std::optional(static_cast<size_t>(*width)) : std::nullopt,
-          takes_escapes(descriptor) && environment_variable("NO_COLOR").empty(),
-          terminal_width(descriptor).has_value()};
+          takes_escapes(descriptor) && environment_variable("NO_COLOR").empty(), of_terminal.has_value()};
 }
 
 Console::Console() : on_terminal_(takes_escapes(2)) {

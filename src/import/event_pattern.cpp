@@ -1,6 +1,7 @@
 #include "ortprof/import/event_pattern.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <ranges>
 
 #include "ortprof/base/interner.hpp"
@@ -60,12 +61,6 @@ bool differ_only_in_numbers(std::string_view a, std::string_view b) {
   return std::ranges::equal(a | std::views::filter(is_not_digit), b | std::views::filter(is_not_digit));
 }
 
-uint64_t word_at(const char* at) {
-  uint64_t word = 0;
-  std::memcpy(&word, at, sizeof word);
-  return word;
-}
-
 std::string_view text_of(const RawArg& arg) {
   return {arg.key.data() - 1, arg.value.data() + arg.value.size() + (arg.is_string ? 1 : 0)};
 }
@@ -91,7 +86,7 @@ bool EventPattern::choose_slots(std::span<const RawArg> args) {
     return true;
   };
   // Eight bytes tell ORT's keys apart: the first, or with memory statistics those from the eighth on.
-  const auto word_of = [&](const RawArg& arg) { return word_at(arg.key.data() + word_offset_); };
+  const auto word_of = [&](const RawArg& arg) { return load_word(arg.key.data() + word_offset_); };
   if (!all_differ(word_of)) word_offset_ = 7;
   if (!all_differ(word_of)) return false;
   // Most events have the keys of the one before.
@@ -125,7 +120,7 @@ bool EventPattern::learn_args(std::span<const RawArg> args) {
     const std::string_view text = text_of(arg);
     const size_t value_offset = separator.size() + text.size() - arg.value.size() - (arg.is_string ? 2 : 0);
     if ((at++ > 0 && between(at - 1) != separator) || value_offset >= kStretch) return false;
-    const size_t slot = slot_of(word_at(arg.key.data() + word_offset_));
+    const size_t slot = slot_of(load_word(arg.key.data() + word_offset_));
     const Arg known = arg_in_slot_[slot] = kArgKeys.find(arg.key);
     // Of two keys with one meaning the later counts, and their order changes.
     const uint8_t earlier =
@@ -201,7 +196,7 @@ void EventPattern::learn(std::string_view text, const RawEvent& event, std::span
   uint32_t seen = 0;
   for (size_t left = arg_count_; left > 0; --left, unchecked = 0) {
     // Each arg waits for the size of the one before, so this step sets the pace of the whole reader.
-    const size_t slot = slot_of(word_at(at + to_word));
+    const size_t slot = slot_of(load_word(at + to_word));
     if (!has_at(at, end, known + members_[slot].offset, sizes_[slot], unchecked) &&
         !take_new_value(slot, at, end, unchecked))
       return nullptr;

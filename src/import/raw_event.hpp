@@ -12,6 +12,12 @@ namespace ortprof {
 /// The scanners may read, and ignore, this many bytes past the end of their text.
 inline constexpr size_t kTextPadding = 128;
 
+inline uint64_t load_word(const char* at) {
+  uint64_t word = 0;
+  std::memcpy(&word, at, sizeof word);
+  return word;
+}
+
 struct RawArg {
   std::string_view key;
   std::string_view value;  ///< a string's body, or else JSON
@@ -52,8 +58,8 @@ class ArgKeys {
 
   /// `key` lies inside an event, before its closing quote, which makes "op_name" a whole word.
   Arg find(std::string_view key) const {
-    const uint64_t first = load(key.data());
-    const uint64_t last = load(key.data() + key.size() - 7);
+    const uint64_t first = load_word(key.data());
+    const uint64_t last = load_word(key.data() + key.size() - 7);
     const Entry& entry = entries_[slot_of(first, key.size())];
     const bool is_equal = ((entry.first ^ first) | (entry.last ^ last) | (entry.size ^ key.size())) == 0;
     return static_cast<Arg>(static_cast<unsigned>(entry.arg) * static_cast<unsigned>(is_equal));
@@ -94,12 +100,6 @@ class ArgKeys {
     bytes.back() = '"';
     key.copy(bytes.data(), bytes.size(), start);
     return std::bit_cast<uint64_t>(bytes);
-  }
-
-  static uint64_t load(const char* at) {
-    uint64_t word = 0;
-    std::memcpy(&word, at, sizeof word);
-    return word;
   }
 
   std::array<Entry, 64> entries_;

@@ -25,8 +25,11 @@ Renumbering add_distinct(std::vector<Item>& items, std::vector<Item>& known, Int
 template <typename Calls>
 void move_calls(Calls& from, Calls& to, const auto& renumber) {
   std::ranges::for_each(from, renumber);
-  if (!to.empty()) to.insert(to.end(), from.begin(), from.end());
-  if (to.empty()) to = std::move(from);
+  if (to.empty()) {
+    to = std::move(from);
+  } else {
+    to.insert(to.end(), from.begin(), from.end());
+  }
 }
 
 Note different_models() {

@@ -52,6 +52,11 @@ std::string keys_name(const View& view) {
   return fmt::format("{}", fmt::join(names, " and "));
 }
 
+std::string after_parents(const Profile& profile, uint32_t node, const std::string& name) {
+  const std::string parents = parent_path(profile, node);
+  return parents.empty() ? name : parents + " > " + name;
+}
+
 std::string row_name(const Profile& profile, const View& view, const Row& row) {
   std::string name;
   for (size_t at = 0; const Key key : view.by) {
@@ -126,8 +131,7 @@ std::string describe_row(const Comparison& comparison, const ChangedRow& row) {
   const auto [before, after] = std::pair(row.nodes[0].size(), row.nodes[1].size());
   if (const size_t side = before > 0 ? 0 : 1;
       comparison.view.by.front() == Key::kNode && before + after > 0) {
-    const std::string parents = parent_path(*comparison.sides[side].profile, row.nodes[side].front());
-    if (!parents.empty()) name.insert(0, parents + " > ");
+    name = after_parents(*comparison.sides[side].profile, row.nodes[side].front(), name);
   }
   if (!comparison.view.has(Key::kNode) || before == 0 || after == 0) return name;
   const auto op_in = [&](size_t side) {

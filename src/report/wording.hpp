@@ -14,6 +14,8 @@ View at_most(size_t rows, View view);
 std::string rest_name(size_t hidden);
 /// "operator and provider".
 std::string keys_name(const View& view);
+/// `name`, after the names of the nodes that hold `node`.
+std::string after_parents(const Profile& profile, uint32_t node, const std::string& name);
 /// A row's keys. A nested node follows those that hold it.
 std::string row_name(const Profile& profile, const View& view, const Row& row);
 

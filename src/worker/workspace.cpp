@@ -27,8 +27,7 @@ std::string_view advice_on(std::string_view message) {
 [[noreturn]] void refuse_full_disk(const Path& scratch) {
   fail(
       "ONNX Runtime could not write its files in {}. There is no space left, or the size of a file is "
-      "limited. "
-      "TMPDIR chooses another place.",
+      "limited. TMPDIR chooses another place.",
       scratch.parent_path().string());
 }
 

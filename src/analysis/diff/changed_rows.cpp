@@ -126,8 +126,10 @@ RowTime time_per_run(std::vector<Tally>& tallies, const Samples& samples, bool i
 }
 
 void sort_rows(std::vector<ChangedRow>& rows, SortOrder order) {
-  if (order == SortOrder::kName)
-    return static_cast<void>(std::ranges::stable_sort(rows, {}, &ChangedRow::keys));
+  if (order == SortOrder::kName) {
+    std::ranges::stable_sort(rows, {}, &ChangedRow::keys);
+    return;
+  }
   std::ranges::stable_sort(rows, std::greater(), [&](const ChangedRow& row) {
     const size_t count = order == SortOrder::kCalls   ? row.calls
                          : order == SortOrder::kNodes ? std::max(row.nodes[0].size(), row.nodes[1].size())
@@ -147,10 +149,11 @@ std::vector<ChangedRow> compare_rows(const Comparison& comparison, const std::ar
   std::vector<ChangedRow*> tested;
   std::vector<double> p_values;
   for (size_t id = 0; ChangedRow& row : collected.rows) {
-    const auto [a, a_us] = time_per_run(collected.tallies[id][0], samples[0], paired);
-    const auto [b, b_us] = time_per_run(collected.tallies[id][1], samples[1], paired);
-    const bool in_a = !collected.tallies[id][0].empty();
-    const bool in_b = !collected.tallies[id++][1].empty();
+    auto& [tallies_a, tallies_b] = collected.tallies[id++];
+    const auto [a, a_us] = time_per_run(tallies_a, samples[0], paired);
+    const auto [b, b_us] = time_per_run(tallies_b, samples[1], paired);
+    const bool in_a = !tallies_a.empty();
+    const bool in_b = !tallies_b.empty();
     row.a_us = a_us;
     row.b_us = b_us;
     row.a_interval = interval_around(row.a_us, estimate_trimmed_mean(a));

@@ -134,6 +134,18 @@ void give_verdict(Comparison& comparison, const Ratio& ratio, bool spans_process
   }
 }
 
+/// Those of B that A lacks. A's report lists only its weightiest, so A is examined again.
+void add_new_findings(Comparison& comparison) {
+  const auto& [side_a, side_b] = comparison.sides;
+  if (side_b.findings.empty()) return;
+  const std::vector<Finding> all_of_a = find_causes(side_a, SIZE_MAX);
+  for (const Finding& finding : side_b.findings) {
+    if (std::ranges::count(all_of_a, finding.code, &Finding::code) > 0) continue;
+    comparison.findings.push_back(finding);
+    comparison.findings.back().message.insert(0, "In B: ");
+  }
+}
+
 }  // namespace
 
 bool Comparison::is_slower_by(double fraction) const {
@@ -179,12 +191,7 @@ Comparison compare(const std::shared_ptr<const Profile>& a, const std::shared_pt
     comparison.outputs =
         (b->measurement.value().output_differences.empty() ? a : b)->measurement.value().output_differences;
   note_unlike_sides(comparison);
-  const std::vector<Finding> all_of_a = find_causes(side_a, SIZE_MAX);
-  for (const Finding& finding : side_b.findings) {
-    if (std::ranges::count(all_of_a, finding.code, &Finding::code) > 0) continue;
-    comparison.findings.push_back(finding);
-    comparison.findings.back().message.insert(0, "In B: ");
-  }
+  add_new_findings(comparison);
 
   const bool profiled = compares_profiled_runs(comparison);
   const bool same_method = method_of(*a) == method_of(*b);

@@ -105,9 +105,8 @@ class TableMaker {
       if (at == 0) first_name_ = table_.columns.size();
       column({header, true}, [this, key, at](const Row& row) -> std::string {
         if (!is_real(row)) return "";
-        const std::string parents =
-            key == Key::kNode && row.node != kNone ? parent_path(profile_, row.node) : "";
-        return parents.empty() ? row.keys[at] : parents + " > " + row.keys[at];
+        return key == Key::kNode && row.node != kNone ? after_parents(profile_, row.node, row.keys[at])
+                                                      : row.keys[at];
       });
     }
     const auto was_changed = [&](const Row& row) {

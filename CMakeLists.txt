@@ -11,6 +11,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# Otherwise CMake pads the RPATH with empty entries, each of which makes the loader search the current folder.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 add_compile_options(-fno-semantic-interposition)
 add_link_options(LINKER:--as-needed)
 
@@ -23,7 +25,7 @@ include(cmake/Layers.cmake)
 ortprof_layer(base LINKS fmt::fmt unordered_dense::unordered_dense ZLIB::ZLIB zstd::libzstd_shared
                          utf8proc::utf8proc Iconv::Iconv Boost::headers Threads::Threads ${CMAKE_DL_LIBS})
 ortprof_layer(stats LINKS Boost::headers)
-ortprof_layer(profile USES base LINKS nlohmann_json::nlohmann_json)
+ortprof_layer(profile USES base stats LINKS nlohmann_json::nlohmann_json)
 ortprof_layer(import USES profile LINKS simdjson::simdjson xsimd)
 ortprof_layer(graph USES profile LINKS ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf libzip::zip)
 ortprof_layer(record USES profile stats)

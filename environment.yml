@@ -38,6 +38,7 @@ dependencies:
   - pandas
   - pyarrow-core
   - pytest
+  - pytest-timeout
   - pytest-xdist
   - clang-tools=22
   - clang-format=22

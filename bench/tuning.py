@@ -32,7 +32,16 @@ def latency_us(model: Path, flags: list[str]) -> float:
     )
 
 
+def concurrency() -> None:
+    """A model with one thread leaves the other cores to other requests, and `tune` should find that."""
+    header("For throughput, from one thread", "Model", "Winner", "Gain")
+    words = ("--threads", 1, "--keep", "threads", "--goal", "throughput", "--budget", 20)
+    best = ortprof("tune", real_model("mobilenet"), *words)["best"]
+    row("mobilenet", shlex.join(best["flags"]), best["speedup"])
+
+
 def main() -> None:
+    concurrency()
     header("A 60 s budget", "Model", "Took s", "Winner", "Gain", "Time against the grid's best")
     for name in MODELS:
         model = real_model(name)

@@ -29,3 +29,4 @@ target_link_libraries(ortprof_consumer PRIVATE ortprof_api ortprof_warnings)
 
 add_executable(library-call EXCLUDE_FROM_ALL bench/library_call.cpp)
 target_link_libraries(library-call PRIVATE ortprof $<COMPILE_ONLY:ortprof_api> fmt::fmt ortprof_warnings)
+set_target_properties(library-call PROPERTIES INSTALL_RPATH $ORIGIN/../lib)

@@ -6,7 +6,8 @@ add_executable(ortprof-tests ${unit_tests})
 target_link_libraries(ortprof-tests PRIVATE ortprof_cli ortprof_graph GTest::gtest_main rapidcheck::rapidcheck ortprof_warnings)
 
 # Apart, so that the sanitisers' builds need only the layers that read traces.
-add_executable(ortprof-reader-tests reader/reader_test.cpp reader/repeat_test.cpp reader/generated_trace.cpp)
+add_executable(ortprof-reader-tests reader/reader_test.cpp reader/repeat_test.cpp reader/generated_trace.cpp
+               unit/time_limit.cpp)
 target_include_directories(ortprof-reader-tests PRIVATE unit)
 target_link_libraries(ortprof-reader-tests PRIVATE ortprof_import GTest::gtest_main rapidcheck::rapidcheck ortprof_warnings)
 

@@ -2,6 +2,7 @@
 #include <onnxruntime_cxx_api.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <limits>
 #include <thread>
@@ -16,6 +17,19 @@ struct Kernel {
     if (fault == "crash" || (fault == "crash-if-flushing" && tiny * 2 == 0)) std::abort();
     if (fault == "hang") std::this_thread::sleep_for(std::chrono::hours(1));
     if (fault == "sleep") std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    if (fault.starts_with("spin-")) {  // for that many microseconds
+      const auto end =
+          std::chrono::steady_clock::now() + std::chrono::microseconds(std::stoi(fault.substr(5)));
+      while (std::chrono::steady_clock::now() < end) {
+      }
+    }
+    // Work that takes longer after a pause, as on cold caches or a sleeping thread pool.
+    if (fault == "slow-after-pause") {
+      static auto last = std::chrono::steady_clock::now();
+      if (std::chrono::steady_clock::now() - last > std::chrono::milliseconds(20))
+        std::this_thread::sleep_for(std::chrono::milliseconds(5));
+      last = std::chrono::steady_clock::now();
+    }
     // Stands in for a CPU that is slow on denormals, which not every test machine is.
     if (fault == "slow-unless-flushing" && tiny * 2 != 0)
       std::this_thread::sleep_for(std::chrono::milliseconds(2));

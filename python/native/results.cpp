@@ -10,8 +10,11 @@ namespace {
 
 // A pickle holds the profiles and the view. The figures are computed again from those.
 using ViewState = std::tuple<std::string, size_t, uint8_t, size_t, std::string>;
-using PartState = std::tuple<std::string, std::string, std::optional<double>>;  // profile, label, batch
-using State = std::tuple<std::string, ViewState, std::vector<PartState>, double>;
+using CoordinateState = std::tuple<std::string, std::string, double, bool>;
+using PartState =
+    std::tuple<ProfileState, std::vector<CoordinateState>, std::optional<double>>;  // and the batch
+using State = std::tuple<std::string, ViewState, std::vector<PartState>, double,
+                         std::vector<std::pair<std::string, std::string>>>;
 
 std::string kind_of(const Result& result) {
   return std::array{"Report", "Sweep", "Comparison", "Tuning", "Runtimes"}[result.index()];
@@ -24,17 +27,21 @@ ViewState state_of(const View& view) {
 }
 
 State state_of(const Result& result) {
-  State state{kind_of(result), {}, {}, 0};
-  auto& [kind, view, parts, threshold] = state;
-  const auto add = [&](const Report& report, const std::string& label = "",
+  State state{kind_of(result), {}, {}, 0, {}};
+  auto& [kind, view, parts, threshold, failures] = state;
+  const auto add = [&](const Report& report, const std::vector<Coordinate>& coordinates = {},
                        std::optional<double> batch = {}) {
     view = state_of(report.view);
-    parts.emplace_back(serialize(*report.profile), label, batch);
+    std::vector<CoordinateState> place;
+    for (const auto& [name, text, size, is_setting] : coordinates)
+      place.emplace_back(name, text, size, is_setting);
+    parts.emplace_back(ortprof::state_of(*report.profile), place, batch);
   };
   if (const auto* report = std::get_if<Report>(&result)) {
     add(*report);
   } else if (const auto* sweep = std::get_if<Sweep>(&result)) {
-    for (const Sweep::Point& point : sweep->points) add(point.report, point.label, point.batch);
+    for (const Sweep::Point& point : sweep->points) add(point.report, point.coordinates, point.batch);
+    for (const auto& [label, message] : sweep->failures) failures.emplace_back(label, message);
   } else if (const auto* comparison = std::get_if<Comparison>(&result)) {
     for (const Report& side : comparison->sides) add(side);
     view = state_of(comparison->view);
@@ -46,17 +53,22 @@ State state_of(const Result& result) {
 }
 
 Result restore(const State& state) {
-  const auto& [kind, view_state, parts, threshold] = state;
+  const auto& [kind, view_state, parts, threshold, failures] = state;
   const auto& [keys, depth, sort, top, filter] = view_state;
   const View view{parse_keys(keys), depth, static_cast<SortOrder>(sort), top, filter};
   const auto profile = [&](size_t part) {
-    return std::make_shared<const Profile>(deserialize(std::get<0>(parts.at(part))));
+    return std::make_shared<const Profile>(restore_profile(std::get<0>(parts.at(part))));
   };
   if (kind == "Report") return make_report(profile(0), view);
   if (kind == "Comparison") return compare(profile(0), profile(1), view, threshold);
   Sweep sweep;
-  for (const auto& [text, label, batch] : parts)
-    sweep.points.push_back({label, make_report(profile(sweep.points.size()), view), batch});
+  for (const auto& [saved, place, batch] : parts) {
+    std::vector<Coordinate> coordinates;
+    for (const CoordinateState& each : place) coordinates.push_back(std::make_from_tuple<Coordinate>(each));
+    sweep.points.push_back(
+        {label_of(coordinates), make_report(profile(sweep.points.size()), view), batch, coordinates});
+  }
+  for (const auto& [label, message] : failures) sweep.failures.push_back({label, message});
   return sweep;
 }
 
@@ -89,6 +101,14 @@ void bind_command(nb::module_& module) {
       .def("execute",
            [](const Command& command) {
              return without_gil([&] { return with_outputs(command, execute(command)); });
+           })
+      .def("diff",
+           [](const Command& command, const std::vector<std::optional<Result>>& reports) {
+             DiffOptions options{command.view, command.run_range, command.threshold};
+             if (reports.front()) options.profiles[0] = std::get<Report>(*reports.front()).profile;
+             if (reports.back()) options.profiles[1] = std::get<Report>(*reports.back()).profile;
+             return without_gil(
+                 [&] { return with_outputs(command, diff(command.run, command.side_b, options)); });
            })
       .def("report", [](const Command& command, const Profile& profile) {
         return without_gil([&] { return with_outputs(command, report(profile, command.report_options())); });

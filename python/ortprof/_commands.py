@@ -52,18 +52,15 @@ def diff(*sides: Model | Report, feeds: Feeds | None = None, **options: Any) -> 
     if not sides:
         sides = tuple(options.pop(side) for side in "ab" if side in options)
     with Scratch() as scratch:
-        files = [
-            scratch.write("side.trace.json", side._native.render("trace.json"))
-            if isinstance(side, Report)
-            else scratch.model(side)
-            for side in sides
-        ]
+        files = ["a report" if isinstance(side, Report) else scratch.model(side) for side in sides]
+        reports = [side._native if isinstance(side, Report) else None for side in sides]
         for side in "ab":
             if isinstance(own := options.get(side), Mapping):
                 options[side] = as_one_word(scratch.options(own)) or None
             elif isinstance(own, list | tuple):
                 raise UsageError(f"{side} takes a dict of options, or one string of flags.")
-        return Comparison(parse("diff", files, _for_running(options, feeds, scratch)).execute())
+        command = parse("diff", files, _for_running(options, feeds, scratch))
+        return Comparison(command.diff(reports) if any(reports) else command.execute())
 
 
 def tune(model: Model, feeds: Feeds | None = None, **options: Any) -> Tuning:

@@ -46,7 +46,7 @@ def merge(parts: list[str | Report], executor: Executor | None) -> core.Profile:
             if isinstance(outcome, str):
                 merger.skip(outcome)
             else:
-                merger.add(outcome)
+                merger.add_file(outcome)
     return merger.finish()
 
 

@@ -16,9 +16,10 @@ from typing import Any
 from . import _ort
 from ._errors import Error
 from ._native import core
+from ._scratch import Scratch
 
 _SWITCH_IT_ON = "Set enable_profiling = True on the SessionOptions, and make the session again."
-# Each way to run a session, and the position of its RunOptions.
+# Each way to run a native session, and the position of its RunOptions.
 _RUN_METHODS = {"run": 2, "run_with_ort_values": 2, "run_with_iobinding": 1, "run_with_ortvaluevector": 0}
 # A session's own profiler records only once.
 _ended: weakref.WeakSet[Any] = weakref.WeakSet()
@@ -29,8 +30,51 @@ def recorder_for(session: Any, name: str) -> Recorder:
     return SessionRecorder(session, name) if has_profiler else RunRecorder(session, name)
 
 
+class _Hooks:
+    """Stands in for the methods of ORT's native session class, while any session is recorded.
+
+    Every Python-level `run` ends up there, even one that was bound before the recording began.
+    """
+
+    def __init__(self) -> None:
+        self._recorders: dict[int, Recorder] = {}
+        self._originals: dict[str, Any] = {}
+        self._lock = threading.Lock()
+
+    def add(self, native: Any, recorder: Recorder) -> None:
+        with self._lock:
+            if id(native) in self._recorders:
+                raise Error("this session is already being profiled.")
+            if not self._recorders:
+                own = vars(type(native))
+                self._originals = {method: own[method] for method in _RUN_METHODS if method in own}
+                for method, original in self._originals.items():
+                    setattr(type(native), method, self._stand_in(original, _RUN_METHODS[method]))
+            self._recorders[id(native)] = recorder
+
+    def remove(self, native: Any) -> None:
+        with self._lock:
+            del self._recorders[id(native)]
+            if not self._recorders:
+                for method, original in self._originals.items():
+                    setattr(type(native), method, original)
+
+    def _stand_in(self, original: Any, position: int) -> Callable[..., Any]:
+        def run(native: Any, *arguments: Any) -> Any:
+            method = original.__get__(native)
+            recorder = self._recorders.get(id(native))
+            return (
+                method(*arguments) if recorder is None else recorder.record(method, position, list(arguments))
+            )
+
+        return run
+
+
+_hooks = _Hooks()
+
+
 class Recorder:
-    """From `start` to `stop`, stands in for the session's ways to run, whoever calls them."""
+    """From `start` to `stop`, sees each run of a session, whoever makes it."""
 
     def __init__(self, session: Any, name: str) -> None:
         self.session = session
@@ -38,43 +82,27 @@ class Recorder:
         self.last_run_ns = 0
         self.profile: core.Profile | None = None
         self.failure: Error | None = None
-        self._replaced = {
-            method: vars(session).get(method) for method in _RUN_METHODS if hasattr(session, method)
-        }
-        if any(isinstance(getattr(own, "recorder", None), Recorder) for own in self._replaced.values()):
-            raise Error("this session is already being profiled.")
+        self._native = session._sess
 
     def start(self) -> None:
-        for method in self._replaced:
-            setattr(self.session, method, self._stand_in(method))
+        _hooks.add(self._native, self)
 
     def stop(self) -> None:
         """A failure is kept for later, so that it cannot hide an exception of the block."""
-        for method, own in self._replaced.items():
-            if own is None:
-                delattr(self.session, method)
-            else:
-                setattr(self.session, method, own)
+        _hooks.remove(self._native)
         try:
             self.profile = self._finish()
         except Error as error:
             self.failure = error
 
-    def _stand_in(self, method: str) -> Callable[..., Any]:
-        original = getattr(self.session, method)
+    def record(self, method: Callable[..., Any], position: int, arguments: list[Any]) -> Any:
+        """Makes one run. Its RunOptions are at `position`."""
+        outputs = self._run(method, position, arguments)
+        self.last_run_ns = time.monotonic_ns()
+        return outputs
 
-        def run(*arguments: Any, **keywords: Any) -> Any:
-            outputs = self._run(original, _RUN_METHODS[method], list(arguments), keywords)
-            self.last_run_ns = time.monotonic_ns()
-            return outputs
-
-        vars(run)["recorder"] = self
-        return run
-
-    def _run(
-        self, method: Callable[..., Any], position: int, arguments: list[Any], keywords: dict[str, Any]
-    ) -> Any:
-        return method(*arguments, **keywords)
+    def _run(self, method: Callable[..., Any], position: int, arguments: list[Any]) -> Any:
+        return method(*arguments)
 
     def _finish(self) -> core.Profile | None:
         """None if the session did not run."""
@@ -132,21 +160,21 @@ class RunRecorder(Recorder):
         self._merging = threading.Lock()
         self._borrowing = threading.Lock()
 
-    def _run(
-        self, method: Callable[..., Any], position: int, arguments: list[Any], keywords: dict[str, Any]
-    ) -> Any:
-        given = arguments[position] if position < len(arguments) else keywords.get("run_options")
+    def start(self) -> None:
+        super().start()
+        self._scratch = Scratch()
+        self._folder = self._scratch.folder()
+
+    def _run(self, method: Callable[..., Any], position: int, arguments: list[Any]) -> Any:
+        given = arguments[position] if position < len(arguments) else None
         options = _ort.load().RunOptions() if given is None else given
-        if position < len(arguments):
-            arguments[position] = options
-        else:
-            keywords["run_options"] = options
-        with tempfile.TemporaryDirectory(prefix="ortprof-") as folder:
+        arguments[position : position + 1] = [options]
+        with tempfile.TemporaryDirectory(dir=self._folder) as folder:
             # The caller's RunOptions cannot be copied, and must not change under another thread's run.
             with nullcontext() if given is None else self._borrowing:
                 self._profiling.enable(options, os.path.join(folder, "run"))
                 try:
-                    outputs = method(*arguments, **keywords)
+                    outputs = method(*arguments)
                 finally:
                     self._profiling.disable(options)
             self._collect(folder)
@@ -163,6 +191,7 @@ class RunRecorder(Recorder):
             self.failure = error
 
     def _finish(self) -> core.Profile | None:
+        self._scratch.close()
         with self._merging:
             if not self._has_runs:
                 return None

@@ -106,6 +106,8 @@ class Report(Result):
     by: list[str]
     rows: list[Fields]
     outside_nodes_us: float
+    slow_calls_us: float
+    slow_calls: list[Fields]
     notes: list[Fields]
     findings: list[Fields]
 
@@ -114,6 +116,7 @@ class Sweep(Result):
     """One model at several input sizes or settings."""
 
     sweep: list[Fields]
+    failures: list[Fields]
     notes: list[Fields]
 
     @cached_property

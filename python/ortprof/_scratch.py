@@ -4,10 +4,12 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from ._errors import UsageError
+from ._native import core
 from ._options import spell
 
 
@@ -34,10 +36,16 @@ def path_or_bytes(model: Model) -> str | bytes:
 
 
 class Scratch(ExitStack):
-    """Temporary files, which are gone when the `with` block ends."""
+    """Temporary files, which are gone when the `with` block ends, or the process is killed."""
+
+    @cached_property
+    def _root(self) -> Path:
+        held = [core.ScratchFolder()]
+        self.callback(held.clear)
+        return held[0].path
 
     def folder(self) -> Path:
-        return Path(self.enter_context(tempfile.TemporaryDirectory(prefix="ortprof-")))
+        return Path(tempfile.mkdtemp(dir=self._root))
 
     def write(self, name: str, content: bytes) -> str:
         file = self.folder() / name

@@ -22,7 +22,7 @@ struct Cell {
 };
 
 struct Sums {
-  double calls = 0, self_us = 0, device_us = 0, flops = 0, bytes = 0, squares = 0;
+  double calls = 0, self_us = 0, excess_us = 0, device_us = 0, flops = 0, bytes = 0, squares = 0;
   bool on_device = false;
   uint32_t run = kNone;  ///< the one that `in_run_us` is for
   double in_run_us = 0;
@@ -42,7 +42,7 @@ class Grouper {
     for (const Work& work : profile.work) work_.emplace(std::pair(work.node, work.shapes), &work);
   }
 
-  Grouping group() {
+  Grouping group(const SlowCalls& slow) {
     auto call = profile_.calls.begin();
     auto device = profile_.device_calls.begin();
     for (uint32_t run = 0; run < profile_.runs.size(); ++run) {
@@ -56,6 +56,8 @@ class Grouper {
       totals_.runs += counted ? 1 : 0;
       totals_.outside_us += counted ? profile_.runs[run].outside_us : 0;
     }
+    // Rows by run are for finding the slow ones.
+    if (!by_run_) subtract(slow);
     return finish();
   }
 
@@ -131,6 +133,14 @@ class Grouper {
     ++sums.calls;
   }
 
+  void subtract(const SlowCalls& slow) {
+    for (const auto [index, us] : slow.calls) {
+      totals_.slow_calls_us += us;
+      if (!by_kernel_) sums_[row_of_group_[host_cell(profile_.calls[index]).group]].excess_us += us;
+    }
+    for (const SlowCalls::Excess& excess : slow.outside) totals_.slow_outside_us += excess.us;
+  }
+
   void add(const DeviceCall& call) {
     totals_.device_us = totals_.device_us.value_or(0) + call.device_us;
     if (call.node == kNone) totals_.device_outside_us += call.device_us;
@@ -149,12 +159,13 @@ class Grouper {
     const double runs = by_run_ ? 1 : totals_.runs;
     row.calls_per_run = sums.calls / runs;
     row.self_us = sums.self_us / runs;
+    row.typical_us = (sums.self_us - sums.excess_us) / runs;
     row.median_us = with_medians_ ? median_with_zeros(sums.per_run_us, totals_.runs) : row.self_us;
     if (runs > 1)
       row.stddev_us = std::sqrt(std::max(0.0, sums.squares - sums.self_us * row.self_us) / (runs - 1));
     if (sums.on_device) row.device_us = sums.device_us / runs;
     row.device_share = share_of(sums.device_us, totals_.device_us.value_or(0));
-    row.share = by_kernel_ ? row.device_share : share_of(sums.self_us, totals_.total_us());
+    row.share = by_kernel_ ? row.device_share : share_of(sums.self_us - sums.excess_us, totals_.typical_us());
     if (!by_kernel_ && !std::isnan(sums.flops)) row.flops = sums.flops / runs;
     if (!by_kernel_ && !std::isnan(sums.bytes)) row.bytes = sums.bytes / runs;
     if (by_run_)
@@ -165,7 +176,7 @@ class Grouper {
 
   void sort_rows() {
     const auto costlier = [](const Row& a, const Row& b) {
-      return std::tie(a.device_us, a.self_us) > std::tie(b.device_us, b.self_us);
+      return std::tie(a.device_us, a.typical_us) > std::tie(b.device_us, b.typical_us);
     };
     std::ranges::stable_sort(rows_, [&](const Row& a, const Row& b) {
       if (view_.sort == SortOrder::kName) return by_run_ && a.run != b.run ? a.run < b.run : a.keys < b.keys;
@@ -181,8 +192,8 @@ class Grouper {
     sort_rows();
     for (double running = 0; Row& row : rows_) row.running_share = running += totals_.share_of(row);
     const double runs = std::max(totals_.runs, 1U);
-    for (double* sum :
-         {&totals_.nodes_us, &totals_.outside_us, &totals_.calls_per_run, &totals_.device_outside_us})
+    for (double* sum : {&totals_.nodes_us, &totals_.outside_us, &totals_.slow_calls_us,
+                        &totals_.slow_outside_us, &totals_.calls_per_run, &totals_.device_outside_us})
       *sum /= runs;
     if (totals_.device_us) *totals_.device_us /= runs;
     return {std::move(rows_), totals_};
@@ -211,7 +222,7 @@ std::string module_of(const Node& node, size_t depth) {
 }
 
 std::optional<double> per_nanosecond(std::optional<double> amount, const Row& row) {
-  const double us = row.device_us.value_or(row.self_us);
+  const double us = row.device_us.value_or(row.typical_us);
   return amount && us > 0 ? std::optional(*amount / us / 1e3) : std::nullopt;
 }
 
@@ -222,8 +233,10 @@ std::optional<double> Row::gb_per_s() const { return per_nanosecond(bytes, *this
 
 Row outside_row(const Totals& totals, const View& view) {
   const double runs = view.has(Key::kRun) ? totals.runs : 1;
-  Row row{.self_us = totals.outside_us * runs, .running_share = 1};
-  if (totals.total_us() > 0) row.share = totals.outside_us / totals.total_us();
+  Row row{.self_us = totals.outside_us * runs,
+          .typical_us = totals.typical_outside_us() * runs,
+          .running_share = 1};
+  if (totals.typical_us() > 0) row.share = totals.typical_outside_us() / totals.typical_us();
   if (totals.device_us) row.device_us = totals.device_outside_us * runs;
   if (totals.device_us > 0) row.device_share = totals.device_outside_us / *totals.device_us;
   return row;
@@ -232,7 +245,11 @@ Row outside_row(const Totals& totals, const View& view) {
 Row total_row(const Grouping& grouping, const View& view) {
   const Totals& totals = grouping.totals;
   const double runs = view.has(Key::kRun) ? totals.runs : 1;
-  Row total{.self_us = totals.total_us() * runs, .share = 1, .device_share = 1, .running_share = NAN};
+  Row total{.self_us = totals.total_us() * runs,
+            .typical_us = totals.total_us() * runs,
+            .share = 1,
+            .device_share = 1,
+            .running_share = NAN};
   if (totals.device_us) total.device_us = *totals.device_us * runs;
   const bool rows_share_nodes = view.has(Key::kRun) || view.has(Key::kShape) || view.has(Key::kKernel);
   for (const Row& row : grouping.rows) {
@@ -257,8 +274,8 @@ std::string key_of(const Profile& profile, Key key, size_t depth, uint32_t node,
   }
 }
 
-Grouping group_calls(const Profile& profile, const View& view, bool with_medians) {
-  Grouping grouping = Grouper(profile, view, with_medians).group();
+Grouping group_calls(const Profile& profile, const SlowCalls& slow, const View& view, bool with_medians) {
+  Grouping grouping = Grouper(profile, view, with_medians).group(slow);
   if (view.has(Key::kKernel) && !grouping.totals.device_us) {
     fail(
         "--by kernel needs a device's events, and the counted runs have none. CUDA writes them only in a "
@@ -287,6 +304,7 @@ Shortened shorten(const Profile& profile, const Grouping& grouping, const View& 
     rest.nodes += row.nodes;
     rest.calls_per_run += row.calls_per_run;
     rest.self_us += row.self_us;
+    rest.typical_us += row.typical_us;
     rest.share += row.share;
     rest.device_share += row.device_share;
     if (row.device_us) rest.device_us = rest.device_us.value_or(0) + *row.device_us;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "ortprof/analysis/slow_calls.hpp"
 #include "ortprof/analysis/view.hpp"
 #include "ortprof/profile/profile.hpp"
 
@@ -26,7 +27,8 @@ struct Row {
   uint32_t nodes = 0;
   double calls_per_run = 0;
   double self_us = 0;
-  double share = 0;  ///< of the nodes' time plus the time outside nodes
+  double typical_us = 0;  ///< without the excess of slow calls; by run, that stays in
+  double share = 0;       ///< of the typical time of all nodes and outside them
   double median_us = 0;
   double stddev_us = 0;
   std::optional<double> device_us;
@@ -46,13 +48,18 @@ struct Totals {
   uint32_t runs = 0;
   double nodes_us = 0;
   double outside_us = 0;
+  double slow_calls_us = 0;    ///< the part of `nodes_us` that the typical times leave out
+  double slow_outside_us = 0;  ///< the same part of `outside_us`
   double calls_per_run = 0;
   std::optional<double> device_us;
   double device_outside_us = 0;  ///< kernels and copies that no node launched
 
   double total_us() const { return nodes_us + outside_us; }
+  double typical_nodes_us() const { return nodes_us - slow_calls_us; }
+  double typical_outside_us() const { return outside_us - slow_outside_us; }
+  double typical_us() const { return typical_nodes_us() + typical_outside_us(); }
   // Device time ranks the rows where there is any, and else host time.
-  double time_of(const Row& row) const { return device_us ? row.device_us.value_or(0) : row.self_us; }
+  double time_of(const Row& row) const { return device_us ? row.device_us.value_or(0) : row.typical_us; }
   double share_of(const Row& row) const { return device_us ? row.device_share : row.share; }
 };
 
@@ -62,7 +69,8 @@ struct Grouping {
 };
 
 /// Rows in the view's order. Medians take a second pass, so they can be left out.
-Grouping group_calls(const Profile& profile, const View& view, bool with_medians = true);
+Grouping group_calls(const Profile& profile, const SlowCalls& slow, const View& view,
+                     bool with_medians = true);
 
 inline constexpr std::string_view kOutsideName = "(outside nodes)";
 /// The time in no node, as a row of a grouping by `view`.

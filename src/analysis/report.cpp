@@ -85,14 +85,22 @@ Report make_report(std::shared_ptr<const Profile> profile, const View& view) {
   if (source.measurement && source.measurement->usage.seconds > 0) {
     const Usage& usage = source.measurement->usage;
     report.runs_per_second = static_cast<double>(report.runs.counted) / usage.seconds;
-    report.busy_cores = usage.cpu_seconds / usage.seconds;
+    // Over a shorter time, reading the clocks is much of the work.
+    constexpr double kShortestSeconds = 0.002;
+    const double cores = usage.cpu_seconds / usage.seconds;
+    if (usage.seconds >= kShortestSeconds && cores <= source.measurement->machine.logical_cores)
+      report.busy_cores = cores;
     add_timing_notes(source, report.notes);
   }
+  report.slow = find_slow_calls(source);
+  report.slow_nodes = slow_calls_by_node(source, report.slow);
   constexpr size_t kWorthAThread = 100'000;
   auto by_node = std::async(source.calls.size() > kWorthAThread ? std::launch::async : std::launch::deferred,
-                            [&] { return group_calls(source, {.by = {Key::kNode}}, false); });
-  report.grouping = group_calls(source, view);
-  report.node_rows = by_node.get().rows;
+                            [&] { return group_calls(source, report.slow, {.by = {Key::kNode}}, false); });
+  report.grouping = group_calls(source, report.slow, view);
+  Grouping nodes = by_node.get();
+  report.node_rows = std::move(nodes.rows);
+  report.node_totals = nodes.totals;
   add_bounds(source, report.node_rows);
   if (view.has(Key::kNode) && !view.has(Key::kRun)) add_bounds(source, report.grouping.rows);
   sum_up_nodes(report);

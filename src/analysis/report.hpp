@@ -42,8 +42,11 @@ struct Report {
   std::optional<double> busy_cores;  ///< CPU time over wall time
   Startup startup;
 
+  SlowCalls slow;
+  std::vector<SlowNode> slow_nodes;
   Grouping grouping;
   std::vector<Row> node_rows;  ///< costliest first, without medians
+  Totals node_totals;          ///< those of `node_rows`, which always leave out slow calls
   std::vector<ProviderUse> providers;
   std::optional<PoolUsage> pool;
   std::optional<double> mapped_share;  ///< of the nodes' time that is placed in the user's model

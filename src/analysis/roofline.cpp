@@ -28,7 +28,7 @@ void add_bounds(const Profile& profile, std::vector<Row>& node_rows) {
   double bytes_per_run = 0;
   for (const Row& row : node_rows) bytes_per_run += row.bytes.value_or(0);
   for (Row& row : node_rows) {
-    if (row.self_us <= 0 || row.calls_per_run <= 0) continue;
+    if (row.typical_us <= 0 || row.calls_per_run <= 0) continue;
     const double dispatch_us = row.calls_per_run * peaks.dispatch_us;
     const double compute_us =
         row.flops.value_or(0) /
@@ -36,17 +36,17 @@ void add_bounds(const Profile& profile, std::vector<Row>& node_rows) {
     // Between two calls, the rest of the run passes through the caches. A node that beats that level found
     // its data nearer.
     double memory_us = row.bytes.value_or(0) / bandwidth_for(peaks, bytes_per_run) / 1e3;
-    if (memory_us > row.self_us)
+    if (memory_us > row.typical_us)
       memory_us =
           row.bytes.value_or(0) / bandwidth_for(peaks, row.bytes.value_or(0) / row.calls_per_run) / 1e3;
     const double limit_us = std::max({dispatch_us, compute_us, memory_us});
     constexpr double kStillDispatch = 5;
-    if (!row.bytes && row.self_us > kStillDispatch * dispatch_us)
+    if (!row.bytes && row.typical_us > kStillDispatch * dispatch_us)
       continue;  // it does work that is not counted
     row.bound = {limit_us == compute_us  ? "compute"
                  : limit_us == memory_us ? "memory"
                                          : "dispatch",
-                 limit_us / row.self_us};
+                 limit_us / row.typical_us};
   }
 }
 

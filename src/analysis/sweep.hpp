@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ortprof/analysis/report.hpp"
+#include "ortprof/profile/coordinate.hpp"
 
 namespace ortprof {
 
@@ -14,9 +15,15 @@ struct Sweep {
     std::string label;  ///< "threads=2 batch=4"
     Report report;
     std::optional<double> batch;  ///< the size of the inputs' batch axis, if they have one
+    std::vector<Coordinate> coordinates;
     std::optional<double> items_per_second() const;
   };
-  std::vector<Point> points;
+  struct Failure {
+    std::string label;
+    std::string message;
+  };
+  std::vector<Point> points;  ///< those that ran; at least one
+  std::vector<Failure> failures;
 
   /// The first of each code, with its size in the message.
   std::vector<Finding> findings() const;

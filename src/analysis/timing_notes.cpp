@@ -23,16 +23,15 @@ void add_timing_notes(const Profile& measured, std::vector<Note>& notes) {
                      format_count(rate), format_count(measurement.traffic.rate))});
     return;
   }
-  constexpr double kWakingUp = 0.02;  // seconds that even an idle machine may take
+
   const bool fits_the_cores =
       measurement.threads + measurement.traffic.concurrency - 1 <= measurement.machine.usable_cores();
-  if (const double waiting = usage.waiting_seconds / (usage.waiting_seconds + usage.cpu_seconds);
-      fits_the_cores && waiting > 0.1 && usage.waiting_seconds > kWakingUp) {
+  if (fits_the_cores && usage.waited_for_cores()) {
     notes.push_back(
         {"busy-machine",
          fmt::format("The machine is busy: the model's threads waited for a core {} of the time. Close other "
                      "programs, or lower --threads.",
-                     format_share(waiting))});
+                     format_share(usage.waiting_share()))});
   }
   constexpr double kTinyCallUs = 1;
   const double calls =

@@ -1,10 +1,14 @@
 #include "ortprof/api/ortprof.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "ortprof/base/error.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/experiment/verify.hpp"
 #include "ortprof/import/read_trace.hpp"
+#include "ortprof/profile/recorded_inputs.hpp"
 #include "ortprof/record/input_options.hpp"
 #include "ortprof/record/measure.hpp"
 #include "ortprof/record/paired_sampling.hpp"
@@ -36,20 +40,53 @@ bool is_model(const Path& path) {
 Profile measure_like(RunOptions side, const Profile& recorded) {
   if (side.method == "auto" && (!recorded.measurement || recorded.measurement->method == "ort"))
     side.method = "ort";
+  // A saved measurement shows its settings beside the verdict. A trace does not, so it must not differ in
+  // them.
+  if (!recorded.measurement && side.session.threads == 0 && recorded.pool_threads <= usable_cores())
+    side.session.threads = recorded.pool_threads;
   InputRequest inputs = single_input_request(side);
-  const bool sizes_are_open = inputs.dims.empty() && inputs.shapes.empty() && inputs.files.empty();
-  Subject subject = Subject::from(side, inputs);
-  if (recorded.measurement && sizes_are_open && !recorded.measurement->dims.empty()) {
-    try {
-      Subject alike = subject;
-      for (const InputSummary& input : recorded.measurement->inputs)
-        alike.inputs.shapes[input.name] = input.shape;
-      return measure(alike);
-    } catch (const Error&) {
-      return measure(subject);  // it takes other inputs, and the comparison says so
-    }
-  }
+  inputs.recorded = recorded_inputs(recorded);
+  Subject subject = Subject::from(side, std::move(inputs));
   return measure(subject);
+}
+
+/// Those that only say how to run a model.
+std::vector<std::string> flags_for_running(const RunOptions& options) {
+  std::vector<std::string> flags;
+  if (const std::vector<std::string> words = to_flags(options.session); !words.empty())
+    flags.push_back(join_for_shell(words));
+  const RunOptions usual;
+  for (const auto& [flag, is_given] :
+       {std::pair("--dim", !options.dims.empty()),
+        {"--shape", !options.shapes.empty()},
+        {"--input", !options.inputs.empty()},
+        {"--value", !options.values.empty()},
+        {"--seed", options.seed != usual.seed},
+        {"--runs", options.runs.has_value()},
+        {"--time", options.seconds.has_value()},
+        {"--method", options.method != usual.method},
+        {"--concurrency", options.traffic.concurrency != usual.traffic.concurrency},
+        {"--rate", options.traffic.rate != usual.traffic.rate},
+        {"--io-binding", options.traffic.io_binding}}) {
+    if (is_given) flags.emplace_back(flag);
+  }
+  return flags;
+}
+
+/// `live` is the other side, if that is a model. What both sides were told is then for that one.
+void apply_to_recording(Profile& recorded, const RunOptions& own, const RunOptions* live, bool other_is_trace,
+                        const std::string& run_range) {
+  const bool is_for_the_other =
+      recorded.measurement && (live != nullptr ? own.warmup == live->warmup : other_is_trace);
+  select_runs(recorded, {is_for_the_other ? std::nullopt : own.warmup,
+                         recorded.measurement && other_is_trace ? "" : run_range});
+  std::vector<std::string> unused = flags_for_running(own);
+  for (const std::string& flag : live != nullptr ? flags_for_running(*live) : std::vector<std::string>())
+    std::erase(unused, flag);
+  if (unused.empty()) return;
+  recorded.notes.push_back(
+      {"options-unused",
+       fmt::format("A recorded side is not run again, so this had no effect on it: {}.", list_of(unused))});
 }
 
 std::array<Profile, 2> measure_both(const RunOptions& a, const RunOptions& b) {
@@ -84,18 +121,32 @@ Sweep sweep(const RunOptions& options, const View& view) {
   }
   Sweep result;
   std::vector<SweepPoint> points = sweep_points(options);
+  if (points.size() == 1)
+    points.front().coordinates = {
+        {"threads", std::to_string(points.front().options.session.threads), 1, true}};
   for (SweepPoint& point : points) {
-    const Step step("Measuring " + point.label, result.points.size(), points.size());
-    Subject subject = Subject::from(point.options, std::move(point.request));
-    Report report = run_subject(subject, view);
-    result.points.push_back({point.label, std::move(report), subject.batch});
+    const std::string label = label_of(point.coordinates);
+    const Step step("Measuring " + label, result.points.size() + result.failures.size(), points.size());
+    try {
+      Subject subject = Subject::from(point.options, std::move(point.request));
+      Report report = run_subject(subject, view);
+      result.points.push_back({label, std::move(report), subject.batch, point.coordinates});
+    } catch (const UsageError&) {
+      throw;
+    } catch (const Error& error) {
+      result.failures.push_back({label, error.what()});
+    }
   }
+  if (result.points.empty()) throw Error(result.failures.front().message);
   return result;
 }
 
 Report report(Profile profile, const ReportOptions& options) {
   select_runs(profile, options.runs);
-  if (!options.model.empty() && !profile.measurement) attach_model(profile, options.model);
+  if (!options.model.empty() && profile.measurement)
+    fail("{} is a measurement, whose nodes were mapped to its own model when it was made. Leave out --model.",
+         profile.name());
+  if (!options.model.empty()) attach_model(profile, options.model);
   if (!profile.side_b.empty())
     profile.notes.push_back({"saved-diff",
                              "This file holds a diff, and this is its side A. To see both sides, give the "
@@ -110,17 +161,25 @@ Report report(const std::vector<Path>& traces, const ReportOptions& options) {
 
 Comparison diff(const RunOptions& a, const RunOptions& b, const DiffOptions& options) {
   const std::array sides{&a, &b};
-  const std::array live{is_model(a.model), is_model(b.model)};
+  const auto& [given_a, given_b] = options.profiles;
+  const std::array live{!given_a && is_model(a.model), !given_b && is_model(b.model)};
   std::array<Profile, 2> profiles;
+  if (live[0] && live[1] && !options.run_range.empty())
+    fail<UsageError>(
+        "--run picks runs of a trace, and both sides are models. For a count of runs, use --runs.");
   if (live[0] && live[1]) profiles = measure_both(a, b);
-  if (!live[0]) profiles[0] = read_traces({&a.model, 1});
-  if (!live[1]) {
+  if (!live[0]) profiles[0] = given_a ? *given_a : read_traces({&a.model, 1});
+  if (given_b) {
+    profiles[1] = *given_b;
+  } else if (!live[1]) {
     const bool is_saved_diff = a.model == b.model && !profiles[0].side_b.empty();
     profiles[1] = is_saved_diff ? std::move(profiles[0].side_b.front()) : read_traces({&b.model, 1});
   }
   for (const size_t side : {0, 1}) {
-    if (!live[side] && (!profiles[side].measurement || !options.run_range.empty()))
-      select_runs(profiles[side], {sides[side]->warmup, options.run_range});
+    const size_t other = 1 - side;
+    if (live[side]) continue;
+    apply_to_recording(profiles[side], *sides[side], live[other] ? sides[other] : nullptr,
+                       !live[other] && !profiles[other].measurement, options.run_range);
   }
   if (live[0] != live[1]) {
     const size_t side = live[0] ? 0 : 1;

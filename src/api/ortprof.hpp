@@ -35,6 +35,7 @@ struct DiffOptions {
   View view;
   std::string run_range;  ///< of each recorded side, as in RunSelection
   double threshold = kDefaultThreshold;
+  std::array<std::shared_ptr<const Profile>, 2> profiles;  ///< for a side that is already read
 };
 
 /// A side's `model` may also name a trace, a folder of traces or a saved profile. Of its other

@@ -71,30 +71,6 @@ class FileSource final : public ByteSource {
   std::optional<uint64_t> size_;
 };
 
-/// Shows the first bytes of a stream without consuming them.
-class PeekedSource final : public ByteSource {
- public:
-  explicit PeekedSource(std::unique_ptr<ByteSource> inner) : inner_(std::move(inner)), head_(16, '\0') {
-    head_.resize(inner_->read(head_));
-  }
-  bool starts_with(std::string_view magic) const { return head_.starts_with(magic); }
-  size_t read(std::span<char> buffer) override {
-    if (head_.empty()) return inner_->read(buffer);
-    const size_t count = head_.copy(buffer.data(), buffer.size());
-    head_.erase(0, count);
-    return count;
-  }
-  std::optional<uint64_t> seekable_size() const override { return inner_->seekable_size(); }
-  size_t read_at(uint64_t offset, std::span<char> buffer) const override {
-    return inner_->read_at(offset, buffer);
-  }
-  bool ended_in_damage() const override { return inner_->ended_in_damage(); }
-
- private:
-  std::unique_ptr<ByteSource> inner_;
-  std::string head_;
-};
-
 /// Feeds one stream through a decoder, and keeps all that came before any damage.
 class DecodedSource : public ByteSource {
  public:
@@ -202,16 +178,34 @@ class Utf16Source final : public DecodedSource {
 
 }  // namespace
 
+PeekedSource::PeekedSource(std::unique_ptr<ByteSource> inner, size_t bytes) : inner_(std::move(inner)) {
+  for (std::string piece(bytes, '\0'); head_.size() < bytes;) {
+    const size_t count = inner_->read(piece);
+    if (count == 0) break;
+    head_.append(piece, 0, count);
+  }
+}
+
+size_t PeekedSource::read(std::span<char> buffer) {
+  if (head_.empty()) return inner_->read(buffer);
+  const size_t count = head_.copy(buffer.data(), buffer.size());
+  head_.erase(0, count);
+  return count;
+}
+
 std::unique_ptr<ByteSource> open_text(const Path& path) {
-  auto source = std::make_unique<PeekedSource>(std::make_unique<FileSource>(path));
-  if (source->starts_with("\x1f\x8b")) {
-    source = std::make_unique<PeekedSource>(std::make_unique<GzipSource>(std::move(source)));
-  } else if (source->starts_with("\x28\xb5\x2f\xfd") || source->starts_with("\x50\x2a\x4d\x18")) {
-    source = std::make_unique<PeekedSource>(std::make_unique<ZstdSource>(std::move(source)));
+  const auto peek = [](std::unique_ptr<ByteSource> inner) {
+    return std::make_unique<PeekedSource>(std::move(inner), 16);
+  };
+  auto source = peek(std::make_unique<FileSource>(path));
+  const auto starts_with = [&](std::string_view magic) { return source->head().starts_with(magic); };
+  if (starts_with("\x1f\x8b")) {
+    source = peek(std::make_unique<GzipSource>(std::move(source)));
+  } else if (starts_with("\x28\xb5\x2f\xfd") || starts_with("\x50\x2a\x4d\x18")) {
+    source = peek(std::make_unique<ZstdSource>(std::move(source)));
   }
-  if (source->starts_with("\xff\xfe") || source->starts_with("\xfe\xff")) {
+  if (starts_with("\xff\xfe") || starts_with("\xfe\xff"))
     return std::make_unique<Utf16Source>(std::move(source));
-  }
   return source;
 }
 

@@ -38,9 +38,14 @@ std::string zstd_compress(std::string_view bytes) {
   return packed;
 }
 
-std::string zstd_decompress(std::string_view frame, size_t max_bytes) {
+size_t zstd_expanded_size(std::string_view frame) {
   const unsigned long long size = ZSTD_getFrameContentSize(frame.data(), frame.size());
-  if (size > max_bytes) fail("compressed data is corrupt, or takes more than {} bytes", max_bytes);
+  if (size == ZSTD_CONTENTSIZE_UNKNOWN || size == ZSTD_CONTENTSIZE_ERROR) fail("compressed data is corrupt");
+  return size;
+}
+
+std::string zstd_decompress(std::string_view frame) {
+  const size_t size = zstd_expanded_size(frame);
   std::string bytes(size, '\0');
   if (ZSTD_decompress(bytes.data(), bytes.size(), frame.data(), frame.size()) != size) {
     fail("compressed data is corrupt");

@@ -8,8 +8,9 @@ namespace ortprof {
 
 std::string gzip_compress(std::string_view bytes);
 std::string zstd_compress(std::string_view bytes);
-/// Fails if the data is corrupt or would take more than `max_bytes`.
-std::string zstd_decompress(std::string_view frame, size_t max_bytes);
+/// What a frame says that it expands to. Check this first, since a small frame can hold gigabytes.
+size_t zstd_expanded_size(std::string_view frame);
+std::string zstd_decompress(std::string_view frame);
 
 std::string base64_encode(std::string_view bytes);
 std::string base64_decode(std::string_view text);

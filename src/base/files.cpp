@@ -12,7 +12,6 @@
 #include <utility>
 
 #include "ortprof/base/encoding.hpp"
-#include "ortprof/base/environment.hpp"
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/transfer.hpp"
@@ -117,24 +116,6 @@ void check_destination(const Path& destination, std::span<const Path> inputs) {
       (::access(destination.c_str(), W_OK) != 0 && errno != ENOENT)) {
     fail_with_errno("cannot write " + destination.string());
   }
-}
-
-ScratchFolder::ScratchFolder() {
-  std::error_code absent;
-  const Path root = fs::temp_directory_path(absent);
-  if (absent)
-    fail("there is no temporary folder at {:?}. Set TMPDIR to a folder that exists.",
-         environment_variable("TMPDIR"));
-  std::string pattern = fs::absolute(root) / "ortprof-XXXXXX";
-  if (::mkdtemp(pattern.data()) == nullptr) {
-    fail_with_errno(fmt::format("cannot make a folder in {} (TMPDIR chooses another place)", root.string()));
-  }
-  path_ = pattern;
-}
-
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
 }
 
 }  // namespace ortprof

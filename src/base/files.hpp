@@ -48,17 +48,4 @@ void copy_atomically(const Path& source, const Path& destination);
 /// Fails, before any long work, if writing `destination` would fail or would replace one of `inputs`.
 void check_destination(const Path& destination, std::span<const Path> inputs);
 
-/// A private temporary folder, removed with all that it holds.
-class ScratchFolder {
- public:
-  ScratchFolder();
-  ~ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  const Path& path() const { return path_; }
-
- private:
-  Path path_;
-};
-
 }  // namespace ortprof

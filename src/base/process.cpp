@@ -12,9 +12,11 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <mutex>
 #include <thread>
 #include <utility>
 
@@ -37,7 +39,55 @@ bool receive_all(int socket, void* data, size_t size) {
       size, [&](size_t done) { return ::recv(socket, static_cast<char*>(data) + done, size - done, 0); });
 }
 
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+// A signal handler reads these, so they hold no lock. A free place holds 0.
+std::array<std::atomic<int>, 256> running_children;
+std::atomic<unsigned> stops;
+
+void replace_running_child(int before, int after) {
+  for (std::atomic<int>& place : running_children) {
+    if (int expected = before; place.compare_exchange_strong(expected, after)) return;
+  }
+}
+
+void signal_running_children(int signal) {
+  for (const std::atomic<int>& place : running_children) {
+    if (const int child = place) ::kill(child, signal);
+  }
+}
+
+void stop_with_children(int /*signal*/) {
+  const int cause = errno;
+  struct sigaction own{};
+  const struct sigaction usual{};
+  signal_running_children(SIGSTOP);
+  ::sigaction(SIGTSTP, &usual, &own);
+  ::raise(SIGTSTP);
+  ::sigaction(SIGTSTP, &own, nullptr);
+  ++stops;
+  signal_running_children(SIGCONT);
+  errno = cause;
+}
+
+/// A program that handles Ctrl-Z itself keeps its handler.
+void pass_on_ctrl_z() {
+  struct sigaction action{};
+  ::sigaction(SIGTSTP, nullptr, &action);
+  if (action.sa_handler != SIG_DFL) return;
+  action.sa_handler = stop_with_children;
+  action.sa_flags = SA_RESTART | SA_NODEFER;
+  ::sigaction(SIGTSTP, &action, nullptr);
+}
+
 }  // namespace
+
+unsigned times_stopped() { return stops; }
 
 Channel Channel::to_parent(std::function<void()> on_orphaned) {
   if (::fcntl(kChildSocket, F_SETFD, FD_CLOEXEC) != 0) fail("this program is for ortprof to start");
@@ -70,7 +120,8 @@ std::optional<std::string> Channel::receive() const {
   return message;
 }
 
-ChildProcess::ChildProcess(std::vector<std::string> command, const Path& log) {
+ChildProcess::ChildProcess(std::vector<std::string> command, const Path& log,
+                           std::vector<std::string> variables) {
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     fail_with_errno("cannot open a socket");
@@ -87,11 +138,8 @@ ChildProcess::ChildProcess(std::vector<std::string> command, const Path& log) {
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-  const int cause = ::posix_spawn(&id_, words[0], &files, &attributes, words.data(), environ);
+  const int cause = ::posix_spawn(&id_, command[0].c_str(), &files, &attributes, pointers_to(command).data(),
+                                  variables.empty() ? environ : pointers_to(variables).data());
   posix_spawn_file_actions_destroy(&files);
   posix_spawnattr_destroy(&attributes);
   errno = cause;
@@ -100,17 +148,23 @@ ChildProcess::ChildProcess(std::vector<std::string> command, const Path& log) {
 
 void ChildProcess::suspend() {
   if (id_ == 0 || std::exchange(suspended_, true)) return;
+  replace_running_child(id_, 0);
   ::kill(id_, SIGSTOP);
   siginfo_t stopped{};
   ::waitid(P_PID, static_cast<id_t>(id_), &stopped, WSTOPPED | WEXITED | WNOWAIT);
 }
 
 void ChildProcess::resume() {
-  if (id_ != 0 && std::exchange(suspended_, false)) ::kill(id_, SIGCONT);
+  if (id_ == 0) return;
+  static std::once_flag once;
+  std::call_once(once, pass_on_ctrl_z);
+  replace_running_child(0, id_);
+  if (std::exchange(suspended_, false)) ::kill(id_, SIGCONT);
 }
 
 std::string ChildProcess::finish() {
   if (id_ == 0) return "ended";
+  replace_running_child(id_, 0);
   ::kill(-id_, SIGKILL);
   int status = 0;
   while (::waitpid(id_, &status, 0) < 0 && errno == EINTR) {

@@ -34,8 +34,8 @@ class Channel {
 /// reaches only the parent.
 class ChildProcess {
  public:
-  /// The child's standard output and error go to `log`.
-  ChildProcess(std::vector<std::string> command, const Path& log);
+  /// The child's standard output and error go to `log`. `variables`, as NAME=VALUE, replace the environment.
+  ChildProcess(std::vector<std::string> command, const Path& log, std::vector<std::string> variables = {});
   ~ChildProcess() { finish(); }
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
@@ -43,6 +43,7 @@ class ChildProcess {
   const Channel& channel() const { return channel_; }
   /// Stops all its threads, spinning ones too, until `resume`.
   void suspend();
+  /// From now until `suspend`, Ctrl-Z stops the child together with this process.
   void resume();
   /// Ends the child, and says how it ended: "exit status 1", "signal 11 (Segmentation fault)".
   std::string finish();
@@ -52,6 +53,9 @@ class ChildProcess {
   bool suspended_ = false;
   Channel channel_;
 };
+
+/// How often Ctrl-Z has stopped this process and its children.
+unsigned times_stopped();
 
 /// The executable or shared library that holds ortprof's code.
 Path own_binary();

@@ -7,6 +7,7 @@
 
 #include "ortprof/base/kernel_files.hpp"
 #include "ortprof/base/machine.hpp"
+#include "ortprof/base/text.hpp"
 
 namespace ortprof {
 
@@ -18,8 +19,19 @@ void refuse_allocations_past_memory(uint64_t extra_bytes) {
   ::setrlimit(RLIMIT_DATA, &limit);
 }
 
-double cpu_seconds() {
+CpuClock::CpuClock() {
+  std::error_code absent;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task", absent))
+    threads_.push_back(parse_number<int>(thread.path().filename().string()).value_or(0));
+}
+
+double CpuClock::seconds() const {
   timespec used{};
+  // The kernel adds a running thread's time to the process's only at a tick, or when its own clock is read.
+  constexpr unsigned kThreadSchedulerClock = 6;
+  for (const int thread : threads_)
+    ::clock_gettime(static_cast<clockid_t>(~static_cast<unsigned>(thread) << 3 | kThreadSchedulerClock),
+                    &used);
   ::clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
   return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 namespace ortprof {
 
@@ -13,8 +14,19 @@ struct ResourceUse {
   uint64_t peak_resident_bytes = 0;
 };
 ResourceUse resource_use();
-double cpu_seconds();
+
 int thread_count();
+
+/// The CPU time of all threads of this process.
+class CpuClock {
+ public:
+  /// Lists the threads, which is too slow to do at each reading.
+  CpuClock();
+  double seconds() const;
+
+ private:
+  std::vector<int> threads_;
+};
 
 /// Time that this process's threads were ready to run but had no core.
 double seconds_waiting_for_a_core();

@@ -157,14 +157,19 @@ std::string list_of(std::span<const std::string> items, size_t most) {
   return fmt::format("{} and {} more", fmt::join(items.first(most), ", "), items.size() - most);
 }
 
-std::string suggest(std::string_view mistyped, std::span<const std::string> choices) {
-  if (choices.empty()) return "There are none.";
+std::optional<std::string> nearest_choice(std::string_view mistyped, std::span<const std::string> choices) {
+  if (choices.empty()) return std::nullopt;
   const auto distance = [&](const std::string& choice) {
     return edit_distance(lowercase(mistyped), lowercase(choice));
   };
   const std::string& nearest = *std::ranges::min_element(choices, {}, distance);
-  const bool close = distance(nearest) <= std::max<size_t>(1, nearest.size() / 3);
-  return fmt::format("{}The choices are {}.", close ? "Did you mean " + nearest + "? " : "",
+  return distance(nearest) <= std::max<size_t>(1, nearest.size() / 3) ? std::optional(nearest) : std::nullopt;
+}
+
+std::string suggest(std::string_view mistyped, std::span<const std::string> choices) {
+  if (choices.empty()) return "There are none.";
+  const std::optional<std::string> nearest = nearest_choice(mistyped, choices);
+  return fmt::format("{}The choices are {}.", nearest ? "Did you mean " + *nearest + "? " : "",
                      list_of(choices, 12));
 }
 

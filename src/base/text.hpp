@@ -42,6 +42,8 @@ std::vector<std::string> wrap(std::string_view text, size_t width);
 std::string count_of(size_t count, std::string_view noun);
 /// "a, b, c and 4 more".
 std::string list_of(std::span<const std::string> items, size_t most = 8);
+/// The choice that is closest to `mistyped`, if one is close.
+std::optional<std::string> nearest_choice(std::string_view mistyped, std::span<const std::string> choices);
 /// "Did you mean b? There are: a, b."
 std::string suggest(std::string_view mistyped, std::span<const std::string> choices);
 

@@ -46,6 +46,8 @@ std::string format_count(double count) {
   return fmt::format("{}", fmt::group_digits(static_cast<uint64_t>(std::llround(count))));
 }
 
-std::string format_share(double share) { return fmt::format("{:.1f}%", share * 100); }
+std::string format_share(double share) {
+  return std::isnan(share) ? "" : fmt::format("{:.1f}%", share * 100);
+}
 
 }  // namespace ortprof

@@ -20,7 +20,7 @@ std::string format_time(double us, TimeUnit unit);
 std::string format_bytes(double bytes);
 /// "12,345", or three significant digits for a fraction.
 std::string format_count(double count);
-/// "12.3%" for 0.123.
+/// "12.3%" for 0.123, and "" for NaN.
 std::string format_share(double share);
 
 }  // namespace ortprof

@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <array>
 
 #include "ortprof/cli/command.hpp"
 #include "ortprof/import/read_trace.hpp"
 #include "ortprof/record/input_options.hpp"
+#include "ortprof/record/weight_guard.hpp"
 
 namespace ortprof {
 namespace {
@@ -30,6 +32,7 @@ void check_outputs(const Command& command, bool has_one_profile) {
   for (const Path& file : all) {
     if (file.empty()) continue;
     check_destination(file, inputs);
+    check_not_weights(file, std::array{command.run.model, command.side_b.model});
     const Path place = std::filesystem::absolute(file).lexically_normal();
     if (std::ranges::count(written, place) > 0)
       fail<UsageError>("{} is named for two outputs.", file.string());

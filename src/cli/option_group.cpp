@@ -15,8 +15,11 @@ void OptionGroup::text(const std::vector<std::string>& names, const std::string&
 }
 
 void OptionGroup::action(const std::string& name, const std::string& help,
-                         const std::function<void()>& act) const {
-  app_.add_flag_callback(name, act, help)->trigger_on_parse()->group(help.empty() ? "" : title_);
+                         const std::function<void(bool)>& act) const {
+  app_.add_flag_function(
+          name, [act](int64_t count) { act(count > 0); }, help)
+      ->trigger_on_parse()
+      ->group(help.empty() ? "" : title_);
 }
 
 }  // namespace ortprof

@@ -24,8 +24,8 @@ class OptionGroup {
   /// The help shows only the first name, so that aliases do not lengthen it.
   void text(const std::vector<std::string>& names, const std::string& word, const std::string& help,
             const Handler& handle) const;
-  /// Takes no word. With no help, it is hidden.
-  void action(const std::string& name, const std::string& help, const std::function<void()>& act) const;
+  /// Takes no word, or one as in --arena=false. With no help, it is hidden.
+  void action(const std::string& name, const std::string& help, const std::function<void(bool)>& act) const;
 
   void list(const std::vector<std::string>& names, const std::string& word, const std::string& help,
             auto& items) const {
@@ -76,7 +76,7 @@ class OptionGroup {
   }
 
   void flag(const std::string& name, const std::string& help, bool& target, bool meaning = true) const {
-    action(name, help, [&target, meaning] { target = meaning; });
+    action(name, help, [&target, meaning](bool on) { target = on == meaning; });
   }
 
  private:

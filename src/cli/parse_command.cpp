@@ -26,7 +26,11 @@ void join_key_words(std::vector<std::string>& words) {
 }
 
 RunOptions side_of(RunOptions common, const std::string& flag, const std::string& words) {
+  // What a side says of these replaces what both were told, where a repeated option would add to it.
   const std::vector<std::string> common_providers = std::exchange(common.session.providers, {});
+  auto common_dims = std::exchange(common.dims, {});
+  auto common_shapes = std::exchange(common.shapes, {});
+  auto common_values = std::exchange(common.values, {});
   CLI::App app;
   app.set_help_flag();
   add_run_options(app, common);
@@ -40,6 +44,9 @@ RunOptions side_of(RunOptions common, const std::string& flag, const std::string
                      may_be_split ? " A value with a space needs quotes of its own." : "");
   }
   if (common.session.providers.empty()) common.session.providers = common_providers;
+  common.dims.merge(common_dims);
+  common.shapes.merge(common_shapes);
+  common.values.merge(common_values);
   return common;
 }
 
@@ -123,7 +130,7 @@ class Parser {
     CLI::App& report = add_command("report", "Analyse ORT traces or saved profiles; needs no ORT", "TRACE",
                                    "Files, folders, or - for standard input");
     const OptionGroup group(report, "Reading");
-    group.number<uint32_t>("--warmup", "N", "Leave out each trace's first N runs (default 1)",
+    group.number<uint32_t>("--warmup", "N", "Leave out each trace's first N runs (default: the cold ones)",
                            command_.run.warmup, 0, UINT32_MAX);
     add_run_range(group, command_);
     group.value("--model", "MODEL", "Map the nodes to this model", command_.run.model);

@@ -38,6 +38,8 @@ Status deliver(const Command& command, const Result& result) {
   for (const Note& note : notes_of(result)) tell("note:", note.message);
   for (const Path& file : command.outputs) attempt([&] { save(result, file); });
 
+  if (const auto* sweep = std::get_if<Sweep>(&result); sweep != nullptr && !sweep->failures.empty())
+    return kFailed;
   const auto* comparison = std::get_if<Comparison>(&result);
   if (comparison == nullptr || !command.fail_if_slower) return status;
   if (!comparison->is_slower_by(*command.fail_if_slower)) return status;

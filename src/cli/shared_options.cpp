@@ -1,6 +1,6 @@
 #include "ortprof/cli/shared_options.hpp"
 
-#include "ortprof/record/input_options.hpp"
+#include "ortprof/cli/option_syntax.hpp"
 
 namespace ortprof {
 namespace {
@@ -42,10 +42,14 @@ void add_runtime_options(const OptionGroup& group, RunOptions& run) {
 
 void add_run_options(CLI::App& app, RunOptions& run, bool with_counts) {
   const OptionGroup inputs(app, "Inputs");
-  inputs.list({"--dim"}, "NAME=N[,N...]", "Size of a free dimension; a list sweeps", run.dims);
-  inputs.list({"--shape", "--shapes", "--data_shape"}, "INPUT=1x3x224x224", "Shape of an input", run.shapes);
+  inputs.text({"--dim"}, "NAME=N[,N...]", "Size of a free dimension; a list sweeps",
+              [&](const std::string& word) { parse_dims(word, run.dims); });
+  inputs.text({"--shape", "--shapes", "--data_shape"}, "INPUT=1x3x224x224",
+              "Shape of an input; several sweep",
+              [&](const std::string& word) { parse_shapes(word, run.shapes); });
   inputs.list({"--input"}, "[INPUT=]PATH", ".npy, .npz, .pb, raw bytes or a test-data folder", run.inputs);
-  inputs.list({"--value"}, "INPUT=N", "A value, a list 1,2,3 or a range 0..9", run.values);
+  inputs.text({"--value"}, "INPUT=N", "A value, a list 1,2,3 or a range 0..9",
+              [&](const std::string& word) { parse_value(word, run.values); });
   inputs.number<uint64_t>("--seed", "N", "Seed of the generated inputs", run.seed, 0, UINT64_MAX);
   add_session_options(app, run);
 
@@ -77,7 +81,7 @@ void add_output_options(CLI::App& app, Command& command, bool with_view) {
                                      : Format::kText;
   };
   group.choice("--format", "text|json|csv|md", "What goes to standard output", set_format);
-  group.action("--csv", "", [=] { set_format("csv"); });
+  group.action("--csv", "", [=](bool on) { set_format(on ? "csv" : "text"); });
   group.list({"-o", "--output"}, "FILE", "Also write .html .png .svg .csv .md .json .runs.csv or .trace.json",
              command.outputs);
   if (!with_view) return;

@@ -1,11 +1,14 @@
 #include "ortprof/graph/annotate.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "ortprof/base/text.hpp"
 #include "ortprof/graph/denormal_scan.hpp"
 #include "ortprof/graph/mapping/source_map.hpp"
 #include "ortprof/graph/node_cost.hpp"
+#include "ortprof/graph/tensors/tensor_proto.hpp"
+#include "ortprof/graph/unpadded_channels.hpp"
 #include "ortprof/profile/ort_names.hpp"
 
 namespace ortprof {
@@ -13,7 +16,33 @@ namespace {
 
 using GraphNode = GraphIndex::Node;
 
-/// `twins` holds the graph's node, or kNone, for each of the profile's.
+const onnx::TensorProto* conv_weights(const GraphIndex& source, uint32_t node) {
+  const bool is_conv = node != kNone && source.nodes[node].op() == "Conv";
+  const onnx::TensorProto* weights = is_conv ? source.weights(source.nodes[node].input(1)) : nullptr;
+  return weights != nullptr && weights->dims_size() > 2 && weights->dims(0) > 0 ? weights : nullptr;
+}
+
+/// `twins` holds the graph's node, or kNone, for each of the profile's. `weights_of` is that of
+/// `unpadded_channels`.
+void add_work(Profile& profile, const GraphIndex& graph, const std::vector<uint32_t>& twins,
+              const std::function<const onnx::TensorProto*(uint32_t)>& weights_of,
+              const TensorValues& values) {
+  const HashMap<uint32_t, int64_t> channels = unpadded_channels(graph, weights_of);
+  HashSet<std::pair<uint32_t, uint32_t>> counted;
+  profile.work.clear();
+  for (const Call& call : profile.calls) {
+    if (twins[call.node] == kNone || !counted.emplace(call.node, call.shapes).second) continue;
+    const GraphNode& node = graph.nodes[twins[call.node]];
+    const uint32_t lengths = cache_length_input(node);
+    RealSizes real{.conv_weights = weights_of(twins[call.node]),
+                   .cache_lengths = values.contains(lengths) ? values.at(lengths)
+                                                             : constant_values(graph.constant(lengths))};
+    if (channels.contains(node.first_output())) real.channels = channels.at(node.first_output());
+    const Work work = count_work(graph, node, profile.shapes[call.shapes], real);
+    if (work.flops || work.bytes) profile.work.push_back({call.node, call.shapes, work.flops, work.bytes});
+  }
+}
+
 void add_details(Profile& profile, const GraphIndex& graph, const std::vector<uint32_t>& twins,
                  const Path& folder) {
   HashMap<uint32_t, uint32_t> profiled;
@@ -23,19 +52,13 @@ void add_details(Profile& profile, const GraphIndex& graph, const std::vector<ui
     if (twins[id] == kNone) continue;
     Origin& origin = profile.nodes[id].origin;
     origin.denormal_share = denormals.share(graph, graph.nodes[twins[id]]);
+    HashSet<uint32_t> listed;
     for (const uint32_t tensor : graph.nodes[twins[id]].inputs) {
       const auto producer =
           graph.producer(tensor) != nullptr ? profiled.find(graph.tensors[tensor].producer) : profiled.end();
-      if (producer != profiled.end() && std::ranges::count(origin.producers, producer->second) == 0)
+      if (producer != profiled.end() && listed.insert(producer->second).second)
         origin.producers.push_back(producer->second);
     }
-  }
-  HashSet<std::pair<uint32_t, uint32_t>> counted;
-  profile.work.clear();
-  for (const Call& call : profile.calls) {
-    if (twins[call.node] == kNone || !counted.emplace(call.node, call.shapes).second) continue;
-    const Work work = count_work(graph, graph.nodes[twins[call.node]], profile.shapes[call.shapes]);
-    if (work.flops || work.bytes) profile.work.push_back({call.node, call.shapes, work.flops, work.bytes});
   }
 }
 
@@ -67,8 +90,18 @@ uint32_t find_traced(const SourceGraph& source, const Node& node, uint32_t sourc
 
 }  // namespace
 
+std::vector<uint32_t> tensors_that_size_work(const GraphIndex& graph) {
+  std::set<uint32_t> tensors;
+  for (const GraphNode& node : graph.nodes) {
+    const uint32_t tensor = cache_length_input(node);
+    if (tensor != kNone && graph.tensors[tensor].graph == 0 && graph.constant(tensor) == nullptr)
+      tensors.insert(tensor);
+  }
+  return {tensors.begin(), tensors.end()};
+}
+
 void annotate(Profile& profile, const GraphIndex& source, const GraphIndex& optimised,
-              std::span<const uint32_t> profiled, const Path& folder) {
+              std::span<const uint32_t> profiled, const TensorValues& values, const Path& folder) {
   SourceMap map = map_to_source(optimised, SourceGraph(source));
   std::vector<uint32_t> twins(profile.nodes.size(), kNone);
   for (uint32_t node = 0; node < profiled.size(); ++node) {
@@ -78,6 +111,12 @@ void annotate(Profile& profile, const GraphIndex& source, const GraphIndex& opti
   }
   profile.folded_nodes = std::move(map.folded);
   add_details(profile, optimised, twins, folder);
+  const auto weights_of = [&](uint32_t node) {
+    return optimised.nodes[node].proto->domain() == "com.microsoft.nchwc"
+               ? conv_weights(source, map.principals[node])
+               : nullptr;
+  };
+  add_work(profile, optimised, twins, weights_of, values);
 }
 
 void annotate_by_name(Profile& profile, const GraphIndex& source, const Path& folder) {
@@ -109,6 +148,7 @@ void annotate_by_name(Profile& profile, const GraphIndex& source, const Path& fo
     if (is_one_of(node.op, {source.nodes[main].op(), "FusedConv", "FusedGemm", "Gemm"})) twins[id] = main;
   }
   add_details(profile, source, twins, folder);
+  add_work(profile, source, twins, [&](uint32_t node) { return conv_weights(source, node); }, {});
 }
 
 }  // namespace ortprof

@@ -117,6 +117,15 @@ uint32_t GraphIndex::add_graph(const onnx::GraphProto& proto, uint32_t owner, st
     if (!is_constant(node)) add_node(node, graph);
   }
   for (const auto& output : proto.output()) use(graph, output.name());
+  // An input's own type goes last, so that it counts.
+  for (const auto* list : {&proto.output(), &proto.value_info(), &proto.input()}) {
+    for (const onnx::ValueInfoProto& value : *list) {
+      const auto own = graphs[graph].tensors.find(value.name());
+      if (own == graphs[graph].tensors.end()) continue;
+      tensors[own->second].declared_type = &value.type();
+      tensors[own->second].is_output |= list == &proto.output();
+    }
+  }
   return graph;
 }
 

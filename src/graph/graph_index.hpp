@@ -26,6 +26,8 @@ class GraphIndex {
     uint32_t graph;
     uint32_t producer = kNone;
     const onnx::TensorProto* constant = nullptr;
+    const onnx::TypeProto* declared_type = nullptr;
+    bool is_output = false;  ///< of its own graph
     std::vector<Use> uses;
   };
   struct Node {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "ortprof/base/text.hpp"
 #include "ortprof/graph/tensors/element_type.hpp"
@@ -18,8 +19,8 @@ double bytes_of(const TensorShape& tensor) {
 /// A call's tensors by input number. What is unknown is NaN, and so is all that is computed from it.
 class Operands {
  public:
-  Operands(const GraphIndex& graph, const GraphIndex::Node& of, const Shapes& shapes)
-      : node(of), outputs_(shapes.outputs) {
+  Operands(const GraphIndex& graph, const GraphIndex::Node& of, const Shapes& shapes, const RealSizes& sizes)
+      : node(of), real(sizes), outputs_(shapes.outputs) {
     // The trace leaves out omitted inputs and prepacked weights.
     auto variables = std::ranges::count_if(
         node.inputs, [&](uint32_t tensor) { return tensor != kNone && graph.constant(tensor) == nullptr; });
@@ -53,7 +54,15 @@ class Operands {
   }
   double in(size_t slot) const { return size(input(slot)); }
   double in(size_t slot, int64_t axis) const { return dim(input(slot), axis); }
-  double out() const { return size(output()); }
+  /// Without the channels that only pad it.
+  double out() const {
+    const double channels = dim(output(), 1);
+    const auto own = static_cast<double>(real.channels.value_or(0));
+    constexpr double kLargestBlock = 16;
+    const bool is_padded =
+        own > 0 && channels > own && channels < own + kLargestBlock && std::fmod(channels, 8) == 0;
+    return is_padded ? size(output()) / channels * own : size(output());
+  }
   size_t rank(size_t slot) const { return input(slot) != nullptr ? input(slot)->dims.size() : 0; }
   bool is(std::initializer_list<std::string_view> ops) const { return is_one_of(node.op(), ops); }
 
@@ -70,6 +79,7 @@ class Operands {
   }
 
   const GraphIndex::Node& node;
+  const RealSizes& real;
 
  private:
   std::vector<std::optional<TensorShape>> inputs_;
@@ -97,19 +107,38 @@ double einsum_products(const Operands& call) {
   return products;
 }
 
+/// The mean over the batch. NaN if it is unknown.
+double keys_in_shared_cache(const Operands& call) {
+  const std::vector<double>& lengths = call.real.cache_lengths;
+  const double length = std::reduce(lengths.begin(), lengths.end()) / static_cast<double>(lengths.size());
+  if (!call.is({"GroupQueryAttention"}))
+    return call.node.proto->domain() == "com.microsoft" ? length + call.in(0, 1) : length;
+  // Its input counts from 0. A cache that grew by the new tokens has no empty slot.
+  const double slots = Operands::dim(call.output(1), 2);
+  if (lengths.empty()) return slots == call.in(3, 2) ? NAN : slots;
+  return std::min(length + 1, slots);
+}
+
 /// Scores, then the weighted sum: each takes the output's size times the number of keys.
 double attention_products(const Operands& call) {
   const auto or_zero = [](double value) { return std::isnan(value) ? 0 : value; };
-  if (call.is({"GroupQueryAttention"})) return 2 * call.out() * Operands::dim(call.output(1), 2);
+  const auto keys_or_cached = [&](double keys) {
+    return cache_length_input(call.node) == kNone ? keys : keys_in_shared_cache(call);
+  };
+  if (call.is({"GroupQueryAttention"})) return 2 * call.out() * keys_in_shared_cache(call);
   if (call.is({"MultiHeadAttention"}) || call.node.proto->domain() != "com.microsoft") {
     const double keys = call.rank(1) == 0 ? call.in(0, 1) : call.in(1, call.rank(1) == 4 ? 2 : 1);
-    return 2 * call.out() * (keys + or_zero(call.in(call.is({"Attention"}) ? 4 : 6, 2)));
+    return 2 * call.out() * keys_or_cached(keys + or_zero(call.in(call.is({"Attention"}) ? 4 : 6, 2)));
   }
   const double projection = call.in(0) * call.in(1, 1);
-  return projection + 2 * call.out() * (call.in(0, 1) + or_zero(call.in(call.is({"QAttention"}) ? 8 : 4, 3)));
+  return projection +
+         2 * call.out() *
+             keys_or_cached(call.in(0, 1) + or_zero(call.in(call.is({"QAttention"}) ? 8 : 4, 3)));
 }
 
 double multiply_adds(const Operands& call) {
+  if (const onnx::TensorProto* weights = call.real.conv_weights)
+    return call.out() * element_count(dims_of(*weights)) / static_cast<double>(weights->dims(0));
   if (call.is({"Conv", "FusedConv", "NhwcConv", "NhwcFusedConv", "ConvInteger"}))
     return call.out() * call.in(1) / call.in(1, 0);
   if (call.is({"QLinearConv"})) return call.out() * call.in(3) / call.in(3, 0);
@@ -227,11 +256,19 @@ double count_bytes(const Operands& call, bool has_flops) {
 
 }  // namespace
 
-Work count_work(const GraphIndex& graph, const GraphIndex::Node& node, const Shapes& shapes) {
+uint32_t cache_length_input(const GraphIndex::Node& node) {
+  if (node.op() == "GroupQueryAttention") return node.input(5);  // seqlens_k
+  if (node.op() == "MultiHeadAttention") return node.input(8);   // past_sequence_length
+  // The same, or nonpad_kv_seqlen in ONNX's own operator.
+  return node.op() == "Attention" ? node.input(6) : kNone;
+}
+
+Work count_work(const GraphIndex& graph, const GraphIndex::Node& node, const Shapes& shapes,
+                const RealSizes& real) {
   const auto known = [](double count) {
     return std::isfinite(count) && count >= 0 ? std::optional(count) : std::nullopt;
   };
-  const Operands call(graph, node, shapes);
+  const Operands call(graph, node, shapes, real);
   const std::optional<double> flops = known(count_flops(call));
   return {.flops = flops, .bytes = known(count_bytes(call, flops.has_value()))};
 }

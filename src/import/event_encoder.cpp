@@ -79,7 +79,8 @@ void EventEncoder::encode_args(const auto& args, ArgSet changed, EncodedEvent& e
                                   [&](uint64_t key) { return dictionary_.add_thread(key, raw); });
   EncodedEvent encoded{{.kind = label.kind, .label = label.id, .thread = thread}};
   encode_args(raw, ~ArgSet{0}, encoded);
-  if (label.kind == EventKind::kNode && batch.pool_threads == 0 && !raw[Arg::kPool].empty())
+  // With one thread the statistics are there, but empty.
+  if (label.kind == EventKind::kNode && batch.pool_threads <= 1 && raw[Arg::kPool].data() != nullptr)
     batch.pool_threads = count_pool_threads(raw[Arg::kPool]);
   return encoded;
 }

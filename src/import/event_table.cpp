@@ -10,6 +10,7 @@
 #include "ortprof/base/watcher.hpp"
 #include "ortprof/import/event_reader.hpp"
 #include "ortprof/import/json_text.hpp"
+#include "ortprof/import/open_trace.hpp"
 #include "ortprof/import/run_index.hpp"
 
 namespace ortprof {
@@ -213,7 +214,7 @@ std::vector<int32_t> number_runs(const Events& events, bool file_is_cut) {
 }
 
 EventTable read_event_table(const Path& path, const ReadOptions& options) {
-  const std::unique_ptr<ByteSource> source = open_text(path);
+  const std::unique_ptr<ByteSource> source = open_trace(path);
   try {
     Dictionary dictionary;
     TableBuilder builder;

@@ -9,8 +9,8 @@
 #include "ortprof/base/text.hpp"
 #include "ortprof/import/call_nesting.hpp"
 #include "ortprof/import/event_order.hpp"
+#include "ortprof/profile/cold_runs.hpp"
 #include "ortprof/profile/provider.hpp"
-#include "ortprof/profile/run_selection.hpp"
 
 namespace ortprof {
 namespace {
@@ -194,7 +194,7 @@ Profile ProfileBuilder::finish(Dictionary& dictionary, const TraceOutline& outli
     std::ranges::stable_sort(profile.calls, {}, &Call::run);
 
   profile.runs = std::move(index.runs);
-  set_first_run_apart(profile);
+  set_cold_runs_apart(profile);
   startup_.first_run_us = profile.runs.front().duration_us;
   profile.sources.push_back(
       {name, static_cast<uint32_t>(profile.runs.size()), index.dropped + nesting.unfinished_runs, startup_});

@@ -10,6 +10,7 @@
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/watcher.hpp"
 #include "ortprof/import/event_reader.hpp"
+#include "ortprof/import/open_trace.hpp"
 #include "ortprof/import/profile_builder.hpp"
 #include "ortprof/profile/merge.hpp"
 #include "ortprof/profile/serial.hpp"
@@ -51,7 +52,10 @@ std::vector<Path> trace_files(const Path& path) {
       files.push_back(entry.path());
     }
   }
-  std::ranges::sort(files);
+  // A saved profile comes last, so that a trace which it also holds counts as it was recorded.
+  std::ranges::sort(files, {}, [](const Path& file) {
+    return std::pair<bool, const Path&>(contains(file.native(), ".trace.json"), file);
+  });
   return files;
 }
 
@@ -78,8 +82,11 @@ Profile read_trace(ByteSource& source, const std::string& name, const ReadOption
   }
 }
 
-Profile read_trace(const Path& path, const ReadOptions& options) {
-  return read_trace(*open_text(path), path == "-" ? "standard input" : path.string(), options);
+Profile read_trace(const Path& path, const ReadOptions& options, std::string name) {
+  if (name.empty()) name = path == "-" ? "standard input" : path.string();
+  Profile profile = read_trace(*open_trace(path), name, options);
+  if (path != "-") profile.files_read = {fs::absolute(path)};
+  return profile;
 }
 
 Startup read_startup(const Path& path) {
@@ -115,7 +122,7 @@ Profile read_traces(std::span<const Path> paths, const ReadOptions& options) {
   pipeline.consume = [&](size_t item) {
     auto& part = parts[item % parts.size()];
     if (auto* profile = std::get_if<Profile>(&part)) {
-      merger.add(std::move(*profile));
+      merger.add_file(std::move(*profile));
     } else {
       merger.skip(std::get<std::string>(part));
     }

@@ -12,7 +12,8 @@ namespace ortprof {
 
 /// Reads one ORT trace or saved profile. Messages call it `name`.
 Profile read_trace(ByteSource& source, const std::string& name, const ReadOptions& options = {});
-Profile read_trace(const Path& path, const ReadOptions& options = {});
+/// `name` is the path unless it is given.
+Profile read_trace(const Path& path, const ReadOptions& options = {}, std::string name = "");
 
 /// Reads and merges files, and the traces in folders. In a folder, a file that is no trace is
 /// skipped with a note.

@@ -4,6 +4,7 @@
 #include "ortprof/base/text.hpp"
 #include "ortprof/import/json_text.hpp"
 #include "ortprof/import/limits.hpp"
+#include "ortprof/profile/serial.hpp"
 
 namespace ortprof {
 namespace {
@@ -131,7 +132,9 @@ void TraceFrame::advance(bool last) {
   batch_.clear();
   pending_.resize(size);
   pending_.erase(0, size - text.size());
-  if (state_ != State::kSavedProfile && pending_.size() > kMaxEventBytes) {
+  if (state_ == State::kSavedProfile) {
+    check_serialized_size(pending_.size());
+  } else if (pending_.size() > kMaxEventBytes) {
     fail("it holds an event, or a stretch with no event, of more than {} MiB, which is ortprof's limit",
          kMaxEventBytes >> 20);
   }

@@ -31,6 +31,7 @@ struct Traffic {
   int concurrency = 1;
   double rate = 0;  ///< requests a second; 0 sends each as soon as the last is done
   bool io_binding = false;
+  double interval_seconds() const { return rate > 0 ? 1 / rate : 0; }
   bool operator==(const Traffic&) const = default;
 };
 
@@ -39,6 +40,16 @@ struct Usage {
   double seconds = 0;
   double cpu_seconds = 0;
   double waiting_seconds = 0;  ///< summed over threads that were ready and had no core
+
+  /// Of the time that threads wanted a core.
+  double waiting_share() const {
+    return waiting_seconds > 0 ? waiting_seconds / (waiting_seconds + cpu_seconds) : 0;
+  }
+
+  bool waited_for_cores() const {
+    constexpr double kWakingUp = 0.02;  // seconds that even an idle machine may take
+    return waiting_share() > 0.1 && waiting_seconds > kWakingUp;
+  }
 
   Usage& operator+=(const Usage& more) {
     seconds += more.seconds;
@@ -71,12 +82,21 @@ struct MachinePeaks {
 struct OutputDifference {
   std::string name;
   std::string mismatch;  ///< why the two cannot be compared; empty if they can
+  /// For floats, the norm of B - A over that of A. For other types, the share of elements that differ.
+  std::optional<double> error;
+  std::optional<bool> is_discrete;  ///< integers, booleans or strings, which are equal or not
   double max_absolute = 0;
   double max_relative = 0;  ///< the largest error over the largest magnitude
   double cosine = 1;
+  std::optional<uint64_t> masked;  ///< elements that are left out
+
+  /// A profile that ortprof 0.2 saved has no `error`.
+  double size() const { return error.value_or(max_relative); }
   bool agrees_within(double tolerance) const {
     constexpr double kNearZero = 1e-30;  // flushing denormals moves such values by all that they are
-    return mismatch.empty() && (max_relative <= tolerance || (tolerance > 0 && max_absolute < kNearZero));
+    if (!mismatch.empty()) return false;
+    if (is_discrete.value_or(false)) return size() == 0;
+    return size() <= tolerance || (tolerance > 0 && max_absolute < kNearZero);
   }
 };
 

@@ -1,5 +1,7 @@
 #include "ortprof/profile/merge.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "ortprof/base/error.hpp"
@@ -42,9 +44,13 @@ bool is_main(const Node& node) { return node.parent == kNone; }
 
 }  // namespace
 
+void ProfileMerger::add_note(Note note) {
+  if (messages_.insert(note.message).second) whole_.notes.push_back(std::move(note));
+}
+
 Renumbering ProfileMerger::add_nodes(std::vector<Node>& nodes) {
   const size_t known = whole_.nodes.size();
-  const auto known_main = static_cast<size_t>(std::ranges::count_if(whole_.nodes, is_main));
+  const size_t known_main = main_nodes_;
   Renumbering ids(nodes.size(), kNone);
   const auto identify = [&](const auto& self, uint32_t id) -> uint32_t {
     if (id == kNone || ids[id] != kNone) return renumbered(ids, id);
@@ -65,11 +71,12 @@ Renumbering ProfileMerger::add_nodes(std::vector<Node>& nodes) {
     shared += is_main(nodes[id]) && seen ? 1 : 0;
   }
   for (size_t id = known; id < whole_.nodes.size(); ++id) {
+    main_nodes_ += is_main(whole_.nodes[id]) ? 1 : 0;
     for (uint32_t& producer : whole_.nodes[id].origin.producers) producer = ids[producer];
   }
   // A few generated names differ between sessions of one model.
   if (known_main > 0 && main > 0 && shared * 10 < std::max(main, known_main) * 9) {
-    add_note(whole_.notes, different_models());
+    add_note(different_models());
   }
   return ids;
 }
@@ -91,13 +98,21 @@ void ProfileMerger::add_measurement(Profile& part) {
   if (!whole_.measurement || !part.measurement) return;
   Measurement& all = *whole_.measurement;
   const Measurement& more = *part.measurement;
-  if (all.model != more.model) add_note(whole_.notes, different_models());
+  if (all.model != more.model) add_note(different_models());
   if (all.settings != more.settings || all.inputs != more.inputs ||
       all.runtime.version != more.runtime.version) {
-    add_note(whole_.notes,
-             {"different-settings",
+    add_note({"different-settings",
               "These profiles differ in settings, inputs or runtime. The first one's are shown."});
   }
+  if (all.traffic != more.traffic) {
+    add_note(
+        {"different-traffic",
+         "These profiles differ in --concurrency, --rate or --io-binding, so their latencies do not measure "
+         "the same thing. Report each alone, or use ortprof diff."});
+  }
+  if (all.machine != more.machine)
+    add_note({"different-machines",
+              "These profiles were measured on different machines, or with different cores."});
   const auto counted = more.latency_us.begin() + more.warmup;
   all.latency_us.insert(all.latency_us.begin() + all.warmup, more.latency_us.begin(), counted);
   all.latency_us.insert(all.latency_us.end(), counted, more.latency_us.end());
@@ -106,7 +121,17 @@ void ProfileMerger::add_measurement(Profile& part) {
   all.memory.peak_bytes = std::max(all.memory.peak_bytes, more.memory.peak_bytes);
 }
 
+void ProfileMerger::add_file(Profile part) {
+  const std::string name = part.name();
+  const std::string earlier = repeated_.drop_from(part);
+  if (!earlier.empty())
+    skip(fmt::format("{}{}: {} holds the same runs.", part.sources.empty() ? "" : "part of ", name, earlier));
+  if (!part.sources.empty()) return add(std::move(part));
+  std::ranges::move(part.files_read, std::back_inserter(whole_.files_read));
+}
+
 void ProfileMerger::add(Profile part) {
+  std::ranges::move(part.files_read, std::back_inserter(whole_.files_read));
   add_measurement(part);
   ++parts_;
   const Renumbering nodes = add_nodes(part.nodes);
@@ -129,7 +154,7 @@ void ProfileMerger::add(Profile part) {
   whole_.sources.insert(whole_.sources.end(), part.sources.begin(), part.sources.end());
   for (Work& work : part.work)
     whole_.work.push_back({nodes[work.node], shapes[work.shapes], work.flops, work.bytes});
-  for (Note& note : part.notes) add_note(whole_.notes, std::move(note));
+  for (Note& note : part.notes) add_note(std::move(note));
   whole_.pool_threads = std::max(whole_.pool_threads, part.pool_threads);
 
   constexpr size_t kEnoughTimelines = 6;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "ortprof/base/files.hpp"
 #include "ortprof/profile/measurement.hpp"
 #include "ortprof/profile/tensor_shape.hpp"
 
@@ -157,8 +158,9 @@ struct Profile {
 
   std::optional<Measurement> measurement;
   std::vector<Note> notes;
-  std::vector<Profile> side_b;  ///< only in a saved diff, whose side A is this profile
-  std::string saved_as;         ///< the saved profile that it was read from, if any
+  std::vector<Profile> side_b;   ///< only in a saved diff, whose side A is this profile
+  std::string saved_as;          ///< the saved profile that it was read from, if any
+  std::vector<Path> files_read;  ///< absolute, so that no output replaces one; not saved
 
   /// The runs that give the latency: for a measurement, those with no profiler.
   size_t timed_runs() const { return measurement ? measurement->latency_us.size() : runs.size(); }

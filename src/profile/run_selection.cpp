@@ -5,6 +5,7 @@
 
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/profile/cold_runs.hpp"
 
 namespace ortprof {
 namespace {
@@ -54,10 +55,6 @@ void select_runs(Profile& profile, const RunSelection& selection) {
        count_of(most, "complete run"), selection.range.empty() ? "Lower --warmup." : "Change --run.");
 }
 
-void set_first_run_apart(Profile& profile) {
-  if (profile.runs.size() > 1) profile.runs.front().role = RunRole::kWarmup;
-}
-
 void join_sources(Profile& profile) {
   profile.sources.resize(1);
   profile.sources.front().runs = static_cast<uint32_t>(profile.runs.size());
@@ -65,7 +62,7 @@ void join_sources(Profile& profile) {
     run.start_us = now_us;
     now_us += run.duration_us;
   }
-  set_first_run_apart(profile);
+  set_cold_runs_apart(profile);
 }
 
 bool warm_up_until(Profile& profile, double time_us) {

@@ -18,8 +18,6 @@ struct RunSelection {
 /// Sets the role of each run. What `selection` leaves open stays as it is.
 void select_runs(Profile& profile, const RunSelection& selection);
 
-/// The default for one trace: the first run is the warm-up, if there are others.
-void set_first_run_apart(Profile& profile);
 /// Makes the runs that start before `time_us` the warm-up. Does nothing, and is false, if all do.
 bool warm_up_until(Profile& profile, double time_us);
 /// Makes one source of the files that per-run profiling wrote, as if one trace held their runs.

@@ -1,5 +1,6 @@
 #include "ortprof/profile/serial.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <functional>
@@ -7,6 +8,7 @@
 #include "ortprof/base/encoding.hpp"
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/machine.hpp"
+#include "ortprof/base/units.hpp"
 #include "ortprof/profile/json_fields.hpp"
 #include "ortprof/profile/validate.hpp"
 
@@ -27,7 +29,8 @@ ORTPROF_DEFINE_JSON(Work, node, shapes, flops, bytes)
 ORTPROF_DEFINE_JSON(Kernel, name, is_copy)
 ORTPROF_DEFINE_JSON(Startup, load_us, init_us, first_run_us)
 ORTPROF_DEFINE_JSON(Source, name, runs, incomplete, startup, typical_latency_us)
-ORTPROF_DEFINE_JSON(OutputDifference, name, mismatch, max_absolute, max_relative, cosine)
+ORTPROF_DEFINE_JSON(OutputDifference, name, mismatch, error, is_discrete, max_absolute, max_relative, cosine,
+                    masked)
 ORTPROF_DEFINE_JSON(Arena::Raise, node, bytes)
 ORTPROF_DEFINE_JSON(Arena, provider, peak_bytes, held_bytes, last_run_peak_bytes, raises)
 ORTPROF_DEFINE_JSON(SessionSettings, threads, parallel, providers, opt_level, arena, memory_pattern, config,
@@ -49,7 +52,12 @@ ORTPROF_DEFINE_JSON(Measurement, model, settings, traffic, runtime, threads, mac
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "columns are stored as they lie in memory");
-constexpr size_t kMaxColumnBytes = size_t{1} << 31;
+// docs/saved-profile.md lists these limits.
+constexpr size_t kMaxTextBytes = 256'000'000;
+constexpr ptrdiff_t kMaxValues = 20'000'000;
+constexpr double kMaxExpansion = 200;
+constexpr double kAlwaysAllowedBytes = 256e6;
+constexpr double kMaxColumnBytes = 2e9;
 
 /// A long list is stored as one string for each member: base64 of zstd of the values.
 struct ColumnWriter {
@@ -70,15 +78,55 @@ struct ColumnReader {
   void operator()(const char* name, auto& rows, auto member) const {
     using Value = std::remove_cvref_t<std::invoke_result_t<decltype(member), decltype(rows[0])>>;
     const auto& text = table.at(json::json_pointer(name)).get_ref<const std::string&>();
-    const std::string bytes = zstd_decompress(base64_decode(text), kMaxColumnBytes);
-    if (rows.empty()) rows.resize(bytes.size() / sizeof(Value));
-    if (bytes.size() != rows.size() * sizeof(Value)) fail("its column {} has the wrong length", name);
+    const std::string frame = base64_decode(text);
+    const size_t size = zstd_expanded_size(frame);
+    if (rows.empty()) rows.resize(size / sizeof(Value));
+    if (size != rows.size() * sizeof(Value)) fail("its column {} has the wrong length", name);
+    const std::string bytes = zstd_decompress(frame);
     for (const char* next = bytes.data(); auto& row : rows) {
       std::memcpy(&std::invoke(member, row), next, sizeof(Value));
       next += sizeof(Value);
     }
   }
 };
+
+/// What the columns within `value` take in memory. One column of a table gives all others their length.
+double expanded_bytes(const json& value) {
+  constexpr std::string_view kZstdMagicInBase64 = "KLUv/";
+  constexpr size_t kHeaderLetters = 24;
+  double sum = 0;
+  double longest = 0;
+  size_t columns = 0;
+  for (const json& member : value) {
+    if (member.is_structured()) sum += expanded_bytes(member);
+    const auto* text = member.get_ptr<const std::string*>();
+    if (text == nullptr || !text->starts_with(kZstdMagicInBase64)) continue;
+    longest = std::max<double>(longest, zstd_expanded_size(base64_decode(text->substr(0, kHeaderLetters))));
+    ++columns;
+  }
+  return sum + longest * static_cast<double>(columns);
+}
+
+class TooLarge : public Error {
+  using Error::Error;
+};
+
+void check_text(std::string_view text) {
+  check_serialized_size(text.size());
+  if (std::ranges::count_if(
+          text, [](char letter) { return letter == ',' || letter == '[' || letter == '{'; }) > kMaxValues)
+    fail<TooLarge>("the saved profile holds more than {} values, which is ortprof's limit",
+                   format_count(kMaxValues));
+}
+
+void check_columns(const json& saved, size_t text_bytes) {
+  const double limit =
+      std::clamp(kMaxExpansion * static_cast<double>(text_bytes), kAlwaysAllowedBytes, kMaxColumnBytes);
+  if (const double bytes = expanded_bytes(saved); bytes > limit) {
+    fail<TooLarge>("the saved profile expands to {}, and ortprof's limit for one of its size is {}",
+                   format_bytes(bytes), format_bytes(limit));
+  }
+}
 
 void visit_columns(auto& profile, const auto& column) {
   column("/runs/start_us", profile.runs, &Run::start_us);
@@ -146,20 +194,35 @@ void from_json(const json& json, Profile& value) {
   visit_columns(value, ColumnReader{json});
 }
 
+void check_serialized_size(size_t bytes) {
+  if (bytes > kMaxTextBytes)
+    fail<TooLarge>("the saved profile is longer than {}, which is ortprof's limit",
+                   format_bytes(kMaxTextBytes));
+}
+
 std::string serialize(const Profile& profile) {
-  return json(profile).dump(-1, ' ', false, json::error_handler_t::replace);
+  const json saved = profile;
+  std::string text = saved.dump(-1, ' ', false, json::error_handler_t::replace);
+  // What cannot be read back must not be written.
+  check_text(text);
+  check_columns(saved, text.size());
+  return text;
 }
 
 Profile deserialize(std::string_view text) {
   int version = 0;
   try {
+    check_text(text);
     const json saved = json::parse(text);
     version = saved.at("version");
     if (version <= kProfileVersion) {
+      check_columns(saved, text.size());
       Profile profile = saved;
       validate(profile);
       return profile;
     }
+  } catch (const TooLarge&) {
+    throw;
   } catch (const json::exception& error) {
     fail("the saved profile is damaged: {:.200}", error.what());
   } catch (const Error& error) {

@@ -15,7 +15,10 @@ inline constexpr int kProfileVersion = 1;
 /// The one serialised form, as JSON text: for saved profiles and pickles.
 std::string serialize(const Profile& profile);
 
-/// Fails on a newer version, and on anything that would point outside the profile.
+/// Fails for a text too long to be read, so that a reader can stop early.
+void check_serialized_size(size_t bytes);
+
+/// Fails on a newer version, past the limits on size, and on anything that would point outside the profile.
 Profile deserialize(std::string_view text);
 
 // The same form as a JSON value, for messages between processes.

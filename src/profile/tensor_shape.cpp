@@ -11,6 +11,14 @@ double element_count(std::span<const int64_t> dims) {
   return count;
 }
 
+double element_count(const Shapes& shapes) {
+  double count = 0;
+  for (const auto* tensors : {&shapes.inputs, &shapes.outputs}) {
+    for (const TensorShape& tensor : *tensors) count += element_count(tensor.dims);
+  }
+  return count;
+}
+
 std::string to_string(const Dims& dims) {
   return dims.empty() ? "scalar" : fmt::format("{}", fmt::join(dims, "x"));
 }

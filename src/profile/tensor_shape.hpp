@@ -27,6 +27,9 @@ struct Shapes {
 /// As a double, since a product of sizes that a user typed can pass 64 bits.
 double element_count(std::span<const int64_t> dims);
 
+/// Of all inputs and outputs.
+double element_count(const Shapes& shapes);
+
 /// "1x3x224x224", or "scalar".
 std::string to_string(const Dims& dims);
 /// "float[1,4]".

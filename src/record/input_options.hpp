@@ -3,13 +3,14 @@
 #include <string>
 #include <vector>
 
+#include "ortprof/profile/coordinate.hpp"
 #include "ortprof/profile/input_request.hpp"
 #include "ortprof/record/run_options.hpp"
 
 namespace ortprof {
 
 struct SweepPoint {
-  std::string label;  ///< "threads=2 batch=4": what varies
+  std::vector<Coordinate> coordinates;
   InputRequest request;
   RunOptions options;
 };
@@ -20,8 +21,5 @@ std::vector<SweepPoint> sweep_points(const RunOptions& options);
 
 /// Fails if the options ask for a sweep.
 InputRequest single_input_request(const RunOptions& options);
-
-/// Splits "NAME=VALUE" or "NAME:VALUE". `flag` is for the message.
-std::pair<std::string, std::string> split_assignment(const std::string& text, std::string_view flag);
 
 }  // namespace ortprof

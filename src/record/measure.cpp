@@ -8,6 +8,7 @@
 #include "ortprof/base/machine.hpp"
 #include "ortprof/base/watcher.hpp"
 #include "ortprof/profile/provider.hpp"
+#include "ortprof/record/weight_guard.hpp"
 
 namespace ortprof {
 namespace {
@@ -26,9 +27,9 @@ struct Budget {
   uint32_t rounds;
 
   Budget(std::optional<uint32_t> wanted_runs, double wanted_seconds, const Recorder& recorder)
-      : runs(wanted_runs), seconds(runs ? *runs * recorder.seconds_per_run() : wanted_seconds) {
+      : runs(wanted_runs), seconds(runs ? *runs * recorder.seconds_per_request() : wanted_seconds) {
     const double block_seconds =
-        std::max({kBlockSeconds, recorder.seconds_per_run(), 10 * recorder.settling_seconds()});
+        std::max({kBlockSeconds, recorder.seconds_per_request(), 10 * recorder.settling_seconds()});
     const double blocks = std::clamp(seconds / block_seconds, 1.0 * kFewestRuns, kMostRounds);
     rounds =
         std::min(static_cast<uint32_t>(runs ? std::max(blocks, 10.0) : blocks), runs.value_or(UINT32_MAX));
@@ -58,7 +59,8 @@ void time_nodes(Recorder& recorder, const Budget& budget, uint32_t round) {
           1);
     return;
   }
-  const double every = std::ceil(budget.rounds / std::max(kMostSeconds / recorder.seconds_per_run(), 2.0));
+  const double every =
+      std::ceil(budget.rounds / std::max(kMostSeconds / recorder.seconds_per_request(), 2.0));
   if (std::fmod(round, every) != 0) return;
   BlockRequest request = budget.block(round, budget.seconds * round / budget.rounds);
   request.min_runs = 1;
@@ -84,11 +86,14 @@ void record(Recorder& recorder, const RunOptions& options) {
   // A queue of requests would drain at each pause.
   const bool has_traffic = options.traffic.concurrency > 1 || options.traffic.rate > 0;
   const bool alternate = can_alternate(recorder) && options.method != "none";
+  // The profiler's slowdown is that of one caller, and is best told from runs close in time.
+  const bool needs_reference = options.method != "none" &&
+                               (options.traffic.concurrency > 1 || (alternate && options.traffic.rate == 0));
   const bool timed_apart = has_traffic || !alternate || runs == 0U;
   if (timed_apart) {
     if (runs != 0U) recorder.time(budget.whole());
     budget = Budget(runs ? std::optional(std::max(*runs, 1U)) : std::nullopt, kDefaultSeconds, recorder);
-    if (has_traffic && !alternate) recorder.time_reference(budget.whole());
+    if (needs_reference && !alternate) recorder.time_reference(budget.whole());
   }
   if (!alternate) recorder.release_plain();
   report_progress("Preparing to time nodes", 0);
@@ -97,7 +102,7 @@ void record(Recorder& recorder, const RunOptions& options) {
     const Step step("Measuring", round, budget.rounds);
     if (!timed_apart) {
       recorder.time(budget.block(round, recorder.measurement().usage.seconds));
-    } else if (alternate) {
+    } else if (needs_reference && alternate) {
       recorder.time_reference({.seconds = kBlockSeconds});
     }
     time_nodes(recorder, budget, round);
@@ -109,6 +114,8 @@ void save_optimized(Worker& worker, const Job& job, const Path& destination, std
   std::vector<Path> files;
   for (const auto& entry : std::filesystem::directory_iterator(model.parent_path())) {
     check_destination(destination.parent_path() / entry.path().filename(), inputs);
+    if (entry.path() != model)
+      check_own_weights(destination.parent_path() / entry.path().filename(), destination);
     files.insert(entry.path() == model ? files.end() : files.begin(),
                  entry.path());  // a model never lacks its weights
   }
@@ -127,7 +134,9 @@ Profile measure(Subject& subject) {
   subject.batch = recorder.loaded().batch;
   const std::vector<Path> inputs(recorder.loaded().files_read.begin(), recorder.loaded().files_read.end());
   for (const Path& file : {options.save_optimized, options.save_trace}) {
-    if (!file.empty()) check_destination(file, inputs);
+    if (file.empty()) continue;
+    check_destination(file, inputs);
+    check_not_weights(file);
   }
   if (options.runs != 0U) record(recorder, options);
   Profile profile = recorder.finish();
@@ -165,6 +174,7 @@ void attach_model(Profile& profile, const Path& model) {
       })) {
     fail("no node of the trace is in {}. Name the model that the trace was recorded from.", model.string());
   }
+  profile.files_read.push_back(std::filesystem::absolute(model));
   profile.nodes = std::move(outline.nodes);
   profile.work = std::move(outline.work);
   profile.notes.push_back(

@@ -86,7 +86,7 @@ class Sampler {
       differences_ = recorders[1]->plain().compare_outputs(recorders[0]->plain().save_outputs());
     }
     plan_pairs(starting.seconds(),
-               std::max(recorders[0]->seconds_per_run(), recorders[1]->seconds_per_run()));
+               std::max(recorders[0]->seconds_per_request(), recorders[1]->seconds_per_request()));
   }
 
   /// Empty when a count of runs leaves none for this block.

@@ -30,15 +30,18 @@ struct Loaded {
   std::optional<int64_t> batch;
   std::string recipe;
   bool is_random = false;  ///< its outputs change from run to run
+  bool has_real_inputs = false;
+  std::vector<std::string> empty_outputs;
   std::vector<std::string> files_read;
   Startup startup;
+  Usage first_usage;
   std::vector<Note> notes;
 };
 
 struct ProfilerRequest {
   Job job;
   std::string method;   ///< "probe" or "ort"
-  uint32_t warmup = 1;  ///< runs to leave out, for ORT's profiler
+  uint32_t warmup = 0;  ///< runs to leave out, for ORT's profiler
 };
 
 struct ProfilerReady {
@@ -59,6 +62,7 @@ struct Block {
   std::vector<float> latency_us;
   Usage usage;
   ProcessMemory memory;
+  double median_run_us = 0;  ///< without the wait in a queue
 };
 
 struct Collected {

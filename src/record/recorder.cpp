@@ -1,11 +1,14 @@
 #include "ortprof/record/recorder.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/machine.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/profile/cold_runs.hpp"
 #include "ortprof/stats/summary.hpp"
 
 namespace ortprof {
@@ -19,6 +22,27 @@ Job job_of(const Subject& subject) {
           subject.inputs,         subject.like,    options.runs == 0U};
 }
 
+/// Random data can make a model select nothing, and then all that follows has nothing to do.
+std::optional<Note> note_empty_tensor(const Profile& profile, const Loaded& loaded) {
+  if (loaded.has_real_inputs) return std::nullopt;
+  const auto is_empty = [](const TensorShape& tensor) { return element_count(tensor.dims) == 0; };
+  const auto selects_nothing = [&](const Call& call) {
+    const Shapes& shapes = profile.shapes[call.shapes];
+    return !shapes.outputs.empty() && is_empty(shapes.outputs.front()) &&
+           std::ranges::none_of(shapes.inputs, is_empty) &&
+           is_one_of(profile.nodes[call.node].op, {"Compress", "NonZero", "NonMaxSuppression", "TopK"});
+  };
+  const auto first_run = std::ranges::equal_range(profile.calls, 0U, {}, &Call::run);
+  const auto call = std::ranges::find_if(first_run, selects_nothing);
+  if (call == first_run.end() && loaded.empty_outputs.empty()) return std::nullopt;
+  return Note{"empty-tensor",
+              fmt::format("On these made-up inputs {}, so part of the model may have had nothing to do. Give "
+                          "a real sample with --input.",
+                          call != first_run.end()
+                              ? fmt::format("node {} gives an empty tensor", profile.nodes[call->node].name)
+                              : fmt::format("output {} is empty", list_of(loaded.empty_outputs, 3)))};
+}
+
 }  // namespace
 
 double median_of(const Block& block) { return median({block.latency_us.begin(), block.latency_us.end()}); }
@@ -30,6 +54,9 @@ Subject Subject::from(const RunOptions& options, InputRequest inputs) {
   if (options.runs.value_or(0) > kMaxSamples || options.warmup.value_or(0) > kMaxSamples) {
     fail<UsageError>("--runs and --warmup are at most {}.", kMaxSamples);
   }
+  // ORT would write that file in every session, and over whatever is there.
+  if (options.session.config.contains("session.optimized_model_filepath"))
+    fail<UsageError>("--config session.optimized_model_filepath: use --save-optimized FILE.");
   open_for_reading(options.model);
   return {options, std::move(inputs), choose_runtime(options.runtime), ""};
 }
@@ -55,29 +82,46 @@ Recorder::Recorder(const Subject& subject)
   seconds_per_run_ = *loaded_.startup.first_run_us / 1e6;
   measurement_.latency_us.push_back(static_cast<float>(*loaded_.startup.first_run_us));
   measurement_.warmup = subject.options.warmup == 0U ? 0 : 1;
-  if (measurement_.warmup == 0) measurement_.usage = {.seconds = seconds_per_run_};
+  if (measurement_.warmup == 0) measurement_.usage = loaded_.first_usage;
 }
 
 Job Recorder::settled_job() const {
   Job job = job_of(subject_);
   job.session = loaded_.session;
   job.like = loaded_.recipe;
+  job.inputs.recorded.clear();
   return job;
 }
 
-void Recorder::warm_up(double seconds) {
-  // ORT plans its memory in the first run and applies the plan in the second.
-  BlockRequest request{.min_runs = seconds_per_run_ < 2 ? 1U : 0U,
-                       .seconds = seconds_per_run_ < 2 ? seconds : 0};
-  if (const auto count = subject_.options.warmup)
-    request.min_runs = request.max_runs = std::max(*count, 1U) - 1;
-  if (request.min_runs == 0) return;
-  request.traffic.concurrency = subject_.options.traffic.concurrency;
-  const Block block = plain_->time(request);
+Block Recorder::time_plain(const BlockRequest& request) {
+  for (;;) {
+    const unsigned stops = times_stopped();
+    Block block = plain_->time(request);
+    if (times_stopped() == stops) return block;
+  }
+}
+
+void Recorder::add_warm_up(const BlockRequest& request) {
+  const Block block = time_plain(request);
   measurement_.latency_us.insert(measurement_.latency_us.end(), block.latency_us.begin(),
                                  block.latency_us.end());
   measurement_.warmup += static_cast<uint32_t>(block.latency_us.size());
   seconds_per_run_ = median_of(block) / 1e6;
+}
+
+void Recorder::warm_up(double seconds) {
+  const Traffic callers{.concurrency = subject_.options.traffic.concurrency};
+  if (const std::optional<uint32_t> count = subject_.options.warmup) {
+    if (*count > 1) add_warm_up({.min_runs = *count - 1, .max_runs = *count - 1, .traffic = callers});
+    return;
+  }
+  // ORT plans its memory in the first run and applies the plan in the second, so that one is cold too.
+  add_warm_up({.seconds = seconds, .traffic = callers});
+  // Few long runs fit in that time, so they go on while each is clearly faster than the one before.
+  constexpr size_t kMostRuns = 10;
+  const std::vector<float>& runs_us = measurement_.latency_us;
+  while (runs_us.size() < kMostRuns && runs_us.end()[-2] > kColdFactor * runs_us.back())
+    add_warm_up({.traffic = callers});
 }
 
 /// While a process is suspended, others take its caches. A long run refills them in a small part of itself.
@@ -97,14 +141,14 @@ const Block& Recorder::time(BlockRequest request) {
       static_cast<uint32_t>(std::max(kMaxSamples + measurement_.warmup, measurement_.latency_us.size() + 1) -
                             measurement_.latency_us.size()));
   request.settle_seconds = settling_seconds();
-  last_block_ = plain_->time(request);
+  last_block_ = time_plain(request);
   measurement_.latency_us.insert(measurement_.latency_us.end(), last_block_.latency_us.begin(),
                                  last_block_.latency_us.end());
   measurement_.usage += last_block_.usage;
   measurement_.memory = last_block_.memory;
   timed_medians_.push_back(median_of(last_block_));
-  if (request.traffic.concurrency == 1 && request.traffic.rate == 0) {
-    reference_medians_.push_back(timed_medians_.back());
+  if (request.traffic.concurrency == 1) {
+    reference_medians_.push_back(last_block_.median_run_us);
     seconds_per_run_ = median(reference_medians_) / 1e6;
   }
   return last_block_;
@@ -112,13 +156,14 @@ const Block& Recorder::time(BlockRequest request) {
 
 void Recorder::time_reference(BlockRequest request) {
   request.settle_seconds = settling_seconds();
-  reference_medians_.push_back(median_of(plain_->time(request)));
+  request.traffic.rate = subject_.options.traffic.rate;
+  reference_medians_.push_back(time_plain(request).median_run_us);
 }
 
 std::string Recorder::try_profiler(const std::string& method) {
   try {
     profiler_ = start_worker();
-    ready_ = profiler_->start_profiler({settled_job(), method, subject_.options.warmup.value_or(1)});
+    ready_ = profiler_->start_profiler({settled_job(), method, subject_.options.warmup.value_or(2)});
     return "";
   } catch (const Error& error) {
     profiler_.reset();
@@ -151,9 +196,11 @@ void Recorder::time_nodes(BlockRequest request, double share) {
   if (request.max_runs == 0) return;
   if (ready_.method == "probe")
     request.settle_seconds = settling_seconds();  // ORT's profiler would record those runs too
+  // Between spaced requests the caches cool and the pool's threads sleep, which the nodes must show too.
+  request.traffic.rate = subject_.options.traffic.rate;
   const Block block = profiler_->time(request);
   profiled_runs_ += static_cast<uint32_t>(block.latency_us.size());
-  profiled_medians_.push_back(median_of(block));
+  profiled_medians_.push_back(block.median_run_us);
 }
 
 Profile Recorder::finish() {
@@ -176,6 +223,13 @@ Profile Recorder::finish() {
   if (!timed_medians_.empty()) profile.sources.front().typical_latency_us = std::exp(mean(timed_medians_));
   for (const auto* notes : {&loaded_.notes, &subject_.runtime.notes})
     profile.notes.insert(profile.notes.begin(), notes->begin(), notes->end());
+  if (std::optional<Note> note = note_empty_tensor(profile, loaded_))
+    profile.notes.push_back(std::move(*note));
+  const SessionSettings& settings = measurement_.settings;
+  for (const std::vector<std::string>& files :
+       {loaded_.files_read, settings.op_libraries, settings.plugins}) {
+    for (const std::string& file : files) profile.files_read.push_back(std::filesystem::absolute(file));
+  }
   profile.measurement = std::move(measurement_);
   return profile;
 }

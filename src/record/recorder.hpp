@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <vector>
@@ -50,6 +51,10 @@ class Recorder {
   const Measurement& measurement() const { return measurement_; }
   /// The best guess so far.
   double seconds_per_run() const { return seconds_per_run_; }
+  /// The same, or the interval between requests if that is longer.
+  double seconds_per_request() const {
+    return std::max(seconds_per_run_, measurement_.traffic.interval_seconds());
+  }
   /// Each block starts with untimed runs for at least this long.
   double settling_seconds() const;
   Worker& plain() { return *plain_; }
@@ -60,6 +65,9 @@ class Recorder {
 
  private:
   std::unique_ptr<Worker> start_worker() const;
+  /// Starts again after Ctrl-Z, whose pause would count as latency.
+  Block time_plain(const BlockRequest& request);
+  void add_warm_up(const BlockRequest& request);
   /// Returns why it failed, if it did. Even a crash leaves the other method to try.
   std::string try_profiler(const std::string& method);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,10 +19,10 @@ struct RunOptions {
   /// For a sweep, in place of `session.threads` and `traffic.concurrency`.
   std::vector<int> thread_counts, concurrencies;
 
-  std::vector<std::string> dims;
-  std::vector<std::string> shapes;
+  std::map<std::string, std::vector<int64_t>> dims;  ///< several sizes sweep
+  std::map<std::string, std::vector<Dims>> shapes;   ///< the name is empty for a model's only input
   std::vector<std::string> inputs;
-  std::vector<std::string> values;
+  std::map<std::string, std::string> values;
   uint64_t seed = 0;
 
   std::optional<uint32_t> runs;  ///< 0 only creates the session

@@ -9,6 +9,7 @@
 #include "ortprof/base/environment.hpp"
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/process.hpp"
+#include "ortprof/base/scratch_folder.hpp"
 #include "ortprof/base/text.hpp"
 
 namespace ortprof {

@@ -105,6 +105,10 @@ RuntimeDetails Worker::describe(const std::vector<std::string>& plugins) {
   return call("describe", plugins, "listing its providers");
 }
 
+std::vector<std::vector<std::string>> Worker::weight_files(const std::vector<std::string>& models) {
+  return call("weight_files", models, "reading the models beside an output");
+}
+
 Profile Worker::annotate(const Profile& profile, const Path& model) {
   return call("annotate", {{"profile", profile}, {"model", model.string()}}, "reading the model");
 }

@@ -4,12 +4,13 @@
 #include <vector>
 
 #include "ortprof/base/process.hpp"
+#include "ortprof/base/scratch_folder.hpp"
 #include "ortprof/record/protocol.hpp"
 
 namespace ortprof {
 
 struct WorkerOptions {
-  Path runtime;  ///< ORT's library; `annotate` needs none
+  Path runtime;  ///< ORT's library; `annotate` and `weight_files` need none
   double timeout_seconds = 600;
   bool verbose = false;
 };
@@ -37,6 +38,8 @@ class Worker {
   std::vector<OutputDifference> compare_outputs(const Path& saved);
   MachinePeaks measure_peaks(int threads);
   RuntimeDetails describe(const std::vector<std::string>& plugins);
+  /// For each model, the other files that hold its weights.
+  std::vector<std::vector<std::string>> weight_files(const std::vector<std::string>& models);
   /// Returns `profile` with its nodes mapped to `model` by name.
   Profile annotate(const Profile& profile, const Path& model);
 

@@ -29,6 +29,15 @@ std::string plain_text(const Json& value) {
   return fmt::format("{}", fmt::join(items, " "));
 }
 
+std::string cell_of(const Json& value, bool on_terminal) {
+  const std::string text = plain_text(value);
+  if (value.is_number()) return text;
+  // Without the space, a spreadsheet would work out "-3 -1" and show -4.
+  if (value.is_array() && !value.empty() && std::ranges::all_of(value, &Json::is_number))
+    return text.starts_with('-') ? " " + text : text;
+  return text_cell(on_terminal ? printable(text) : text);
+}
+
 void add_runs(const Report& report, const std::string& prefix, std::string& csv) {
   for (size_t number = 0; number < report.profile->timed_runs(); ++number) {
     const Run run = report.profile->timed_run(number);
@@ -56,10 +65,7 @@ std::string write_csv(const Result& result, bool on_terminal) {
   std::string csv = fmt::format("{}\n", fmt::join(columns, ","));
   for (const Json& row : rows) {
     for (const std::string& column : columns) {
-      if (const auto value = row.find(column); value != row.end())
-        csv += value->is_number()
-                   ? plain_text(*value)
-                   : text_cell(on_terminal ? printable(plain_text(*value)) : plain_text(*value));
+      if (const auto value = row.find(column); value != row.end()) csv += cell_of(*value, on_terminal);
       csv += &column == &columns.back() ? '\n' : ',';
     }
   }

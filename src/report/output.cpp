@@ -5,6 +5,7 @@
 
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/record/weight_guard.hpp"
 #include "ortprof/report/chart/charts.hpp"
 #include "ortprof/report/csv.hpp"
 #include "ortprof/report/document/documents.hpp"
@@ -12,6 +13,7 @@
 #include "ortprof/report/html/page.hpp"
 #include "ortprof/report/json/result_json.hpp"
 #include "ortprof/report/saved_profile.hpp"
+#include "ortprof/report/sharing.hpp"
 
 namespace ortprof {
 namespace {
@@ -34,12 +36,13 @@ constexpr auto kEndings = std::to_array<std::pair<std::string_view, Format>>({
 std::vector<Path> inputs_of(const Result& result) {
   std::vector<Path> inputs;
   const auto add = [&](const Report& report) {
-    inputs.emplace_back(report.profile->saved_as);
+    std::ranges::copy(report.profile->files_read, std::back_inserter(inputs));
     for (const Source& source : report.profile->sources) inputs.emplace_back(source.name);
   };
   if (const auto* report = std::get_if<Report>(&result)) add(*report);
-  if (const auto* sweep = std::get_if<Sweep>(&result)) add(sweep->points.front().report);
-  if (const auto* tuning = std::get_if<Tuning>(&result)) inputs.emplace_back(tuning->model);
+  if (const auto* sweep = std::get_if<Sweep>(&result))
+    for (const Sweep::Point& point : sweep->points) add(point.report);
+  if (const auto* tuning = std::get_if<Tuning>(&result)) inputs = tuning->files_read;
   if (const auto* comparison = std::get_if<Comparison>(&result))
     std::ranges::for_each(comparison->sides, add);
   return inputs;
@@ -70,21 +73,25 @@ Format format_of(const Path& file) {
 std::string render(const Result& result, Format format, const TextStyle& style) {
   switch (format) {
     case Format::kText: return write_text(to_document(result), style);
-    case Format::kMarkdown: return write_markdown(to_document(result), notes_of(result));
     case Format::kJson: return write_json(result);
     case Format::kCsv: return write_csv(result, style.on_terminal);
     case Format::kRunsCsv: return write_runs_csv(result);
-    case Format::kSavedProfile: return write_saved_profile(result);
+    case Format::kMarkdown:
+    case Format::kSavedProfile:
     case Format::kHtml:
     case Format::kSvg:
     case Format::kPng: break;
   }
-  return std::visit([&](const auto& held) { return write_picture(held, format); }, result);
+  const Result shared = for_sharing(result);
+  if (format == Format::kMarkdown) return write_markdown(to_document(shared), notes_of(shared));
+  if (format == Format::kSavedProfile) return write_saved_profile(shared);
+  return std::visit([&](const auto& held) { return write_picture(held, format); }, shared);
 }
 
 void save(const Result& result, const Path& file) {
   const Format format = format_of(file);
   check_destination(file, inputs_of(result));
+  check_not_weights(file);
   write_compressed_by_name(file, render(result, format));
 }
 

@@ -15,6 +15,8 @@ std::vector<Note> notes_in(const Sweep& sweep) {
       if (std::ranges::count(notes, note.code, &Note::code) == 0) notes.push_back(note);
     }
   }
+  for (const Sweep::Failure& failure : sweep.failures)
+    notes.push_back({"point-failed", "At " + failure.label + ": " + failure.message});
   return notes;
 }
 

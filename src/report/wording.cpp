@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
+#include <ranges>
 
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/units.hpp"
@@ -41,8 +43,32 @@ std::string rest_name(size_t hidden) {
 std::vector<SumRow> sum_rows(const Shortened& shown, const Totals& totals, const View& view) {
   std::vector<SumRow> rows;
   if (shown.hidden > 0) rows.push_back({rest_name(shown.hidden), shown.rest});
-  if (!view.has(Key::kKernel)) rows.push_back({std::string(kOutsideName), outside_row(totals, view)});
+  if (view.has(Key::kKernel)) return rows;
+  rows.push_back({std::string(kOutsideName), outside_row(totals, view)});
+  for (const auto& [name, us] : {std::pair("(slow calls)", totals.slow_calls_us),
+                                 {"(pauses outside nodes)", totals.slow_outside_us}}) {
+    if (us > 0)
+      rows.push_back({name, {.typical_us = us, .share = NAN, .device_share = NAN, .running_share = NAN}});
+  }
   return rows;
+}
+
+std::string describe_slow_calls(const Report& report) {
+  if (report.grouping.totals.slow_calls_us == 0 || report.view.has(Key::kKernel)) return "";
+  constexpr size_t kMostNamed = 3;
+  std::vector<std::string> parts;
+  for (const SlowNode& slow : report.slow_nodes | std::views::take(kMostNamed)) {
+    const std::string name = after_parents(*report.profile, slow.node, report.profile->nodes[slow.node].name);
+    parts.push_back(
+        slow.runs.size() == 1
+            ? fmt::format("{} +{} in run {}", name, format_time(slow.excess_us), slow.runs.front())
+            : fmt::format("{} +{} in {}, most in run {}", name, format_time(slow.excess_us),
+                          count_of(slow.runs.size(), "run"), slow.runs.front()));
+  }
+  if (report.slow_nodes.size() > kMostNamed)
+    parts.push_back("and " + count_of(report.slow_nodes.size() - kMostNamed, "more node"));
+  return fmt::format("Slow calls, far above their node's usual time, have no share: {}.",
+                     fmt::join(parts, "; "));
 }
 
 std::string keys_name(const View& view) {

@@ -23,8 +23,12 @@ struct SumRow {
   std::string name;
   Row row;
 };
-/// What follows the rows that are shown, so that all add up: the hidden ones, and the time outside nodes.
+/// What follows the rows that are shown, so that all add up: the hidden ones, the time outside nodes, and
+/// what typical times leave out, which has no share.
 std::vector<SumRow> sum_rows(const Shortened& shown, const Totals& totals, const View& view);
+
+/// The nodes and runs where slow calls fell, or "" if the report's rows leave none out.
+std::string describe_slow_calls(const Report& report);
 
 /// "CUDA (80 nodes), CPU (3 nodes)".
 std::string describe_providers(const Report& report);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/machine.hpp"
@@ -15,6 +16,7 @@
 #include "ortprof/import/read_trace.hpp"
 #include "ortprof/worker/handover.hpp"
 #include "ortprof/worker/providers.hpp"
+#include "ortprof/worker/timed_runs.hpp"
 
 namespace ortprof {
 namespace {
@@ -39,17 +41,16 @@ void create(Workspace& workspace, PlainSession& plain) {
 
 void check_fixed_dims(const Workspace& workspace) {
   if (workspace.graph() == nullptr) return;
-  std::vector<std::string> names;
+  std::set<std::string> names;
   for (const auto& input : workspace.graph()->graphs.front().proto->input()) {
-    for (const auto& dim : input.type().tensor_type().shape().dim()) {
-      for (const std::string& name : {dim.dim_param(), dim.denotation()}) {
-        if (!name.empty() && std::ranges::count(names, name) == 0) names.push_back(name);
-      }
-    }
+    for (const auto& dim : input.type().tensor_type().shape().dim())
+      names.insert({dim.dim_param(), dim.denotation()});
   }
+  names.erase("");
   for (const auto& [name, size] : workspace.job.session.fixed_dims) {
-    if (std::ranges::count(names, name) == 0)
-      fail("--fix-dim: the model has no free dimension named {}. {}", name, suggest(name, names));
+    if (!names.contains(name))
+      fail("--fix-dim: the model has no free dimension named {}. {}", name,
+           suggest(name, std::vector(names.begin(), names.end())));
     const auto given = workspace.job.inputs.dims.find(name);
     if (given != workspace.job.inputs.dims.end() && given->second != size)
       fail("--dim and --fix-dim give {} different sizes.", name);
@@ -61,10 +62,12 @@ std::vector<NamedTensors> run_first(Workspace& workspace, PlainSession& plain, c
   workspace.feeds = {};
   workspace.feeds = make_feeds(workspace.ort, plan.inputs);
   plain.session->set_feeds(workspace.feeds, workspace.job.io_binding);
-  const Stopwatch run;
-  std::vector<Ort::Value> outputs = plain.session->run_unbound();
-  plain.loaded.startup.first_run_us = run.microseconds();
-  return plain.session->read_outputs(std::move(outputs));
+  UsageMeter meter;
+  meter.start();
+  const std::vector<Ort::Value> outputs = plain.session->run_unbound();
+  plain.loaded.first_usage = meter.stop();
+  plain.loaded.startup.first_run_us = 1e6 * plain.loaded.first_usage.seconds;
+  return plain.session->read_outputs(outputs);
 }
 
 void describe_inputs(const Workspace& workspace, const InputPlan& plan,
@@ -78,6 +81,7 @@ void describe_inputs(const Workspace& workspace, const InputPlan& plan,
     loaded.files_read.insert(loaded.files_read.end(), input.files.begin(), input.files.end());
     reads_files |= !input.files.empty();
   }
+  loaded.has_real_inputs = reads_files;
   if (!plan.assumed.empty()) {
     loaded.notes.push_back(
         {"assumed-dims", fmt::format("Assumed {}. Set sizes with --dim NAME=N or --shape INPUT=AxB.",
@@ -95,6 +99,8 @@ void describe_inputs(const Workspace& workspace, const InputPlan& plan,
   }
   std::vector<std::string> non_finite;
   for (const NamedTensors& output : outputs) {
+    if (std::ranges::count(output.tensors, 0U, &HostTensor::size) > 0)
+      loaded.empty_outputs.push_back(output.name);
     if (std::ranges::any_of(output.tensors, has_non_finite)) non_finite.push_back(output.name);
   }
   if (non_finite.empty()) return;
@@ -107,43 +113,43 @@ void describe_inputs(const Workspace& workspace, const InputPlan& plan,
 }
 
 void find_inputs(Workspace& workspace, PlainSession& plain) {
-  constexpr double kMostLadderSeconds = 20;
+  constexpr double kMostSearchSeconds = 20;
   InputRequest request = workspace.job.inputs;
   for (const auto& [name, size] : workspace.job.session.fixed_dims)
     request.dims.erase(name);  // no longer free
   const InputPlanner planner(workspace.job.model,
                              declared_inputs(plain.session->ort_session(), workspace.graph()),
                              workspace.graph(), request);
-  const std::vector<InputPlan> plans = planner.ladder(decode_recipe(workspace.job.like));
-  std::string first_failure;
-  const Stopwatch climbing;
-  for (const InputPlan& plan : plans) {
+  std::optional<std::pair<InputPlan, std::string>> first_failure;
+  bool is_first = true;
+  bool found = false;
+  const Stopwatch searching;
+  planner.offer_plans(decode_recipe(workspace.job.like), [&](const InputPlan& plan) {
+    const bool may_be_stray_test_data = std::exchange(is_first, false) && request.files.empty() &&
+                                        !plan.inputs.empty() && !plan.inputs.front().files.empty();
     try {
       std::vector<NamedTensors> outputs = run_first(workspace, plain, plan);
-      if (!first_failure.empty()) {  // the failed runs have warmed this session
+      if (first_failure) {  // the failed runs have warmed this session
         create(workspace, plain);
         outputs = run_first(workspace, plain, plan);
       }
-      return describe_inputs(workspace, plan, outputs, plain.loaded);
+      describe_inputs(workspace, plan, outputs, plain.loaded);
+      return found = true;
     } catch (const Ort::Exception& error) {
       if (contains_any(error.what(), {"bad_alloc", "Failed to allocate"}) && plan.assumed.empty()) {
         fail(
             "the model needs more memory than is free for these input sizes. Make them smaller with --dim or "
-            "--shape. "
-            "ONNX Runtime says: {}",
+            "--shape. ONNX Runtime says: {}",
             tidy_message(error));
       }
-      if (first_failure.empty()) first_failure = planner.explain_failure(plan, tidy_message(error));
+      if (!first_failure) first_failure.emplace(plan, tidy_message(error));
     } catch (const Error&) {
-      const bool may_be_stray_test_data = &plan == plans.data() && request.files.empty() &&
-                                          !plan.inputs.empty() && !plan.inputs.front().files.empty();
-      if (!first_failure.empty()) continue;
-      if (!may_be_stray_test_data) throw;
+      if (!first_failure && !may_be_stray_test_data) throw;
     }
-    if (climbing.seconds() > kMostLadderSeconds) break;
     report_progress("Trying other inputs", 0);
-  }
-  throw Error(first_failure);
+    return first_failure && searching.seconds() > kMostSearchSeconds;
+  });
+  if (!found) throw Error(planner.explain_failure(first_failure.value().first, first_failure.value().second));
 }
 
 }  // namespace

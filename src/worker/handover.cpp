@@ -5,7 +5,7 @@
 
 namespace ortprof {
 
-ORTPROF_DEFINE_JSON(Fill, kind, numbers, text)
+ORTPROF_DEFINE_JSON(Fill, kind, numbers, text, is_given)
 ORTPROF_DEFINE_JSON(InputSpec, name, type, container, key_type, is_optional, shape, fill, seed, files, array)
 ORTPROF_DEFINE_JSON(HostTensor, type, dims, bytes, strings)
 ORTPROF_DEFINE_JSON(NamedTensors, name, tensors)

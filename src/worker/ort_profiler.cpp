@@ -53,8 +53,7 @@ class OrtProfiler final : public NodeTimer {
     select_runs(profile, {.warmup = warmup_});
     if (saved_) {
       const Outline optimised(workspace_.scratch / "optimized.onnx");
-      annotate(profile, *workspace_.graph(), optimised.graph,
-               learn_execution(optimised.graph, profile).profiled, workspace_.scratch);
+      workspace_.annotate(profile, optimised.graph, learn_execution(optimised.graph, profile).profiled);
     } else if (workspace_.graph() != nullptr) {
       annotate_by_name(profile, *workspace_.graph(), Path(workspace_.job.model).parent_path());
     }

@@ -3,7 +3,6 @@
 
 #include "ortprof/base/error.hpp"
 #include "ortprof/base/watcher.hpp"
-#include "ortprof/graph/annotate.hpp"
 #include "ortprof/graph/model_file.hpp"
 #include "ortprof/graph/probes.hpp"
 #include "ortprof/profile/ort_names.hpp"
@@ -75,9 +74,9 @@ class ProbeTimer final : public NodeTimer, RunObserver {
 
     const double runs = kCallBudget / static_cast<double>(original.traced.calls.size() + 1);
     ready = {.method = "probe", .max_runs = static_cast<uint32_t>(std::max(runs, 3.0))};
-    const bool is_quick = original.traced.runs.front().duration_us < 2e6;
+
     log_.emplace(optimised_->graph, execution_, std::move(original.traced));
-    if (is_quick) session_->run();  // ORT applies its memory plan in the second run
+    session_->run();  // ORT applies its memory plan in the second run
   }
 
   Block time(const BlockRequest& request) override {
@@ -89,7 +88,7 @@ class ProbeTimer final : public NodeTimer, RunObserver {
   Collected collect() override {
     session_.reset();
     auto [profile, profiled, probe_cost_us] = std::move(*log_).finish();
-    annotate(profile, *workspace_.graph(), optimised_->graph, profiled, workspace_.scratch);
+    workspace_.annotate(profile, optimised_->graph, profiled);
     return {std::move(profile), probe_cost_us};
   }
 

@@ -7,6 +7,7 @@
 #include "ortprof/base/text.hpp"
 #include "ortprof/graph/annotate.hpp"
 #include "ortprof/graph/model_file.hpp"
+#include "ortprof/graph/output_padding.hpp"
 #include "ortprof/worker/handover.hpp"
 #include "ortprof/worker/machine_peaks.hpp"
 #include "ortprof/worker/providers.hpp"
@@ -19,6 +20,21 @@ Profile annotate_trace(Profile profile, const Path& model) {
     fail("{} is in ORT's own format, which ortprof cannot map. Name the .onnx model.", model.string());
   annotate_by_name(profile, Outline(model).graph, model.parent_path());
   return profile;
+}
+
+/// For each model, the files that hold its weights. A file that is no model has none.
+std::vector<std::vector<std::string>> weight_files(const std::vector<std::string>& models) {
+  std::vector<std::vector<std::string>> files;
+  for (const std::string& model : models) {
+    std::vector<Path> own;
+    try {
+      own = Outline(model).graph.external_files(model);
+    } catch (const Error&) {
+      own.clear();
+    }
+    files.emplace_back(own.begin(), own.end());
+  }
+  return files;
 }
 
 }  // namespace
@@ -66,8 +82,12 @@ nlohmann::json Server::handle(const std::string& command, const nlohmann::json& 
     write_outputs(plain_.session->run_for_outputs(), scratch_ / "outputs");
     return (scratch_ / "outputs").string();
   }
-  if (command == "compare_outputs")
-    return compare_outputs(read_outputs(argument.get<std::string>()), plain_.session->run_for_outputs());
+  if (command == "compare_outputs") {
+    const std::vector<NamedTensors> own = plain_.session->run_for_outputs();
+    return compare_outputs(read_outputs(argument.get<std::string>()), own,
+                           find_padding(workspace_->graph(), read_matrices(workspace_->feeds), own));
+  }
+  if (command == "weight_files") return weight_files(argument);
   if (command == "measure_peaks") return measure_peaks(ort(), scratch_, argument);
   if (command == "annotate") return annotate_trace(argument["profile"], argument["model"].get<std::string>());
   if (command != "describe") fail("the worker is of another version of ortprof. Install ortprof again.");

@@ -117,11 +117,11 @@ void Session::run(size_t caller) {
   bindings_[caller].SynchronizeOutputs();
 }
 
-std::vector<NamedTensors> Session::read_outputs(std::vector<Ort::Value> values) const {
+std::vector<NamedTensors> Session::read_outputs(const std::vector<Ort::Value>& values) const {
   std::vector<NamedTensors> outputs;
   outputs.reserve(values.size());
-  for (Ort::Value& value : values)
-    outputs.push_back({output_names_[outputs.size()], read_tensors(std::move(value))});
+  for (const Ort::Value& value : values)
+    outputs.push_back({output_names_[outputs.size()], read_tensors(value)});
   return outputs;
 }
 

@@ -31,7 +31,7 @@ class Session {
   void set_callers(size_t count);
   std::vector<NamedTensors> run_for_outputs();
   std::vector<Ort::Value> run_unbound();
-  std::vector<NamedTensors> read_outputs(std::vector<Ort::Value> values) const;
+  std::vector<NamedTensors> read_outputs(const std::vector<Ort::Value>& values) const;
 
   /// Switches ORT's profiler off, and returns its trace.
   Path end_profiling();

@@ -111,7 +111,7 @@ Feeds make_feeds(const OrtLibrary& ort, const std::vector<InputSpec>& inputs) {
   return feeds;
 }
 
-std::vector<HostTensor> read_tensors(Ort::Value value) {
+std::vector<HostTensor> read_tensors(const Ort::Value& value) {
   std::vector<HostTensor> tensors;
   if (value == nullptr || !value.HasValue() || value.IsSparseTensor()) return tensors;
   if (!value.IsTensor()) {
@@ -129,8 +129,18 @@ std::vector<HostTensor> read_tensors(Ort::Value value) {
     tensor.strings[index] = value.GetStringTensorElement(index);
   // The read-only call needs API 23.
   if (!tensor.bytes.empty())
-    std::memcpy(tensor.bytes.data(), value.GetTensorMutableRawData(), tensor.bytes.size());
+    std::memcpy(tensor.bytes.data(), Ort::UnownedValue(value).GetTensorMutableRawData(), tensor.bytes.size());
   return tensors;
+}
+
+std::vector<NamedTensors> read_matrices(const Feeds& feeds) {
+  std::vector<NamedTensors> inputs;
+  for (size_t at = 0; const Ort::Value& value : feeds.values) {
+    const std::string& name = feeds.names[at++];
+    if (value.IsTensor() && value.GetTensorTypeAndShapeInfo().GetDimensionsCount() == 2)
+      inputs.push_back({name, read_tensors(value)});
+  }
+  return inputs;
 }
 
 std::vector<InputDeclaration> declared_inputs(const Ort::Session& session, const GraphIndex* graph) {
@@ -138,12 +148,8 @@ std::vector<InputDeclaration> declared_inputs(const Ort::Session& session, const
   for (const std::string& name : session.GetInputNames()) {
     InputDeclaration input{.name = name};
     read_type(session.GetInputTypeInfo(inputs.size()), input);
-    if (graph != nullptr) {
-      const auto& all = graph->graphs.front().proto->input();
-      const auto found =
-          std::ranges::find(all, name, [](const auto& info) -> const std::string& { return info.name(); });
-      if (found != all.end()) refine(found->type(), input);
-    }
+    const uint32_t tensor = graph != nullptr ? graph->find_tensor(0, name) : kNone;
+    if (tensor != kNone) refine(*graph->tensors[tensor].declared_type, input);
     inputs.push_back(std::move(input));
   }
   return inputs;

@@ -4,8 +4,11 @@
 #include "ortprof/base/resource_use.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/graph/model_file.hpp"
+#include "ortprof/graph/partial_model.hpp"
+#include "ortprof/graph/tensors/element_type.hpp"
 #include "ortprof/import/read_trace.hpp"
 #include "ortprof/profile/provider.hpp"
+#include "ortprof/worker/config_keys.hpp"
 #include "ortprof/worker/handover.hpp"
 #include "ortprof/worker/providers.hpp"
 
@@ -31,6 +34,32 @@ std::string_view advice_on(std::string_view message) {
       scratch.parent_path().string());
 }
 
+/// Runs only the nodes that compute `tensors`. Empty if those do not run on their own.
+TensorValues evaluate(const OrtLibrary& ort, const GraphIndex& graph, const std::vector<uint32_t>& tensors,
+                      const Feeds& feeds) {
+  const std::optional<std::string> model = tensors.empty() ? std::nullopt : model_computing(graph, tensors);
+  if (!model) return {};
+  std::vector<const char*> inputs, outputs;
+  for (const std::string& name : feeds.names) inputs.push_back(name.c_str());
+  for (const uint32_t tensor : tensors) outputs.push_back(graph.tensors[tensor].name.data());
+  TensorValues values;
+  try {
+    Ort::SessionOptions options;
+    options.SetIntraOpNumThreads(1);
+    Ort::Session session(ort.env, model->data(), model->size(), options);
+    for (const Ort::Value& value :
+         session.Run({}, inputs.data(), feeds.values.data(), inputs.size(), outputs.data(), outputs.size())) {
+      const HostTensor tensor = read_tensors(value).at(0);
+      std::vector<double>& numbers = values[tensors[values.size()]];
+      while (numbers.size() < tensor.size())
+        numbers.push_back(element_type(tensor.type).read(tensor.bytes.data(), numbers.size()));
+    }
+  } catch (const Ort::Exception&) {
+    return {};
+  }
+  return values;
+}
+
 }  // namespace
 
 Outline::Outline(const Path& path) : model(read_model_outline(path)), graph(model) {}
@@ -47,6 +76,7 @@ Workspace::Workspace(OrtLibrary& library, Path scratch_folder, Job for_job)
   }
   ort.register_plugins(job.session.plugins);
   job.session.providers = settle_providers(ort, job.session.providers, notes);
+  note_unknown_config(ort.runtime, job.session, notes);
   // A device's driver reserves far more address space than it uses.
   if (provider_names(ort, job.session.providers).front() == kCpuProvider)
     refuse_allocations_past_memory(weight_bytes);
@@ -87,6 +117,12 @@ SessionExtras Workspace::tracing(const std::string& name) {
   SessionExtras extras = name.empty() ? SessionExtras() : saving(scratch / name);
   extras.trace_prefix = scratch / ("trace" + std::to_string(traces_++));
   return extras;
+}
+
+void Workspace::annotate(Profile& profile, const GraphIndex& optimised,
+                         std::span<const uint32_t> profiled) const {
+  ortprof::annotate(profile, *graph(), optimised, profiled,
+                    evaluate(ort, optimised, tensors_that_size_work(optimised), feeds), scratch);
 }
 
 Path Workspace::checked_whole(const Path& trace) const {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "ortprof/graph/annotate.hpp"
 #include "ortprof/graph/graph_index.hpp"
 #include "ortprof/worker/session.hpp"
 
@@ -36,13 +37,16 @@ class Workspace {
   /// Reads a trace that this process wrote, and deletes it unless `keep`.
   Profile read_own_trace(const Path& trace, bool keep = false) const;
 
+  /// Maps a profile of the job's inputs to the user's model, and counts its work. See `ortprof::annotate`.
+  void annotate(Profile& profile, const GraphIndex& optimised, std::span<const uint32_t> profiled) const;
+
   /// Null for a model in ORT's own format.
   const GraphIndex* graph() const { return outline_ ? &outline_->graph : nullptr; }
 
   OrtLibrary& ort;
   const Path scratch;
   Job job;
-  std::vector<Note> notes;  ///< on the providers
+  std::vector<Note> notes;  ///< on the settings
   Feeds feeds;
 
  private:

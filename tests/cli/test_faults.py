@@ -1,5 +1,6 @@
 """Bad models, crashes, hangs and interruptions."""
 
+import json
 import os
 import resource
 import signal
@@ -84,14 +85,57 @@ def long_run(tmp_path):
         wait_until(lambda: len(processes_using(tmp_path)) == 2)
         yield process
         process.kill()
-    wait_until(lambda: not processes_using(tmp_path))
-    assert os.listdir(tmp_path) == ["model.onnx"]
+    wait_until(lambda: not processes_using(tmp_path) and os.listdir(tmp_path) == ["model.onnx"])
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_leaves_no_file_or_process(long_run, stop):
     long_run.send_signal(stop)
     assert long_run.wait(30) == -stop
+
+
+@pytest.mark.parametrize("command", ["run", "diff", "tune"])
+def test_sigkill_at_any_time_leaves_nothing_in_tmpdir(tmp_path, command):
+    model = models.save(models.mlp(), tmp_path)
+    for delay in (0, 0.003, 0.02, 0.1, 0.4, 0.9):
+        with subprocess.Popen(
+            [ORTPROF, command, model], env={**os.environ, "TMPDIR": str(tmp_path)}
+        ) as process:
+            wait_until(lambda: len(os.listdir(tmp_path)) > 1)
+            time.sleep(delay)
+            process.kill()
+        wait_until(lambda: os.listdir(tmp_path) == ["model.onnx"])
+    wait_until(lambda: not processes_using(tmp_path))
+
+
+def test_ctrl_z_stops_the_workers_and_its_pause_is_no_latency(tmp_path):
+    def is_stopped(process):
+        return Path(f"/proc/{process}/stat").read_text().rpartition(") ")[2].startswith("T")
+
+    words = [
+        ORTPROF,
+        "run",
+        models.save(models.mlp(), tmp_path),
+        "--time",
+        "4",
+        "--method",
+        "none",
+        "--format",
+        "json",
+    ]
+    env = {**os.environ, "TMPDIR": str(tmp_path)}
+    # A group of its own, as a shell's job has. The kernel does not stop one that has no parent outside it.
+    with subprocess.Popen(words, env=env, stdout=subprocess.PIPE, process_group=0) as process:
+        wait_until(lambda: processes_using(tmp_path))
+        time.sleep(1)
+        os.killpg(process.pid, signal.SIGTSTP)
+        try:
+            wait_until(lambda: all(map(is_stopped, [process.pid, *processes_using(tmp_path)])))
+            time.sleep(2)
+            assert all(map(is_stopped, processes_using(tmp_path)))
+        finally:
+            os.killpg(process.pid, signal.SIGCONT)
+        assert json.load(process.stdout)["latency_us"]["max"] < 2e6
 
 
 def test_a_killed_worker_is_reported(long_run, tmp_path):

@@ -132,7 +132,7 @@ def test_the_ladder_finds_a_size_that_runs_and_says_so(tmp_path):
 def test_if_nothing_runs_the_input_at_fault_is_named(tmp_path):
     model = from_text(
         "(float[4] fine, float[2, n] odd) => (float[] a, float[] y) { a = Neg(fine) t = Concat<axis = 1>(odd, odd) y = MatMul(t, w) }",
-        w=weights(74, 2),
+        w=weights(75, 2),
     )
     message = refusal("run", models.save(model, tmp_path))
     assert "input odd" in message and "--shape odd=" in message and "fine" not in message
@@ -233,3 +233,81 @@ def test_wrong_inputs_are_named(tmp_path):
         (("--input", f"input_ids={tmp_path}/cut.npy"), "cut off"),
     ]:
         assert hint in refusal("run", model, *words)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.wav", b"RIFF\x24\0\0\0WAVEfmt " + bytes(48), "a WAV file"),
+        ("a.bin", b"\x89PNG\r\n\x1a\n" + bytes(56), "a PNG image"),
+        ("a.jpg", b"\xff\xd8\xff\xe0" + bytes(60), "a JPEG image"),
+        ("a.txt", b"0.1\n" * 16, "a text file"),
+        ("a.raw", b"0.5,1.5," * 8, "a text file"),
+        ("prompt", b"the cat sat down", "a text file"),
+    ],
+    ids=range(6),
+)
+def test_a_file_with_a_format_is_not_raw_floats(tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+    model = models.save(models.chain(["Neg"], ["n"]), tmp_path)
+    assert cause in refusal("run", model, "--input", tmp_path / name)
+
+
+def test_raw_floats_that_read_as_letters_and_files_for_a_decoder_are_fed(tmp_path):
+    np.full(16, 0.7, np.float32).tofile(tmp_path / "x.dat")
+    (tmp_path / "a.png").write_bytes(b"\x89PNG" + bytes(12))
+    for kind, file in (("float", "x.dat"), ("uint8", "a.png")):
+        model = models.save(
+            models.from_text(f"({kind}[n] x) => ({kind}[] y) {{ y = Identity(x) }}"), tmp_path
+        )
+        assert ortprof_json("run", model, *ONCE, "--input", tmp_path / file)["inputs"][0]["shape"] == [16]
+
+
+def test_a_value_past_a_floats_range_is_refused(tmp_path):
+    model = models.save(models.from_text("(float16[2] x) => (float16[] y) { y = Identity(x) }"), tmp_path)
+    np.save(tmp_path / "large.npy", np.full(2, 1e6))
+    assert "do not fit" in refusal("run", model, "--input", tmp_path / "large.npy")
+    assert "does not fit" in refusal("run", model, "--value", "x=1e6")
+    np.save(tmp_path / "mask.npy", np.array([0, np.finfo(np.float32).min], np.float32))
+    assert ortprof_json("run", model, *ONCE, "--input", tmp_path / "mask.npy")["notes"] == []
+
+
+def test_files_named_input0_and_names_with_an_equals_sign(tmp_path):
+    model = models.from_text(
+        '(float[a] "k=1", float[b] "k=2") => (float[] y) { y = Concat<axis = 0>("k=1", "k=2") }'
+    )
+    path, folder = models.save(model, tmp_path), tmp_path / "data"
+    folder.mkdir()
+    for at in (0, 1):
+        onnx.save_tensor(onnx.numpy_helper.from_array(np.ones(at + 2, np.float32)), folder / f"input{at}.pb")
+
+    def given(*words):
+        return [
+            (each["shape"], each["values"]) for each in ortprof_json("run", path, *ONCE, *words)["inputs"]
+        ]
+
+    assert given("--input", folder) == [([2], "from input0.pb"), ([3], "from input1.pb")]
+    assert given("--input", f"k=2={folder}/input0.pb", "--value", "k=1=5", "--shape", "k=1=4") == [
+        ([4], "all 5"),
+        ([2], "from input0.pb"),
+    ]
+
+
+@pytest.mark.parametrize("method", ["probe", "ort"])
+def test_made_up_inputs_that_select_nothing_get_a_note(tmp_path, method):
+    graph = """(float[100] x) => (float y) {
+        keep = Greater(x, least) ["select"] kept = Compress(x, keep) e = Exp(kept) y = ReduceSum<keepdims = 0>(e) }"""
+    for least, expected in ((5, ["empty-tensor"]), (0.5, [])):
+        model = models.save(models.from_text(graph, least=np.array(least, np.float32)), tmp_path)
+        notes = ortprof_json("run", model, *ONCE, "--method", method)["notes"]
+        assert [note["code"] for note in notes if "node select" in note["message"]] == expected
+
+
+def test_a_repeated_size_sweeps_and_a_side_replaces_it(tmp_path):
+    model = models.save(models.chain(["Neg"], ["n", 4]), tmp_path)
+    for first, second in (("--shape=t0=1x4", "--shape=t0=2x4"), ("--dim=n=1", "--dim=n=2")):
+        sweep = ortprof_json("run", model, *ONCE, first, second)["sweep"]
+        sides = ortprof_json("diff", model, *ONCE, first, "--b", second)
+        for results in (sweep, (sides["a"], sides["b"])):
+            assert [result["inputs"][0]["shape"] for result in results] == [[1, 4], [2, 4]]
+    assert "twice" in refusal("run", model, "--value", "t0=1", "--value", "t0=2", status=2)

@@ -8,7 +8,7 @@ import pytest
 from onnx import helper
 from onnxruntime import quantization
 from support import models, traces
-from support.command import QUICK, codes, ortprof_json, refusal, rows_by
+from support.command import QUICK, WITH_TEST_OPS, codes, ortprof_json, refusal, rows_by
 from support.models import from_text, weights
 
 # The full tests run this file again on other releases.
@@ -226,3 +226,51 @@ def test_merged_traces_map_the_nodes_of_a_subgraph(tmp_path):
         "rows"
     ]
     assert [row["mapping"] for row in rows if row["node"] == "activate"] == ["exact", "exact"]
+
+
+def test_probes_give_the_time_of_operators_of_known_duration(tmp_path):
+    model = models.misbehaving("spin-100")
+    model.graph.node.append(
+        helper.make_node("Misbehave", ["y", "w"], ["z"], "long", domain="test", fault="spin-400")
+    )
+    model.graph.output[0].name = "z"
+    words = ("--runs", 300, "--threads", 1, "--method", "probe", "--by", "node")
+    rows = rows_by(ortprof_json("run", models.save(model, tmp_path), *WITH_TEST_OPS, *words), "node")
+    # Each spins on the clock, so no noise makes it shorter, and a median stays near that.
+    assert 100 <= rows["y"]["median_us"] < 115 and 400 <= rows["long"]["median_us"] < 420
+
+
+@pytest.mark.parametrize("how", ["probe", "ort", "trace"])
+def test_flops_leave_out_the_channels_that_ort_adds(tmp_path, how):
+    model = models.from_text(
+        """(float[1, 32, 16, 16] x) => (float[] y) {
+            a = Conv<pads = [1, 1, 1, 1]>(x, w) b = Conv(x, v) y = Mul(a, b) }""",
+        w=models.weights(3, 32, 3, 3),
+        v=models.weights(3, 32, 1, 1),
+    )
+    path = models.save(model, tmp_path)
+    if how == "trace":
+        result = ortprof_json(
+            "report", traces.record(model, {"x": models.weights(1, 32, 16, 16)}, tmp_path), "--model", path
+        )
+    else:
+        result = ortprof_json("run", path, *QUICK, "--method", how)
+    rows = rows_by(result, "op")
+    assert (rows["Conv"]["flops"], rows["Mul"]["flops"]) == (2 * 3 * 16 * 16 * 32 * (9 + 1), 3 * 16 * 16)
+
+
+@pytest.mark.parametrize(
+    "lengths", ["last = Identity(fifteen)", "sum = ReduceSum<keepdims = 1>(mask) last = Sub(sum, one)"]
+)
+def test_flops_leave_out_the_empty_slots_of_a_cache(tmp_path, lengths):
+    model = models.from_text(
+        f"""(float[1, 1, 64] q, float[1, 2, 512, 32] past, int32[16] mask) => (float[] y, float[] keys, float[] values) {{
+            {lengths}
+            y, keys, values = com.microsoft.GroupQueryAttention<num_heads = 2, kv_num_heads = 2>(q, q, q, past, past, last, total)
+        }}""",
+        fifteen=np.array([15], np.int32),
+        one=np.array([1], np.int32),
+        total=np.array(16, np.int32),
+    )
+    rows = rows_by(ortprof_json("run", models.save(model, tmp_path), *QUICK), "op")
+    assert rows["GroupQueryAttention"]["flops"] == 2 * 2 * 64 * 16

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import sys
 
 import numpy as np
@@ -151,3 +152,41 @@ def test_non_finite_outputs_get_a_note(tmp_path):
 def test_a_terminal_shows_progress_and_then_clears_it(cnn):
     progress, _, report = in_terminal(["run", cnn, "--time", 0.5], 80, NO_COLOR="1").rpartition("\r\x1b[K")
     assert "Measuring" in progress and "Latency" in report
+
+
+def test_a_flag_takes_false(tmp_path):
+    model = models.save(models.mlp(), tmp_path)
+    for words, flags in ((["--arena=false"], ["--no-arena"]), (["--no-arena", "--no-arena=false"], [])):
+        assert ortprof_json("run", model, "--runs", 0, *words)["flags"] == flags
+
+
+@pytest.mark.parametrize(
+    ("key", "advice"),
+    [
+        ("session.intra_op.allow_spinning", None),
+        ("memory.enable_memory_arena_shrinkage", None),
+        ("session.intra_op.allow_spining", "Did you mean session.intra_op.allow_spinning?"),
+        ("intra_op.allow_spinning", "Did you mean session.intra_op.allow_spinning?"),
+        ("my.own.key", "may do nothing."),
+    ],
+)
+def test_an_unknown_config_key_is_passed_on_with_a_note(tmp_path, key, advice):
+    result = ortprof_json("run", models.save(models.mlp(), tmp_path), "--runs", 0, "--config", f"{key}=0")
+    assert result["flags"] == ["--config", f"{key}=0"]
+    assert [note["message"].endswith(advice) for note in result["notes"]] == ([True] if advice else [])
+
+
+def test_the_cpu_share_is_possible_or_absent(tmp_path):
+    model = models.save(models.mlp(rows=64), tmp_path)
+    for runs in (1, 3, 3, 3, 100, 100, 1000):
+        result = ortprof_json("run", model, "--runs", runs, "--warmup", 2, "--method", "none")
+        assert result["busy_cores"] is None or 0 < result["busy_cores"] <= os.cpu_count()
+    assert result["busy_cores"] is not None
+
+
+def test_at_a_rate_nodes_are_timed_at_that_rate(tmp_path):
+    """The operator sleeps for 5 ms after a pause."""
+    model = models.save(models.misbehaving("slow-after-pause"), tmp_path)
+    result = ortprof_json("run", model, *WITH_TEST_OPS, "--rate", 10, "--runs", 5)
+    assert min(result["latency_us"]["min"], result["rows"][0]["typical_us"]) >= 5000
+    assert 8 < result["runs_per_second"] <= 10

@@ -3,6 +3,7 @@
 import gzip
 import json
 import resource
+import shutil
 import subprocess
 import sys
 
@@ -155,3 +156,25 @@ def test_sizes_saved_as_floats_or_text_are_the_same_shapes(tmp_path, saved):
     (tmp_path / "t.json").write_text(json.dumps(traces.steady([("n", "Add", 5, shapes)]), indent="\t"))
     (row,) = ortprof_json("report", tmp_path / "t.json", "--by", "shape")["rows"]
     assert row["shape"] == "float[2,32], int64[]"
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["ort-wasm.mjs:15 {}", "{} ort-wasm.mjs:15:2071", "[12:00:01.5] {}\r\nApp.js:3 frame {{done}}"],
+    ids=["chrome", "firefox", "interleaved"],
+)
+def test_a_consoles_log_gives_the_trace_in_it(tmp_path, line):
+    trace = traces.write(tmp_path, traces.steady([("a", "Add", 5), ("b", "Mul", 7)]))
+    lines = ["model loaded", *trace.read_text().splitlines()]
+    (tmp_path / "saved.log").write_text("\n".join(map(line.format, lines)))
+    plain, logged = ortprof_json("report", trace), ortprof_json("report", tmp_path / "saved.log")
+    assert (logged["rows"], logged["runs"], logged["notes"]) == (plain["rows"], plain["runs"], [])
+
+
+@pytest.mark.parametrize(
+    ("form", "cause"),
+    [("zip", "zip archive"), ("tar", "tar archive"), ("gztar", "tar archive"), ("xztar", "xz file")],
+)
+def test_an_archive_is_named_as_one(tmp_path, form, cause):
+    traces.write(tmp_path, traces.steady([("a", "Add", 5)]))
+    assert cause in refusal("report", shutil.make_archive(tmp_path / "packed", form, tmp_path, "trace.json"))

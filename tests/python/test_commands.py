@@ -244,3 +244,18 @@ def test_a_list_of_thread_counts_sweeps():
         "threads=1": 1,
         "threads=2": 2,
     }
+
+
+def test_a_report_never_replaces_its_trace_after_chdir(tmp_path, monkeypatch):
+    trace = traces.write(tmp_path, traces.steady([("n", "Add", 5)]))
+    monkeypatch.chdir(tmp_path)
+    report = ortprof.report("trace.json")
+    monkeypatch.chdir("/")
+    for each in (
+        report,
+        pickle.loads(pickle.dumps(report)),
+        ortprof.report(report, by="node"),
+        ortprof.diff(report, report),
+    ):
+        with pytest.raises(ortprof.Error, match="is an input"):
+            each.save(trace)

@@ -30,11 +30,23 @@ def test_calls_pass_through_and_are_reported(profiling):
             (output,) = live.run(None, FEEDS)
         session.run(output_names=None, input_feed=FEEDS)
     np.testing.assert_allclose(output, np.exp(np.tanh(FEEDS["t0"])), rtol=1e-5)
-    assert "run" not in vars(session)
-    assert live.report().runs == {"complete": 4, "warmup": 1, "counted": 3, "incomplete": 0}
+    session.run(None, FEEDS)
+    assert live.report(warmup=1).runs == {"complete": 4, "warmup": 1, "counted": 3, "incomplete": 0}
     last = {row.node: row.self_us for row in live.report(by="node", run="last").rows}
     assert live.records() == [("n0", "Tanh", last["n0"] / 1e6), ("n1", "Exp", last["n1"] / 1e6)]
     assert last["n0"] > 0
+
+
+@either_way
+def test_a_run_that_was_bound_before_the_block_is_recorded(profiling):
+    session, other = open_session(profiling), open_session(False)
+    run = session.run
+    with ortprof.profile(session) as live:
+        for _ in range(3):
+            run(None, FEEDS)
+            other.run(None, FEEDS)
+    assert live.report().runs.complete == 3
+    assert len(live.records()) == 2
 
 
 @either_way

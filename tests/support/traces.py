@@ -75,10 +75,20 @@ def write(folder, events, name="trace.json", escape=True):
     return folder / name
 
 
+def shaped(*dims):
+    """The args of a node that takes and gives one tensor."""
+    return {"input_type_shape": [{"float": list(dims)}], "output_type_shape": [{"float": list(dims)}]}
+
+
 def steady(nodes, runs=3, gap=10):
     """Runs in which each (name, op, µs, args) takes its time, with `gap` µs outside nodes."""
+    return varying([nodes] * runs, gap)
+
+
+def varying(runs, gap=10):
+    """The same, with a list of nodes for each run."""
     events, now = [], 1000
-    for _ in range(runs):
+    for nodes in runs:
         start = now
         for name, op, duration, *args in nodes:
             events.append(node(name, op, now, duration, **(args[0] if args else {})))

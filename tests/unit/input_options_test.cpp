@@ -3,13 +3,18 @@
 #include <gtest/gtest.h>
 
 #include "ortprof/base/error.hpp"
+#include "ortprof/cli/option_syntax.hpp"
 
 namespace ortprof {
 namespace {
 
 using ShapeMap = std::map<std::string, Dims>;
 
-ShapeMap shapes_in(const std::string& text) { return single_input_request({.shapes = {text}}).shapes; }
+ShapeMap shapes_in(const std::string& text) {
+  RunOptions options;
+  parse_shapes(text, options.shapes);
+  return single_input_request(options).shapes;
+}
 
 TEST(ShapeOption, TakesEachToolsSpelling) {
   const ShapeMap both{{"a", {1, 3}}, {"b", {4}}};
@@ -22,9 +27,12 @@ TEST(ShapeOption, TakesEachToolsSpelling) {
 }
 
 TEST(Sweep, StepsThroughShapesAndMultipliesDims) {
+  RunOptions options;
+  for (const char* text : {"n=1", "k:7", "n=4", "k=7"}) parse_dims(text, options.dims);
+  parse_shapes("a:[1,64][1,128]", options.shapes);
   std::vector<std::string> labels;
-  for (const SweepPoint& point : sweep_points({.dims = {"n=1,4", "k:7"}, .shapes = {"a:[1,64][1,128]"}})) {
-    labels.push_back(point.label);
+  for (const SweepPoint& point : sweep_points(options)) {
+    labels.push_back(label_of(point.coordinates));
     EXPECT_EQ(point.request.dims.at("k"), 7);
   }
   EXPECT_EQ(labels, (std::vector<std::string>{"a=1x64 n=1", "a=1x64 n=4", "a=1x128 n=1", "a=1x128 n=4"}));

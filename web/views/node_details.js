@@ -24,7 +24,10 @@ function timeFacts(nodes, node) {
     ["Operator", [nodes.op[node], nodes.provider[node]].filter(Boolean).join(" on ")],
     ["Device time", figure("device") != null && withShare("device", "deviceShare")],
     [nodes.device ? "Host time" : "Self time", withShare("self", "share")],
-    ["Spread", `± ${formatTime(figure("spread"))} between runs, median ${formatTime(figure("median"))}`],
+    [
+      "Spread",
+      `${formatTime(figure("mean"))} ± ${formatTime(figure("spread"))} between runs, median ${formatTime(figure("median"))}`,
+    ],
     [
       "Work",
       figure("flops") && `${formatCount(figure("flops"))} FLOP, ${formatCount(figure("gflops"))} GFLOP/s`,
@@ -77,7 +80,7 @@ function shapesTable({ first, shape, texts, calls, self }, node) {
     formatCount(calls[at]),
     formatTime(self[at]),
   ];
-  return plainTable(["Shapes", "Calls", "Per run"], uses.map(cells));
+  return plainTable(["Shapes", "Calls", "Mean per run"], uses.map(cells));
 }
 
 /** All that is known of a node. Its links lead to its neighbours, in place. */

@@ -60,7 +60,7 @@ export function tableView({ nodes, groupings }) {
     groupings,
     contents,
     caption(
-      "Means per counted run. A node's self time leaves out the nodes that it holds. Open a row for more.",
+      "Times per counted run. A node's self time leaves out the nodes that it holds, and its slow calls. Open a row for more.",
     ),
   );
 }

@@ -34,7 +34,9 @@ class RowCollector {
         for (const DeviceCall& call : profile.device_calls)
           add(side, call, view().has(Key::kKernel) ? call.kernel : kNone, call.device_us);
       } else {
-        for (const Call& call : profile.calls) add(side, call, kNone, call.self_us);
+        ExcessCursor excess(comparison.sides[side].slow);
+        for (size_t at = 0; const Call& call : profile.calls)
+          add(side, call, kNone, call.self_us - excess.at(at++));
       }
     }
   }
@@ -110,7 +112,7 @@ struct RowTime {
 };
 
 /// Live sides repeat one input, so a median serves, and a run that lost its core does not move it.
-/// A recorded side's runs may differ in kind, and it gets the mean that its own report gives.
+/// A recorded side's runs may differ in kind, and it gets the typical time that its own report gives.
 RowTime time_per_run(std::vector<Tally>& tallies, const Samples& samples, bool is_live) {
   RowTime time{.samples_us = std::vector<double>(samples.runs_in_sample.size())};
   double sum_us = 0;

@@ -9,7 +9,9 @@
 #include "ortprof/analysis/findings/rules.hpp"
 #include "ortprof/analysis/timing_notes.hpp"
 #include "ortprof/base/error.hpp"
+#include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/profile/recorded_inputs.hpp"
 
 namespace ortprof {
 namespace {
@@ -54,7 +56,8 @@ std::array<Samples, 2> samples_of(const Comparison& comparison) {
 void add_rows(Comparison& comparison, const std::array<Samples, 2>& samples) {
   const std::string a = method_of(*comparison.sides[0].profile);
   const std::string b = method_of(*comparison.sides[1].profile);
-  if (a != "none" && b != "none") comparison.rows = compare_rows(comparison, samples, a == b);
+  if (a != "none" && b != "none")
+    comparison.rows = compare_rows(comparison, samples, a == b && !comparison.has_other_shapes);
 }
 
 void note_unlike_sides(Comparison& comparison) {
@@ -66,13 +69,28 @@ void note_unlike_sides(Comparison& comparison) {
   const std::vector<Note>& a_notes = comparison.sides[0].notes;
   const std::vector<Note>& b_notes = comparison.sides[1].notes;
   // Side B copies A's inputs, so what was assumed for A holds for both.
+  const auto messages_of = [](const std::vector<Note>& notes) {
+    HashSet<std::string_view> messages;
+    for (const Note& own : notes) messages.insert(own.message);
+    return messages;
+  };
+  const HashSet<std::string_view> in_a = messages_of(a_notes);
+  const HashSet<std::string_view> in_b = messages_of(b_notes);
   const auto is_shared = [&](const Note& own) {
-    return std::ranges::count(b_notes, own) > 0 ||
+    return in_b.contains(own.message) ||
            (own.code == "assumed-dims" && std::ranges::count(b_notes, own.code, &Note::code) == 0);
   };
   for (const Note& own : a_notes) note(own.code.c_str(), (is_shared(own) ? "" : "A: ") + own.message);
   for (const Note& own : b_notes) {
-    if (std::ranges::count(a_notes, own) == 0) note(own.code.c_str(), "B: " + own.message);
+    if (!in_a.contains(own.message)) note(own.code.c_str(), "B: " + own.message);
+  }
+  // Models that took turns have other shapes only where the user asked for that.
+  if (const std::string shapes = were_paired(a, b) ? "" : describe_unlike_shapes(a, b); !shapes.empty()) {
+    comparison.has_other_shapes = true;
+    note("different-inputs",
+         fmt::format("The sides ran on inputs of other shapes ({}), so they did not do the same "
+                     "work. Record both on the same inputs, or pick like runs with --run.",
+                     shapes));
   }
   if (method_of(a) != method_of(b)) {
     note("different-methods", fmt::format("A's nodes were timed by {} and B's by {}, so no row is called "
@@ -107,7 +125,10 @@ void give_verdict(Comparison& comparison, const Ratio& ratio, bool spans_process
       ratio.has_interval() ? fmt::format("it takes {:.3f} times as long (95% interval {:.3f} to {:.3f})",
                                          ratio.value, ratio.interval.low, ratio.interval.high)
                            : fmt::format("it took {:.3f} times as long", ratio.value);
-  if (std::abs(change) + margin <= limit) {
+  if (comparison.has_other_shapes) {
+    comparison.sentence =
+        fmt::format("B against A is inconclusive: {}, but on inputs of other shapes.", figures);
+  } else if (std::abs(change) + margin <= limit) {
     comparison.verdict = "same";
     comparison.sentence =
         fmt::format("B is the same as A to within {:g}%: {}.", 100 * comparison.threshold, figures);
@@ -149,6 +170,7 @@ void add_new_findings(Comparison& comparison) {
 }  // namespace
 
 bool Comparison::is_slower_by(double fraction) const {
+  if (has_other_shapes) fail("these sides cannot be judged, since they ran on inputs of other shapes.");
   if (!ratio || !ratio->has_interval())
     fail("these sides cannot be judged, since their ratio has no interval.");
   return ratio->interval.low > 1 + fraction;

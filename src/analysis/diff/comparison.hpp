@@ -36,7 +36,8 @@ struct Comparison {
   std::optional<Ratio> ratio;           ///< empty if the sides' latencies cannot be compared
   std::optional<double> more_sampling;  ///< how many times as much would settle an inconclusive verdict
   std::array<size_t, 2> samples{};
-  std::string sample_kind;  ///< "processes" or "blocks"
+  bool has_other_shapes = false;  ///< a recorded side ran on other shapes, so B is not judged
+  std::string sample_kind;        ///< "processes" or "blocks"
 
   bool on_device = false;        ///< the rows hold device time
   std::vector<ChangedRow> rows;  ///< by the time gained or lost
@@ -44,7 +45,7 @@ struct Comparison {
   std::vector<Note> notes;
   std::vector<Finding> findings;  ///< those of B that A does not have
 
-  /// Whether all of the interval lies above a slowdown of `fraction`. Fails if there is no interval.
+  /// Whether all of the interval lies above a slowdown of `fraction`. Fails if the sides cannot be judged.
   bool is_slower_by(double fraction) const;
 };
 

@@ -14,13 +14,8 @@ size_t block_of(size_t run, size_t runs) {
   return run * std::min(runs, std::clamp<size_t>(runs / 4, 5, 10)) / runs;
 }
 
-std::vector<double> plain_latencies(const Profile& profile, bool by_process) {
+std::vector<double> medians_of_blocks(const std::vector<double>& latencies) {
   std::vector<double> samples;
-  if (by_process) {
-    for (const Source& source : profile.sources) samples.push_back(source.typical_latency_us.value_or(0));
-    return samples;
-  }
-  const std::vector<double> latencies = counted_latencies(profile);
   std::vector<double> block;
   for (size_t run = 0; run < latencies.size(); ++run) {
     block.push_back(latencies[run]);
@@ -30,28 +25,38 @@ std::vector<double> plain_latencies(const Profile& profile, bool by_process) {
   return samples;
 }
 
+std::vector<double> plain_latencies(const Profile& profile, bool by_process) {
+  if (!by_process) return medians_of_blocks(counted_latencies(profile));
+  std::vector<double> samples;
+  for (const Source& source : profile.sources) samples.push_back(source.typical_latency_us.value_or(0));
+  return samples;
+}
+
 }  // namespace
 
 Samples take_samples(const Profile& profile, bool profiled) {
   Samples samples{.are_processes = profile.sources.size() >= kEnoughProcesses ||
                                    (profile.measurement && profile.measurement->pairing != 0)};
   const auto counted = static_cast<size_t>(std::ranges::count(profile.runs, RunRole::kCounted, &Run::role));
-  size_t seen = 0;
+  // Each row has a figure for each sample, so thousands of files share a bounded number.
+  constexpr size_t kMostForRows = 256;
+  const size_t files_in_sample = (profile.sources.size() + kMostForRows - 1) / kMostForRows;
+  std::vector<double> all_us;
   for (const Source& source : profile.sources) {
-    const size_t of_process = samples.runs_in_sample.size();
+    const size_t of_process = samples.latency_us.size() / files_in_sample;
+    std::vector<double> own_us;
     for (uint32_t left = source.runs; left > 0; --left) {
       const Run& run = profile.runs[samples.sample_of_run.size()];
       uint32_t& sample = samples.sample_of_run.emplace_back(kNone);
       if (run.role != RunRole::kCounted) continue;
-      sample = static_cast<uint32_t>(samples.are_processes ? of_process : block_of(seen++, counted));
+      sample = static_cast<uint32_t>(samples.are_processes ? of_process : block_of(all_us.size(), counted));
       samples.runs_in_sample.resize(sample + 1);
-      samples.latency_us.resize(sample + 1);
       ++samples.runs_in_sample[sample];
-      samples.latency_us[sample] += run.duration_us;
+      (samples.are_processes ? own_us : all_us).push_back(run.duration_us);
     }
+    if (!own_us.empty()) samples.latency_us.push_back(median(std::move(own_us)));
   }
-  std::ranges::transform(samples.latency_us, samples.runs_in_sample, samples.latency_us.begin(),
-                         std::divides());
+  if (!samples.are_processes) samples.latency_us = medians_of_blocks(all_us);
   if (!profiled) samples.latency_us = plain_latencies(profile, samples.are_processes);
   return samples;
 }

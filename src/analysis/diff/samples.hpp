@@ -10,7 +10,7 @@ namespace ortprof {
 /// too few of those, a block of runs.
 struct Samples {
   bool are_processes = false;
-  std::vector<double> latency_us;
+  std::vector<double> latency_us;       ///< medians, so that a pause moves none
   std::vector<uint32_t> sample_of_run;  ///< for each profiled run; kNone if it does not count
   std::vector<double> runs_in_sample;
 };

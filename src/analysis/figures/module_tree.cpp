@@ -59,7 +59,7 @@ void place(std::vector<Branch>& branches) {
 }  // namespace
 
 std::vector<Branch> module_tree(const Report& report) {
-  const Totals& totals = report.grouping.totals;
+  const Totals& totals = report.node_totals;
   TreeBuilder tree;
   for (const Row& row : report.node_rows) {
     const double us = totals.time_of(row);

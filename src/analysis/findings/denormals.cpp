@@ -29,13 +29,13 @@ Suspects slower_than_twins(const Evidence& evidence) {
   for (const Row& row : evidence.report.node_rows) {
     const Node& node = evidence.profile.nodes[row.node];
     if (!multiplies(node) || evidence.profile.shapes[row.shapes].inputs.empty()) continue;
-    double& us = fastest.try_emplace(work_of(node, row), row.self_us / row.calls_per_run).first->second;
-    us = std::min(us, row.self_us / row.calls_per_run);
+    double& us = fastest.try_emplace(work_of(node, row), row.typical_us / row.calls_per_run).first->second;
+    us = std::min(us, row.typical_us / row.calls_per_run);
   }
   return evidence.select([&](const Node& node, const Row& row) {
     const auto twin = multiplies(node) ? fastest.find(work_of(node, row)) : fastest.end();
-    const double us = row.self_us / row.calls_per_run;
-    return twin != fastest.end() && us > 5 * twin->second && us > 100 && row.stddev_us < row.self_us / 2;
+    const double us = row.typical_us / row.calls_per_run;
+    return twin != fastest.end() && us > 5 * twin->second && us > 100;
   });
 }
 

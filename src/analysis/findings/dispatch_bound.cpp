@@ -17,10 +17,10 @@ std::optional<Finding> rules::dispatch_bound(const Evidence& evidence) {
     const Shapes& shapes = evidence.profile.shapes[row.shapes];
     return !node.partition && !hides_weights(node, row) && !is_control_flow(node.op) &&
            !shapes.outputs.empty() && std::ranges::all_of(shapes.outputs, is_small) &&
-           std::ranges::all_of(shapes.inputs, is_small) && row.self_us / row.calls_per_run < 25;
+           std::ranges::all_of(shapes.inputs, is_small) && row.typical_us / row.calls_per_run < 25;
   });
   const bool is_exact = evidence.measurement != nullptr && evidence.measurement->method == "probe";
-  if (tiny.calls < 100 || tiny.us < (is_exact ? 0.25 : 0.75) * evidence.report.grouping.totals.nodes_us)
+  if (tiny.calls < 100 || tiny.us < (is_exact ? 0.25 : 0.75) * evidence.report.node_totals.typical_nodes_us())
     return std::nullopt;
 
   Finding finding = tiny.finding(

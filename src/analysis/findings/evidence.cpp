@@ -25,7 +25,7 @@ Suspects Evidence::select(const std::function<bool(const Node&, const Row&)>& is
     if (!is_suspect(profile.nodes[row.node], row)) continue;
     suspects.names.push_back(profile.nodes[row.node].name);
     suspects.calls += row.calls_per_run;
-    suspects.us += row.self_us;
+    suspects.us += row.typical_us;
     suspects.share += row.share;
   }
   return suspects;

@@ -7,7 +7,7 @@ std::optional<Finding> rules::threads_do_not_help(const Evidence& evidence) {
   constexpr double kWorthSharingUs = 100;
   const Suspects serial = evidence.select([](const Node& node, const Row& row) {
     return is_cpu(node) && node.uses_pool == false && !is_control_flow(node.op) &&
-           row.self_us / row.calls_per_run >= kWorthSharingUs;
+           row.typical_us / row.calls_per_run >= kWorthSharingUs;
   });
   if (evidence.profile.pool_threads < 2 || serial.share < 0.6) return std::nullopt;
   Finding finding = serial.finding(

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ortprof/base/error.hpp"
+#include "ortprof/base/units.hpp"
 
 namespace ortprof {
 namespace {
@@ -45,9 +46,11 @@ Ratio Search::race(const Subject& candidate, double seconds, Trial& trial) {
     trial.status = "outputs differ";
     trial.detail =
         output.mismatch.empty()
-            ? fmt::format(
-                  "{} moves by {:.2g} of its largest value. If that is acceptable, raise --tolerance.",
-                  output.name, output.max_relative)
+            ? output.is_discrete.value_or(false)
+                  ? fmt::format("{} differs in {} of its elements.", output.name, format_share(output.size()))
+                  : fmt::format(
+                        "{} has a relative error of {:.2g}. If that is acceptable, raise --tolerance.",
+                        output.name, output.size())
             : output.name + ": " + output.mismatch;
     return {};
   }

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "ortprof/base/scratch_folder.hpp"
 #include "ortprof/base/stopwatch.hpp"
 #include "ortprof/experiment/tune/goal.hpp"
 #include "ortprof/experiment/tune/search_space.hpp"

@@ -140,6 +140,7 @@ Tuning tune(const RunOptions& baseline, const TuneOptions& options) {
                 .inputs = measured.inputs,
                 .baseline_flags = flags_of(subject.options),
                 .sentence = "Nothing beats the baseline.",
+                .files_read = first.profile->files_read,
                 .notes = first.profile->notes};
   note_if_busy(*first.profile, tuning);
   tuning.baseline_value = tuning.best_value =

@@ -45,6 +45,7 @@ struct Tuning {
   double best_value = 0;
   std::string sentence;
 
+  std::vector<Path> files_read;
   double seconds = 0;
   std::vector<Note> notes;
 };

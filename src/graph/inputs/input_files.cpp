@@ -3,9 +3,11 @@
 #include <onnx/onnx-data.pb.h>
 
 #include <algorithm>
+#include <cctype>
 #include <set>
 
 #include "ortprof/base/error.hpp"
+#include "ortprof/base/file_kind.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/graph/tensors/npy.hpp"
 #include "ortprof/graph/tensors/tensor_proto.hpp"
@@ -57,6 +59,39 @@ std::vector<HostTensor> read_shaped(const Path& file, const std::string& array, 
   });
 }
 
+/// What a file is, if it is clearly more than raw numbers.
+std::string_view describe_content(const Path& file) {
+  const MappedFile content(file);
+  const std::string_view start = content.bytes().substr(0, kSignatureBytes);
+  for (const std::string_view kind : {describe_media(start), describe_archive(start)}) {
+    if (!kind.empty()) return kind;
+  }
+  const std::string extension = lowercase(file.extension().string());
+  if (is_one_of(extension, {".txt", ".csv", ".tsv", ".json", ".jsonl", ".yaml", ".yml"}))
+    return "a text file";
+  if (is_one_of(extension, {".mp3", ".aac", ".ppm", ".pgm", ".tif", ".tiff", ".pkl", ".pt", ".h5", ".mat",
+                            ".safetensors"}))
+    return "in a format of its own";
+  // The bytes of a few floats can all be letters, but hardly ever lines of words or of numbers.
+  const auto is_printed = [](unsigned char byte) {
+    return std::isprint(byte) != 0 || std::isspace(byte) != 0;
+  };
+  const bool is_text = std::ranges::all_of(start, is_printed) && contains_any(start, {"\n", " ", ","});
+  const bool is_numbers = start.find_first_not_of("0123456789eE+-.,;[] \t\r\n") == start.npos;
+  return is_text && (is_numbers || !is_one_of(extension, {".bin", ".raw"})) ? "a text file" : "";
+}
+
+void check_is_raw(const Path& file, const ModelInput& input) {
+  // A model that decodes sound or pictures itself takes the bytes of their files.
+  const bool takes_files = input.type == onnx::TensorProto::UINT8 && input.rank() <= 2;
+  const std::string_view content = describe_content(file);
+  if (content.empty() || takes_files) return;
+  fail(
+      "{} is {}, not raw {} values for input {}. Decode it as your program does, and save the tensor with "
+      "numpy.save.",
+      file.string(), content, element_type(input.type).name, input.name);
+}
+
 /// Raw bytes settle a shape that has at most one free size.
 std::optional<Dims> shape_of_raw(const Path& file, const ModelInput& input) {
   if (!input.axes || std::ranges::count_if(*input.axes, [](const Axis& axis) { return axis.size < 0; }) != 1)
@@ -74,6 +109,7 @@ void attach(const Path& file, const std::string& array, ModelInput& input) {
   input.files.push_back(file.string());
   input.array = array;
   if (kind_of(file) == FileKind::kRaw) {
+    check_is_raw(file, input);
     if (!input.given_shape) input.given_shape = shape_of_raw(file, input);
     return;
   }
@@ -87,12 +123,13 @@ void attach(const Path& file, const std::string& array, ModelInput& input) {
   input.given_shape = tensors.front().dims;
 }
 
-/// The input that a stored name means: its own, or "input_N" and "arr_N" by position.
+/// The input that a stored name means: its own, or "input_N", "inputN" and "arr_N" by position.
 ModelInput* input_called(const std::string& name, std::vector<ModelInput>& inputs) {
   if (const auto found = std::ranges::find(inputs, name, &ModelInput::name); found != inputs.end())
     return &*found;
-  const auto position = name.starts_with("input_") || name.starts_with("arr_")
-                            ? parse_number<size_t>(name.substr(name.find('_') + 1))
+  const size_t digits = name.find_last_not_of("0123456789") + 1;
+  const auto position = is_one_of(trim(std::string_view(name).substr(0, digits), "_-"), {"input", "arr"})
+                            ? parse_number<size_t>(name.substr(digits))
                             : std::nullopt;
   return position && *position < inputs.size() ? &inputs[*position] : nullptr;
 }
@@ -131,7 +168,10 @@ void attach_folder(const Path& folder, std::vector<ModelInput>& inputs) {
   const std::set<Path> files{fs::directory_iterator(folder), fs::directory_iterator()};
   size_t attached = 0;
   for (const Path& file : files) {
-    if (!fs::is_regular_file(file) || file.filename().string().starts_with("output_")) continue;
+    const std::string stem = file.stem().string();
+    const bool is_output =
+        stem.starts_with("output") && std::ranges::count(inputs, stem, &ModelInput::name) == 0;
+    if (!fs::is_regular_file(file) || is_output) continue;
     if (!is_one_of(lowercase(file.extension().string()), {".pb", ".npy", ".bin", ".raw"})) continue;
     if (ModelInput* input = input_for_file(file, inputs)) {
       attach(file, "", *input);
@@ -150,9 +190,9 @@ void attach_folder(const Path& folder, std::vector<ModelInput>& inputs) {
 
 void attach_files(const std::string& argument, std::vector<ModelInput>& inputs) {
   std::error_code unreachable;
-  const size_t equals = fs::exists(argument, unreachable) ? std::string::npos : argument.find('=');
-  const std::string name = equals == std::string::npos ? "" : argument.substr(0, equals);
-  const Path file = argument.substr(equals + 1);
+  const auto [name, path] = fs::exists(argument, unreachable) ? std::pair(std::string(), argument)
+                                                              : split_after_input(argument, inputs);
+  const Path file = path;
   if (fs::is_directory(file, unreachable) && name.empty()) return attach_folder(file, inputs);
   if (kind_of(file) == FileKind::kNpz) return attach_archive(file, name, inputs);
   ModelInput* input = name.empty() ? input_for_file(file, inputs) : nullptr;

@@ -121,14 +121,9 @@ class HintSearch {
       }
       if (!dims.empty()) return dims;
     }
-    const onnx::GraphProto& owner = *graph_.graphs[graph_.tensors[tensor].graph].proto;
-    for (const auto* list : {&owner.input(), &owner.value_info()}) {
-      const auto info = std::ranges::find(*list, graph_.tensors[tensor].name,
-                                          [](const auto& item) -> std::string_view { return item.name(); });
-      if (info == list->end()) continue;
-      for (const auto& dim : info->type().tensor_type().shape().dim())
+    if (const onnx::TypeProto* type = graph_.tensors[tensor].declared_type) {
+      for (const auto& dim : type->tensor_type().shape().dim())
         dims.push_back(dim.has_dim_value() ? dim.dim_value() : -1);
-      break;
     }
     return dims;
   }
@@ -230,9 +225,7 @@ class HintSearch {
   bool leaves_graph(uint32_t tensor, int steps_left = 3) const {
     if (tensor == kNone) return false;
     const GraphIndex::Tensor& found = graph_.tensors[tensor];
-    if (std::ranges::any_of(graph_.graphs[found.graph].proto->output(),
-                            [&](const auto& output) { return output.name() == found.name; }))
-      return true;
+    if (found.is_output) return true;
     return steps_left > 0 && std::ranges::any_of(found.uses, [&](const GraphIndex::Use& use) {
              const GraphNode& node = graph_.nodes[use.node];
              return is_one_of(node.op(), {"Identity", "Cast", "Unsqueeze", "Concat"}) &&

@@ -10,6 +10,9 @@
 #include "ortprof/graph/graph_queries.hpp"
 #include "ortprof/graph/inputs/input_files.hpp"
 #include "ortprof/graph/inputs/input_values.hpp"
+#include "ortprof/graph/inputs/recorded_shapes.hpp"
+#include "ortprof/graph/inputs/size_demands.hpp"
+#include "ortprof/graph/inputs/size_search.hpp"
 
 namespace ortprof {
 namespace {
@@ -46,8 +49,8 @@ std::vector<SizeGuess> size_guesses(const GraphIndex* graph) {
 
 InputPlan make_plan(const std::vector<ModelInput>& inputs, const InputRequest& request,
                     const std::map<std::string, Fill>& fills, const SizeGuess& guess,
-                    std::optional<double> timid) {
-  ChosenShapes sizes = choose_shapes(inputs, request.dims, guess);
+                    std::optional<double> timid, const PinnedSizes& pinned = {}) {
+  ChosenShapes sizes = choose_shapes(inputs, request.dims, guess, pinned);
   InputPlan plan{.dims = sizes.dims, .assumed = sizes.assumed, .batch = sizes.batch};
   for (const ModelInput& input : inputs) {
     const size_t position = plan.inputs.size();
@@ -68,7 +71,9 @@ InputPlan make_plan(const std::vector<ModelInput>& inputs, const InputRequest& r
 
 const InputSpec* twin_of(const std::vector<ModelInput>& inputs, size_t position,
                          const std::vector<InputSpec>& like) {
-  const auto named = std::ranges::find(like, inputs[position].name, &InputSpec::name);
+  const bool is_in_place = position < like.size() && like[position].name == inputs[position].name;
+  const auto named = is_in_place ? like.begin() + static_cast<ptrdiff_t>(position)
+                                 : std::ranges::find(like, inputs[position].name, &InputSpec::name);
   const InputSpec* twin = named != like.end()            ? &*named
                           : like.size() == inputs.size() ? &like[position]
                                                          : nullptr;
@@ -85,7 +90,8 @@ InputPlanner::InputPlanner(const Path& model, const std::vector<InputDeclaration
     : model_(model), graph_(graph), request_(std::move(request)), inputs_(study_inputs(declared, graph)) {
   for (const auto& [name, shape] : request_.shapes) find_input(inputs_, name, "--shape").given_shape = shape;
   for (const std::string& argument : request_.files) attach_files(argument, inputs_);
-  for (const auto& [name, text] : request_.values) {
+  for (const auto& [before_equals, rest] : request_.values) {
+    const auto [name, text] = split_after_input(before_equals + "=" + rest, inputs_);
     ModelInput& input = find_input(inputs_, name, "--value");
     input.files.clear();
     const Fill& fill = given_fills_[input.name] = parse_fill(text, input);
@@ -95,52 +101,102 @@ InputPlanner::InputPlanner(const Path& model, const std::vector<InputDeclaration
   }
 }
 
-std::vector<InputPlan> InputPlanner::ladder(const std::vector<InputSpec>& like) const {
-  std::vector<InputPlan> plans;
-  const auto offer = [&](InputPlan plan) {
-    if (std::ranges::count(plans, plan.inputs, &InputPlan::inputs) == 0) plans.push_back(std::move(plan));
-  };
-  if (!like.empty()) {
-    std::vector<ModelInput> inputs = inputs_;
-    std::vector<const InputSpec*> twins;
-    for (ModelInput& input : inputs) {
-      twins.push_back(twin_of(inputs, twins.size(), like));
-      if (twins.back() != nullptr) input.given_shape = twins.back()->shape;
-    }
-    InputPlan plan = make_plan(inputs, request_, given_fills_, kSizeGuesses.front(), std::nullopt);
-    for (size_t position = 0; InputSpec& input : plan.inputs) {
-      if (const InputSpec* twin = twins[position++])
-        std::tie(input.fill, input.seed, input.files, input.array) =
-            std::tie(twin->fill, twin->seed, twin->files, twin->array);
-    }
-    offer(std::move(plan));
+InputPlan InputPlanner::plan_like(const std::vector<InputSpec>& like) const {
+  std::vector<ModelInput> inputs = inputs_;
+  std::vector<const InputSpec*> twins;
+  for (ModelInput& input : inputs) {
+    twins.push_back(twin_of(inputs, twins.size(), like));
+    if (twins.back() != nullptr) input.given_shape = twins.back()->shape;
   }
-  const bool user_chose = !request_.files.empty() || !request_.shapes.empty() || !request_.dims.empty() ||
-                          !request_.values.empty();
-  std::optional<Path> test_data = user_chose ? std::nullopt : find_test_data(model_);
+  InputPlan plan = make_plan(inputs, request_, given_fills_, kSizeGuesses.front(), std::nullopt);
+  for (size_t position = 0; InputSpec& input : plan.inputs) {
+    if (const InputSpec* twin = twins[position++])
+      std::tie(input.fill, input.seed, input.files, input.array) =
+          std::tie(twin->fill, twin->seed, twin->files, twin->array);
+  }
+  return plan;
+}
+
+std::optional<InputPlan> InputPlanner::plan_from_test_data() const {
+  const std::optional<Path> folder = find_test_data(model_);
+  if (!folder) return std::nullopt;
   try {
     std::vector<ModelInput> inputs = inputs_;
-    if (test_data) attach_files(test_data->string(), inputs);
-    if (test_data) offer(make_plan(inputs, request_, given_fills_, kSizeGuesses.front(), std::nullopt));
+    attach_files(folder->string(), inputs);
+    return make_plan(inputs, request_, given_fills_, kSizeGuesses.front(), std::nullopt);
   } catch (const Error&) {
-    test_data.reset();  // it may be for another model in the folder; the caller sees that no input uses it
+    return std::nullopt;  // it may be for another model in the folder; the caller sees that no input uses it
   }
-  const std::vector<SizeGuess> guesses = size_guesses(graph_);
+}
+
+std::optional<InputPlan> InputPlanner::plan_from_recording() const {
+  if (request_.recorded.empty()) return std::nullopt;
+  std::vector<ModelInput> inputs = inputs_;
+  adopt_recorded_shapes(inputs, graph_, request_);
+  return make_plan(inputs, request_, given_fills_, kSizeGuesses.front(), std::nullopt);
+}
+
+PinnedSizes InputPlanner::demanded_sizes() const {
+  if (graph_ == nullptr) return {};
+  std::vector<int64_t> usual;
+  for (const SizeGuess& guess : size_guesses(nullptr))
+    usual.insert(usual.end(), {guess.side, guess.length, guess.samples});
+
+  return search_sizes(*graph_, inputs_, usual, [&](const PinnedSizes& pinned) {
+    return choose_shapes(inputs_, request_.dims, kSizeGuesses.front(), pinned);
+  });
+}
+
+void InputPlanner::offer_plans(const std::vector<InputSpec>& like,
+                               const std::function<bool(const InputPlan&)>& accept) const {
+  std::vector<std::vector<InputSpec>> offered;
+  const auto offer = [&](const std::optional<InputPlan>& plan) {
+    if (!plan || std::ranges::count(offered, plan->inputs) > 0) return false;
+    offered.push_back(plan->inputs);
+    return accept(*plan);
+  };
+  const bool user_chose = !request_.files.empty() || !request_.shapes.empty() || !request_.dims.empty() ||
+                          !request_.values.empty();
+  if (!like.empty() && offer(plan_like(like))) return;
+  const std::optional<InputPlan> recorded = plan_from_recording();
+  const std::optional<InputPlan> test_data = user_chose ? std::nullopt : plan_from_test_data();
+  const bool test_data_leads =
+      test_data && (!recorded || std::ranges::equal(test_data->inputs, recorded->inputs, {},
+                                                    &InputSpec::shape, &InputSpec::shape));
+  if ((test_data_leads && offer(test_data)) || offer(recorded) || offer(test_data)) return;
+
+  // Usual sizes on many free axes multiply into gigabytes, so such plans come last.
+  std::vector<InputPlan> large;
+  const auto offer_guess = [&](InputPlan plan) {
+    const auto is_modest = [](const InputSpec& input) { return element_count(input.shape) <= 1 << 24; };
+    if (user_chose || std::ranges::all_of(plan.inputs, is_modest)) return offer(plan);
+    large.push_back(std::move(plan));
+    return false;
+  };
+  if (offer_guess(make_plan(inputs_, request_, given_fills_, kSizeGuesses.front(), std::nullopt))) return;
+  const PinnedSizes demanded = demanded_sizes();
   for (const std::optional<double> timid :
        {std::optional<double>(), std::optional(1.0), std::optional(0.0)}) {
-    for (const SizeGuess& guess : guesses) offer(make_plan(inputs_, request_, given_fills_, guess, timid));
+    if (offer_guess(make_plan(inputs_, request_, given_fills_, kSizeGuesses.front(), timid, demanded)))
+      return;
+    for (const SizeGuess& guess : size_guesses(graph_)) {
+      if (offer_guess(make_plan(inputs_, request_, given_fills_, guess, timid))) return;
+    }
   }
-  // Usual sizes on many free axes multiply into gigabytes.
-  const auto is_modest = [](const InputSpec& input) {
-    return !input.files.empty() || element_count(input.shape) <= 1 << 24;
-  };
-  if (!user_chose)
-    std::stable_partition(plans.begin() + (like.empty() ? 0 : 1), plans.end(),
-                          [&](const InputPlan& plan) { return std::ranges::all_of(plan.inputs, is_modest); });
-  return plans;
+  std::ignore = std::ranges::any_of(large, offer);
 }
 
 std::string InputPlanner::explain_failure(const InputPlan& plan, const std::string& error) const {
+  if (graph_ != nullptr) {
+    const InferredShapes declared(*graph_, {});
+    if (const uint32_t node = declared.first_unmet(); node != kNone) {
+      return fmt::format(
+          "node {} ({}) cannot run on any input: it needs {}. The fault is in the model, so export it again. "
+          "ONNX Runtime says: {}",
+          graph_->nodes[node].name, graph_->nodes[node].op(), declared.demand_of(node).value().describe(),
+          error);
+    }
+  }
   // ORT says "... while running Gather node. Name:'embed' Status Message: ...", outermost node first.
   constexpr std::string_view kBeforeName = "Name:'";
   std::vector<std::string> suspects;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
+#include "ortprof/graph/inputs/input_shapes.hpp"
 #include "ortprof/graph/inputs/model_input.hpp"
 #include "ortprof/profile/input_request.hpp"
 
@@ -15,14 +17,20 @@ class InputPlanner {
   InputPlanner(const Path& model, const std::vector<InputDeclaration>& declared, const GraphIndex* graph,
                InputRequest request);
 
-  /// Candidates, the most realistic first. The inputs of `like`, from another model or process,
-  /// come before all others wherever they fit.
-  std::vector<InputPlan> ladder(const std::vector<InputSpec>& like) const;
+  /// Offers plans to `accept`, the most realistic first, until it returns true. The inputs of `like`, from
+  /// another model or process, come before all others wherever they fit.
+  void offer_plans(const std::vector<InputSpec>& like,
+                   const std::function<bool(const InputPlan&)>& accept) const;
 
   /// Names the input at fault and the flag that sets it, given ORT's error for `plan`.
   std::string explain_failure(const InputPlan& plan, const std::string& error) const;
 
  private:
+  InputPlan plan_like(const std::vector<InputSpec>& like) const;
+  std::optional<InputPlan> plan_from_test_data() const;
+  std::optional<InputPlan> plan_from_recording() const;
+  /// With the sizes that nodes deep in the graph demand.
+  PinnedSizes demanded_sizes() const;
   Path model_;
   const GraphIndex* graph_;
   InputRequest request_;

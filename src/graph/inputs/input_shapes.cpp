@@ -8,6 +8,7 @@
 #include <set>
 
 #include "ortprof/base/error.hpp"
+#include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/graph/inputs/axis_roles.hpp"
 
@@ -36,10 +37,14 @@ struct Slot {
 
 class ShapeSolver {
  public:
-  ShapeSolver(const std::vector<ModelInput>& inputs, const SizeGuess& guess)
-      : inputs_(inputs), guess_(guess) {
+  ShapeSolver(const std::vector<ModelInput>& inputs, const SizeGuess& guess, const PinnedSizes& pinned)
+      : inputs_(inputs), guess_(guess), pinned_(pinned) {
     has_cache_ = std::ranges::count(inputs, Purpose::kCache, &ModelInput::purpose) > 0;
     for (const ModelInput& input : inputs) add_slots(input);
+    for (Slot& slot : slots_) {
+      if (!slot.axis.symbol.empty()) by_symbol_[slot.axis.symbol].push_back(&slot);
+      if (!slot.axis.denotation.empty()) by_denotation_[slot.axis.denotation].push_back(&slot);
+    }
   }
 
   ChosenShapes solve(const std::map<std::string, int64_t>& given_dims) {
@@ -51,7 +56,11 @@ class ShapeSolver {
       for (Slot& slot : slots_) {
         if (!slot.is_open() || (!with_formulas && slot.axis.symbol.find_first_of("+*") != std::string::npos))
           continue;
-        set(slot, evaluate(slot.axis.symbol).value_or(fit_reshape(slot, size_for(slot.role))));
+        if (const std::optional<int64_t> size = evaluate(slot.axis.symbol)) {
+          set(slot, *size);
+        } else {
+          set_by_guess(slot, fit_reshape(slot, size_for(slot.role)));
+        }
       }
     }
     return result();
@@ -77,32 +86,32 @@ class ShapeSolver {
 
   /// Also sizes the open axes of the same name. A mask that spans a cache often bears a wrong name.
   void set(Slot& slot, int64_t size, bool given = false) {
-    const auto tied = [&](const Slot& other) {
-      return other.is_open() && other.axis.symbol == slot.axis.symbol &&
-             (other.role == Role::kTotal) == (slot.role == Role::kTotal);
-    };
     const bool is_first = slot.is_open();
     slot.axis.size = size;
     slot.is_given |= given;
     if (slot.axis.symbol.empty() || !is_first) return;
-    for (Slot& other : slots_) {
-      if (!tied(other)) continue;
-      other.axis.size = size;
-      other.is_given = given;
+    for (Slot* other : by_symbol_[slot.axis.symbol]) {
+      if (!other->is_open() || (other->role == Role::kTotal) != (slot.role == Role::kTotal)) continue;
+      other->axis.size = size;
+      other->is_given = given;
     }
+  }
+
+  void set_by_guess(Slot& slot, int64_t size) {
+    const AxisId id{static_cast<size_t>(slot.input - inputs_.data()), slot.position};
+    guessed_.emplace_back(id, slot.role);
+    set(slot, pinned_.contains(id) ? pinned_.at(id) : size);
   }
 
   void apply_given(const std::map<std::string, int64_t>& given_dims) {
     for (const auto& [name, size] : given_dims) {
-      const auto has_name = [&](const Slot& slot) {
-        return slot.is_free && (slot.axis.symbol == name || slot.axis.denotation == name);
-      };
-      const bool names_more_than_masks = std::ranges::any_of(
-          slots_, [&](const Slot& slot) { return has_name(slot) && slot.role != Role::kTotal; });
-      if (std::ranges::none_of(slots_, has_name)) refuse_unknown_dim(name);
-      for (Slot& slot : slots_) {
-        if (has_name(slot) && (slot.role != Role::kTotal || !names_more_than_masks)) set(slot, size, true);
-      }
+      std::vector<Slot*> named = by_symbol_[name];
+      std::ranges::copy(by_denotation_[name], std::back_inserter(named));
+      std::erase_if(named, [](const Slot* slot) { return !slot->is_free; });
+      if (named.empty()) refuse_unknown_dim(name);
+      const auto is_mask = [](const Slot* slot) { return slot->role == Role::kTotal; };
+      if (!std::ranges::all_of(named, is_mask)) std::erase_if(named, is_mask);
+      for (Slot* slot : named) set(*slot, size, true);
     }
     for (Slot& slot : slots_) {
       if (!slot.input->given_shape) continue;
@@ -206,6 +215,13 @@ class ShapeSolver {
     return (size + step - 1) / step * step;
   }
 
+  std::optional<int64_t> size_of_name(std::string_view symbol) const {
+    const auto named = by_symbol_.find(std::string(symbol));
+    if (named == by_symbol_.end()) return std::nullopt;
+    const auto sized = std::ranges::find(named->second, false, &Slot::is_open);
+    return sized == named->second.end() ? std::nullopt : std::optional((*sized)->axis.size);
+  }
+
   /// A sum of products of numbers and sized names.
   std::optional<int64_t> evaluate(const std::string& formula) const {
     if (formula.empty()) return std::nullopt;
@@ -214,10 +230,8 @@ class ShapeSolver {
       double product = 1;
       for (const std::string& text : split(term, '*')) {
         const std::string_view factor = trim(text);
-        const auto slot = std::ranges::find_if(
-            slots_, [&](const Slot& other) { return other.axis.symbol == factor && !other.is_open(); });
-        const auto value =
-            slot != slots_.end() && !factor.empty() ? slot->axis.size : parse_number<int64_t>(factor);
+        std::optional<int64_t> value = size_of_name(factor);
+        if (!value) value = parse_number<int64_t>(factor);
         if (!value) return std::nullopt;
         product *= static_cast<double>(*value);
       }
@@ -228,7 +242,8 @@ class ShapeSolver {
 
   ChosenShapes result() const {
     ChosenShapes chosen{.shapes = std::vector<Dims>(inputs_.size()),
-                        .past = has_cache_ ? known(Role::kPast).value_or(0) : 0};
+                        .past = has_cache_ ? known(Role::kPast).value_or(0) : 0,
+                        .guessed = guessed_};
     chosen.batch = known(Role::kBatch, false) ? known(Role::kBatch, false) : known(Role::kBatch);
     chosen.length = main_length().value_or(known(Role::kSamples).value_or(1));
     for (const Slot& slot : slots_)
@@ -249,8 +264,11 @@ class ShapeSolver {
 
   const std::vector<ModelInput>& inputs_;
   SizeGuess guess_;
+  const PinnedSizes& pinned_;
   bool has_cache_ = false;
   std::vector<Slot> slots_;
+  HashMap<std::string, std::vector<Slot*>> by_symbol_, by_denotation_;
+  std::vector<std::pair<AxisId, Role>> guessed_;
 };
 
 }  // namespace
@@ -263,8 +281,9 @@ bool fits(const Dims& shape, const InputDeclaration& input) {
 }
 
 ChosenShapes choose_shapes(const std::vector<ModelInput>& inputs,
-                           const std::map<std::string, int64_t>& given_dims, const SizeGuess& guess) {
-  return ShapeSolver(inputs, guess).solve(given_dims);
+                           const std::map<std::string, int64_t>& given_dims, const SizeGuess& guess,
+                           const PinnedSizes& pinned) {
+  return ShapeSolver(inputs, guess, pinned).solve(given_dims);
 }
 
 }  // namespace ortprof

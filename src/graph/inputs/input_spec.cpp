@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "ortprof/base/files.hpp"
+#include "ortprof/base/text.hpp"
 #include "ortprof/graph/tensors/element_type.hpp"
 
 namespace ortprof {
@@ -12,13 +13,18 @@ namespace {
 std::string describe_values(const InputSpec& input) {
   const Fill& fill = input.fill;
   if (!input.files.empty()) return "from " + Path(input.files.front()).filename().string();
-  if (element_type(input.type).family == ElementType::kString)
+  // Text is the user's data, and so is a list, which may hold its tokens. A summary goes into files that are
+  // shared.
+  if (element_type(input.type).family == ElementType::kString) {
+    if (fill.is_given) return "given text of " + count_of(fill.text.size(), "byte");
     return fill.text.empty() ? "random words" : fmt::format("{:?}", fill.text);
+  }
+  if (fill.kind == Fill::kRepeat && fill.numbers.size() > 1)
+    return count_of(fill.numbers.size(), "given value");
   if (fill.kind == Fill::kRandom)
     return fmt::format("random {}..{}", fill.numbers.front(), fill.numbers.back());
   if (fill.kind == Fill::kRamp) return fmt::format("counting from {}", fill.numbers.front());
-  return fmt::format("{}{}", fill.numbers.size() == 1 && element_count(input.shape) > 1 ? "all " : "",
-                     fmt::join(fill.numbers, ","));
+  return fmt::format("{}{}", element_count(input.shape) > 1 ? "all " : "", fill.numbers.front());
 }
 
 }  // namespace

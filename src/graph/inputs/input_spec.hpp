@@ -33,6 +33,7 @@ struct Fill {
   /// Random: the least and the greatest. Repeat: the values. Ramp: the first along the last axis.
   std::vector<double> numbers;
   std::string text;  ///< for every string; if empty, they are random words
+  bool is_given = false;
   bool operator==(const Fill&) const = default;
 };
 

@@ -88,16 +88,15 @@ Fill choose_fill(const ModelInput& input, const ChosenShapes& sizes, std::option
 
 Fill parse_fill(const std::string& text, const ModelInput& input) {
   const ElementType& type = element_type(input.type);
-  if (type.family == ElementType::kString) return {Fill::kRepeat, {}, text};
+  if (type.family == ElementType::kString) return {Fill::kRepeat, {}, text, true};
   const size_t dots = text.find("..");
-  Fill fill{dots == text.npos ? Fill::kRepeat : Fill::kRandom, {}, ""};
+  Fill fill{dots == text.npos ? Fill::kRepeat : Fill::kRandom, {}, "", true};
   for (const std::string& word : split(replace_all(lowercase(text), "..", ","), ',')) {
     const auto number = word == "true" ? 1 : word == "false" ? 0 : parse_number<double>(trim(word));
     if (!number)
       fail<UsageError>("--value {}={}: write a number, a list such as 1,2,3, or a range such as 0..9.",
                        input.name, text);
-    const bool is_whole = type.family == ElementType::kFloat || *number == std::floor(*number);
-    if (!is_whole || *number < type.lowest() || *number > type.highest())
+    if (!type.holds(*number))
       fail("--value {}={}: that does not fit its type, {}.", input.name, text, type.name);
     fill.numbers.push_back(*number);
   }

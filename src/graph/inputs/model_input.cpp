@@ -97,6 +97,16 @@ std::vector<ModelInput> study_inputs(const std::vector<InputDeclaration>& declar
   return inputs;
 }
 
+std::pair<std::string, std::string> split_after_input(const std::string& text,
+                                                      const std::vector<ModelInput>& inputs) {
+  size_t equals = text.find('=');
+  if (equals == text.npos) return {"", text};
+  for (const ModelInput& input : inputs) {
+    if (input.name.size() > equals && text.starts_with(input.name + "=")) equals = input.name.size();
+  }
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
 ModelInput& find_input(std::vector<ModelInput>& inputs, const std::string& name, std::string_view flag) {
   if (name.empty() && inputs.size() == 1) return inputs.front();
   const auto found = std::ranges::find(inputs, name, &ModelInput::name);

@@ -43,6 +43,11 @@ std::vector<ModelInput> study_inputs(const std::vector<InputDeclaration>& declar
 
 bool has_word(std::string_view name, std::initializer_list<std::string_view> words);
 
+/// Splits "NAME=REST" after the name of an input, which may hold "=" itself, or else at the first "=". With
+/// no "=", the name is empty.
+std::pair<std::string, std::string> split_after_input(const std::string& text,
+                                                      const std::vector<ModelInput>& inputs);
+
 /// The input with this name or, for an empty name, the only one. `flag` is for the message.
 ModelInput& find_input(std::vector<ModelInput>& inputs, const std::string& name, std::string_view flag);
 

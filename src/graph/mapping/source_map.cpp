@@ -35,7 +35,8 @@ class Mapper {
     for (const uint32_t anchor : anchors_) {
       if (anchor != kNone) anchored_classes_[source_.value_class(anchor)] = true;
     }
-    SourceMap result{.origins = std::vector<Origin>(optimised_.nodes.size())};
+    SourceMap result{.origins = std::vector<Origin>(optimised_.nodes.size()),
+                     .principals = std::vector(optimised_.nodes.size(), kNone)};
     std::vector<bool> computed(source_.index.nodes.size());
     for (const auto& [root, members] : find_groups()) {
       const std::vector<uint32_t> sources = inserted_[root] ? std::vector<uint32_t>() : sources_of(members);
@@ -45,6 +46,11 @@ class Mapper {
         result.origins[node] = source_.origin(sources, optimised_.nodes[node].op(),
                                               members.size() == 1 ? Mapping::kExact : Mapping::kGroup);
         if (inserted_[node]) result.origins[node].mapping = Mapping::kInserted;
+        const auto same_op = [&](uint32_t other) {
+          return optimised_.nodes[other].op() == optimised_.nodes[node].op();
+        };
+        if (std::ranges::count_if(members, same_op) == 1)
+          result.principals[node] = source_.principal(sources, optimised_.nodes[node].op());
       }
     }
     const HashSet<uint32_t> kept_graphs(scopes_.begin(), scopes_.end());

@@ -3,71 +3,179 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
+#include <span>
+
+#include "ortprof/graph/tensors/element_type.hpp"
 
 namespace ortprof {
 namespace {
 
-struct Sums {
+/// Long doubles hold the square of any double.
+struct ErrorSums {
+  uint64_t count = 0;
   double largest_error = 0;
   double largest = 0;
-  double product = 0;
-  double a_squares = 0;
-  double b_squares = 0;
+  long double product = 0, a_squares = 0, b_squares = 0, error_squares = 0;
+
+  void add(long double a, long double b) {
+    ++count;
+    largest_error = std::max(largest_error, static_cast<double>(std::abs(a - b)));
+    largest = std::max({largest, static_cast<double>(std::abs(a)), static_cast<double>(std::abs(b))});
+    product += a * b;
+    a_squares += a * a;
+    b_squares += b * b;
+    error_squares += (a - b) * (a - b);
+  }
+
+  void add(const ErrorSums& more) {
+    count += more.count;
+    largest_error = std::max(largest_error, more.largest_error);
+    largest = std::max(largest, more.largest);
+    product += more.product;
+    a_squares += more.a_squares;
+    b_squares += more.b_squares;
+    error_squares += more.error_squares;
+  }
+
+  /// 1 where A is all zeros and B is not.
+  double error() const {
+    return error_squares == 0 ? 0
+           : a_squares == 0   ? 1
+                              : static_cast<double>(std::sqrt(error_squares / a_squares));
+  }
+  long double mean_square() const { return a_squares / std::max<uint64_t>(count, 1); }
 };
 
-/// Returns why the two cannot be compared, if so.
-std::string add_tensors(const HostTensor& a, const HostTensor& b, Sums& sums) {
-  if (a.dims != b.dims) return fmt::format("shapes differ: {} and {}", to_string(a.dims), to_string(b.dims));
-  if (!a.strings.empty() || !b.strings.empty()) return a.strings == b.strings ? "" : "strings differ";
-  const ElementType& a_type = element_type(a.type);
-  const ElementType& b_type = element_type(b.type);
-  for (size_t index = 0, count = a.size(); index < count; ++index) {
-    const double x = a_type.read(a.bytes.data(), index);
-    const double y = b_type.read(b.bytes.data(), index);
-    if (!std::isfinite(x) || !std::isfinite(y)) {
-      if (x == y || (std::isnan(x) && std::isnan(y))) continue;
-      return "one side has NaN or infinity where the other does not";
-    }
-    sums.largest_error = std::max(sums.largest_error, std::abs(x - y));
-    sums.largest = std::max({sums.largest, std::abs(x), std::abs(y)});
-    sums.product += x * y;
-    sums.a_squares += x * x;
-    sums.b_squares += y * y;
-  }
-  return "";
-}
+/// The least that models add to a masked logit is 10,000.
+constexpr double kLeastMask = 9000;
 
-OutputDifference compare(const NamedTensors& a, const NamedTensors& b) {
-  OutputDifference difference{.name = a.name};
-  if (a.tensors.size() != b.tensors.size()) difference.mismatch = "lengths differ";
-  Sums sums;
-  for (size_t which = 0; which < a.tensors.size() && difference.mismatch.empty(); ++which) {
-    difference.mismatch = add_tensors(a.tensors[which], b.tensors[which], sums);
+/// Infinity, or the extreme of float16, bfloat16 or float. A model masks with that of its own type.
+bool is_extreme(double value) { return std::abs(value) == 65504 || std::abs(value) >= 0.99 * FLT_MAX; }
+
+class OutputComparer {
+ public:
+  /// Returns why the two cannot be compared, if so.
+  std::string add(const HostTensor& a, const HostTensor& b, const Padding& padding) {
+    if (a.dims != b.dims)
+      return fmt::format("shapes differ: {} and {}", to_string(a.dims), to_string(b.dims));
+    const ElementType& a_type = element_type(a.type);
+    const ElementType& b_type = element_type(b.type);
+    if ((a_type.family == ElementType::kString) != (b_type.family == ElementType::kString))
+      return "types differ";
+    const auto is_real = [](const ElementType& type) {
+      return type.family == ElementType::kFloat || type.family == ElementType::kComplex;
+    };
+    is_discrete_ &= !is_real(a_type) && !is_real(b_type);
+    const auto elements_from = [&](size_t axis) {
+      return static_cast<size_t>(element_count(std::span(a.dims).subspan(axis)));
+    };
+    const bool is_padded = !padding.is_padding.empty();
+    const size_t per_item = is_padded ? elements_from(1) : 0;
+    const size_t per_position = is_padded ? elements_from(padding.axis + 1) : 0;
+    const size_t length = is_padded ? static_cast<size_t>(a.dims[padding.axis]) : 0;
+    for (size_t index = 0, count = a.size(); index < count; ++index) {
+      if (is_padded && padding.is_padding[index / per_item * length + index / per_position % length]) {
+        ++masked_;
+      } else if (a_type.family == ElementType::kString) {
+        count_element(a.strings[index] != b.strings[index]);
+      } else if (is_real(a_type) || is_real(b_type)) {
+        if (!add_reals(a_type.read(a.bytes.data(), index), b_type.read(b.bytes.data(), index)))
+          return "one side has NaN or infinity where the other does not";
+      } else {
+        const double x = a_type.read(a.bytes.data(), index);
+        const double y = b_type.read(b.bytes.data(), index);
+        // A double drops the last bits of a 64-bit hash.
+        const bool are_wide = a_type.bits == 64 && b_type.bits == 64;
+        count_element(x != y || (are_wide && a.bytes.compare(8 * index, 8, b.bytes, 8 * index, 8) != 0));
+        ordinary_.add(x, y);
+      }
+    }
+    return "";
   }
-  if (sums.largest_error == 0) return difference;
-  difference.max_absolute = sums.largest_error;
-  difference.max_relative = sums.largest_error / sums.largest;
-  const double lengths = std::sqrt(sums.a_squares) * std::sqrt(sums.b_squares);
-  difference.cosine = lengths > 0 && std::isfinite(lengths) ? sums.product / lengths : 0;
-  return difference;
+
+  OutputDifference finish(const std::string& name) {
+    constexpr long double kFarApart = 30;
+    const bool large_are_masks =
+        ordinary_.a_squares > 0 && large_.mean_square() > kFarApart * kFarApart * ordinary_.mean_square();
+    // Masks that differ are still an error. They only must not hide that of the others.
+    const double error_of_masks = large_are_masks ? large_.error() : 0;
+    if (large_are_masks && error_of_masks <= ordinary_.error()) {
+      masked_ += large_.count;
+    } else {
+      ordinary_.add(large_);
+    }
+    OutputDifference difference{.name = name, .is_discrete = is_discrete_, .masked = masked_};
+    difference.error =
+        is_discrete_ ? static_cast<double>(unequal_) / static_cast<double>(std::max<uint64_t>(counted_, 1))
+                     : std::max(ordinary_.error(), error_of_masks);
+    if (ordinary_.largest_error == 0) return difference;
+    difference.max_absolute = ordinary_.largest_error;
+    difference.max_relative = ordinary_.largest_error / ordinary_.largest;
+    const long double lengths = std::sqrt(ordinary_.a_squares * ordinary_.b_squares);
+    difference.cosine = lengths > 0 ? static_cast<double>(ordinary_.product / lengths) : 0;
+    return difference;
+  }
+
+ private:
+  void count_element(bool differs) {
+    ++counted_;
+    unequal_ += differs ? 1 : 0;
+  }
+
+  bool add_reals(double a, double b) {
+    const bool are_large = std::min(std::abs(a), std::abs(b)) >= kLeastMask && a * b > 0;
+    if ((std::isnan(a) && std::isnan(b)) || (are_large && is_extreme(a) && is_extreme(b))) {
+      ++masked_;
+      return true;
+    }
+    if (!std::isfinite(a) || !std::isfinite(b)) return false;
+    (are_large ? large_ : ordinary_).add(a, b);
+    return true;
+  }
+
+  ErrorSums ordinary_, large_;
+  uint64_t counted_ = 0, unequal_ = 0, masked_ = 0;
+  bool is_discrete_ = true;
+};
+
+OutputDifference compare(const NamedTensors& a, const NamedTensors& b, const Padding& padding) {
+  if (a.tensors.size() != b.tensors.size()) return {a.name, "lengths differ"};
+  // The keys of a map are no part of its values' norm, so they are compared apart.
+  OutputComparer reals, others;
+  for (size_t which = 0; which < a.tensors.size(); ++which) {
+    const bool is_real = element_type(a.tensors[which].type).family == ElementType::kFloat;
+    std::string mismatch = (is_real ? reals : others).add(a.tensors[which], b.tensors[which], padding);
+    if (!mismatch.empty()) return {a.name, std::move(mismatch)};
+  }
+  const OutputDifference of_reals = reals.finish(a.name);
+  const OutputDifference of_others = others.finish(a.name);
+  return of_others.size() > 0 || *of_reals.is_discrete ? of_others : of_reals;
 }
 
 }  // namespace
 
 std::vector<OutputDifference> compare_outputs(const std::vector<NamedTensors>& a,
-                                              const std::vector<NamedTensors>& b) {
+                                              const std::vector<NamedTensors>& b,
+                                              const std::vector<Padding>& padding) {
   std::vector<OutputDifference> differences;
   std::vector<bool> has_twin(b.size());
   for (size_t position = 0; position < a.size(); ++position) {
-    auto twin = std::ranges::find(b, a[position].name, &NamedTensors::name);
-    if (twin == b.end() && position < b.size() &&
-        std::ranges::count(a, b[position].name, &NamedTensors::name) == 0) {
-      twin = b.begin() + static_cast<ptrdiff_t>(position);
+    const bool is_in_place = position < b.size() && b[position].name == a[position].name;
+    auto twin =
+        is_in_place
+            ? position
+            : static_cast<size_t>(std::ranges::find(b, a[position].name, &NamedTensors::name) - b.begin());
+    if (twin == b.size() && position < b.size() &&
+        std::ranges::count(a, b[position].name, &NamedTensors::name) == 0)
+      twin = position;
+    if (twin == b.size()) {
+      differences.push_back({a[position].name, "only side A has it"});
+      continue;
     }
-    if (twin != b.end()) has_twin[static_cast<size_t>(twin - b.begin())] = true;
-    differences.push_back(twin != b.end() ? compare(a[position], *twin)
-                                          : OutputDifference{a[position].name, "only side A has it"});
+    has_twin[twin] = true;
+    differences.push_back(compare(a[position], b[twin], padding.empty() ? Padding() : padding[twin]));
   }
   for (size_t position = 0; position < b.size(); ++position) {
     if (!has_twin[position]) differences.push_back({b[position].name, "only side B has it"});

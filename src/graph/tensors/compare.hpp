@@ -8,14 +8,22 @@
 
 namespace ortprof {
 
+/// The positions along one axis of an output that are only padding, for each item of its batch.
+struct Padding {
+  size_t axis = 0;
+  std::vector<bool> is_padding;  ///< by item, then by position; empty if there is none
+};
+
 /// A model's input or output: one tensor, or those of a sequence or map.
 struct NamedTensors {
   std::string name;
   std::vector<HostTensor> tensors;
 };
 
-/// Pairs outputs by name or, where the names differ, by position.
+/// Pairs outputs by name or, where the names differ, by position. `padding`, unless it is empty, has an entry
+/// for each of `b`. docs/measurement.md says what is left out.
 std::vector<OutputDifference> compare_outputs(const std::vector<NamedTensors>& a,
-                                              const std::vector<NamedTensors>& b);
+                                              const std::vector<NamedTensors>& b,
+                                              const std::vector<Padding>& padding = {});
 
 }  // namespace ortprof

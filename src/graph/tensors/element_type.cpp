@@ -102,6 +102,18 @@ double ElementType::highest() const {
   return std::floor(std::nextafter(std::ldexp(1, family == kSigned ? bits - 1 : bits), 0));
 }
 
+double ElementType::largest_finite() const {
+  return decode_float(*this, mantissa_bits == 0 ? 0xfe : largest_pattern(*this));
+}
+
+bool ElementType::holds(double value) const {
+  if (family == kComplex) return true;
+  if (family == kFloat)
+    return !std::isfinite(value) ||
+           std::abs(value) <= largest_finite() * (1 + std::ldexp(1, -mantissa_bits - 2));
+  return value == std::floor(value) && value >= lowest() && value <= highest();
+}
+
 double ElementType::bytes_for(double elements) const { return std::ceil(elements * bits / 8); }
 
 double ElementType::read(const char* data, size_t index) const {

@@ -24,6 +24,10 @@ struct ElementType {
   bool is_integer() const { return family == kSigned || family == kUnsigned; }
   double lowest() const;
   double highest() const;
+  /// The largest finite value of a float.
+  double largest_finite() const;
+  /// Whether writing `value` changes it by no more than a float's rounding.
+  bool holds(double value) const;
   double bytes_for(double elements) const;
 
   /// For any but strings. Of a complex number they touch the real part.

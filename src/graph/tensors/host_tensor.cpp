@@ -34,15 +34,22 @@ HostTensor convert(const HostTensor& tensor, int type, std::string_view name) {
   const ElementType& from = element_type(tensor.type);
   const ElementType& to = element_type(type);
   const auto refuse = [&] {
-    fail("{} holds {} values that do not fit the model's type, {}. Save it as that type.", name, from.name,
-         to.name);
+    fail(
+        "{} holds {} values that do not fit the model's type, {}. Scale or clip them, and save them as that "
+        "type.",
+        name, from.name, to.name);
   };
   if (from.family >= ElementType::kString || to.family >= ElementType::kString) refuse();
+  const bool are_floats = from.family == ElementType::kFloat && to.family == ElementType::kFloat;
+  const double from_largest = are_floats ? from.largest_finite() : 0;
   HostTensor converted = HostTensor::allocate(type, tensor.dims, name);
   for (size_t index = 0, count = tensor.size(); index < count; ++index) {
-    const double value = from.read(tensor.bytes.data(), index);
+    double value = from.read(tensor.bytes.data(), index);
+    // The extreme of one float type is a mask, and so is that of another.
+    if (are_floats && std::abs(value) == from_largest)
+      value = std::copysign(std::min(from_largest, to.largest_finite()), value);
+    if (!to.holds(value)) refuse();
     to.write(converted.bytes.data(), index, value);
-    if (to.family != ElementType::kFloat && to.read(converted.bytes.data(), index) != value) refuse();
   }
   return converted;
 }

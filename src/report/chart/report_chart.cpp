@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/units.hpp"
 #include "ortprof/report/chart/bars.hpp"
@@ -24,14 +26,14 @@ void draw_rows(Sheet& sheet, const Report& report) {
       return std::vector<Bar>{{value, is_sum ? palette::kGrey : colour, value > 0 ? text : ""}};
     };
     const auto with_share = [](double us, double share) {
-      return format_time(us) + " · " + format_share(share);
+      return format_time(us) + (std::isnan(share) ? "" : " · " + format_share(share));
     };
     const double device_us = row.device_us.value_or(0);
     labels.push_back({name, is_sum ? palette::kQuiet : palette::kInk});
     device.rows.push_back(bar(device_us, palette::kBlue, with_share(device_us, row.device_share)));
     host.rows.push_back(totals.device_us
-                            ? bar(row.self_us, palette::kSky, format_time(row.self_us))
-                            : bar(row.self_us, palette::kBlue, with_share(row.self_us, row.share)));
+                            ? bar(row.typical_us, palette::kSky, format_time(row.typical_us))
+                            : bar(row.typical_us, palette::kBlue, with_share(row.typical_us, row.share)));
     calls.rows.push_back(bar(row.calls_per_run, palette::kOrange, format_count(row.calls_per_run)));
   };
   const Shortened shown = shorten(*report.profile, report.grouping, view);
@@ -39,6 +41,8 @@ void draw_rows(Sheet& sheet, const Report& report) {
   for (const auto& [name, row] : sum_rows(shown, totals, view)) add(row, name, true);
   if (view.has(Key::kKernel)) return draw_bars(sheet, labels, {device, calls});
   draw_bars(sheet, labels, totals.device_us ? std::vector{device, host, calls} : std::vector{host, calls});
+  if (const std::string slow = describe_slow_calls(report); !slow.empty())
+    sheet.paragraph(slow, Sheet::kSmallSize, palette::kQuiet);
 }
 
 /// For a measurement that timed no node.

@@ -79,15 +79,18 @@ Table table_of(const Comparison& comparison) {
 Table outputs_table(std::vector<OutputDifference> outputs) {
   constexpr size_t kMost = 5;
   std::ranges::stable_sort(outputs, std::greater(), [](const OutputDifference& output) {
-    return output.mismatch.empty() ? output.max_relative : HUGE_VAL;
+    return output.mismatch.empty() && !(output.is_discrete.value_or(false) && output.size() > 0)
+               ? output.size()
+               : HUGE_VAL;
   });
-  Table table{{{"Largest error"}, {"Relative"}, {"Cosine"}, {"Output", true}}};
+  Table table{{{"Error"}, {"Largest"}, {"Cosine"}, {"Output", true}}};
   for (const OutputDifference& output : std::span(outputs).first(std::min(outputs.size(), kMost))) {
     const Tone tone = output.agrees_within(kOutputTolerance) ? Tone::kPlain : Tone::kBad;
     if (output.mismatch.empty()) {
       table.lines.push_back(
-          {{fmt::format("{:.3g}", output.max_absolute), fmt::format("{:.3g}", output.max_relative),
-            fmt::format("{:.6f}", output.cosine), output.name},
+          {{fmt::format("{:.3g}%{}", 100 * output.size(),
+                        output.is_discrete.value_or(false) ? " unequal" : ""),
+            fmt::format("{:.3g}", output.max_absolute), fmt::format("{:.6f}", output.cosine), output.name},
            {},
            tone});
     } else {
@@ -112,7 +115,11 @@ Document to_document(const Comparison& comparison) {
   if (!outputs_agree(comparison.outputs, 0)) {
     document.blocks.emplace_back(outputs_table(comparison.outputs));
   } else if (!comparison.outputs.empty()) {
-    document.blocks.emplace_back(Paragraph{"The outputs are identical."});
+    document.blocks.emplace_back(
+        Paragraph{std::ranges::any_of(comparison.outputs,
+                                      [](const OutputDifference& output) { return output.masked > 0U; })
+                      ? "The outputs are identical, where they are not masked."
+                      : "The outputs are identical."});
   }
   add_findings(comparison.findings, document);
   return document;

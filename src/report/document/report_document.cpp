@@ -22,8 +22,8 @@ std::string describe_sources(const Origin& origin) {
 
 class TableMaker {
  public:
-  TableMaker(const Report& report, const View& view, bool has_medians)
-      : profile_(*report.profile), view_(view), totals_(report.grouping.totals), has_medians_(has_medians) {}
+  TableMaker(const Report& report, const Totals& totals, const View& view, bool has_medians)
+      : profile_(*report.profile), view_(view), totals_(totals), has_medians_(has_medians) {}
 
   Table make(const Shortened& shown) {
     choose_numbers(shown.rows);
@@ -57,12 +57,10 @@ class TableMaker {
       column({"Device"}, [](const Row& row) { return row.device_us ? format_time(*row.device_us) : ""; });
     if (!view_.has(Key::kKernel))
       column({totals_.device_us ? "Host" : "Self time"},
-             [](const Row& row) { return format_time(row.self_us); });
+             [](const Row& row) { return format_time(row.typical_us); });
     column({"Share"}, [this](const Row& row) { return format_share(totals_.share_of(row)); });
     if (has_medians_)
-      column({"Sum", false, 3}, [](const Row& row) {
-        return std::isnan(row.running_share) ? "" : format_share(row.running_share);
-      });
+      column({"Sum", false, 3}, [](const Row& row) { return format_share(row.running_share); });
     if (!by_node)
       column({"Nodes", false, 2},
              [](const Row& row) { return row.nodes > 0 ? format_count(row.nodes) : ""; });
@@ -140,19 +138,21 @@ Document to_document(const Report& report) {
   Document document{report.subject(), {describe(report)}};
   const Profile& profile = *report.profile;
   if (report.grouping.totals.runs > 0) {
-    document.blocks.emplace_back(
-        TableMaker(report, report.view, true)
-            .make_with_totals(shorten(profile, report.grouping, report.view), report.grouping));
+    Table table = TableMaker(report, report.grouping.totals, report.view, true)
+                      .make_with_totals(shorten(profile, report.grouping, report.view), report.grouping);
+    table.caption = describe_slow_calls(report);
+    document.blocks.emplace_back(std::move(table));
   }
   if (profile.measurement && !report.view.has(Key::kNode) && !report.node_rows.empty()) {
     const size_t count = (profile.measurement->peaks ? 3 : 1) * kCostliestNodes;
     const View by_node{.by = {Key::kNode},
                        .top = report.view.top > 0 ? std::min(report.view.top, count) : count,
                        .filter = report.view.filter};
-    const Shortened costliest = shorten(profile, {report.node_rows, report.grouping.totals}, by_node);
+    const Shortened costliest = shorten(profile, {report.node_rows, report.node_totals}, by_node);
     if (!costliest.rows.empty())
-      document.blocks.insert(document.blocks.end(), {Heading{"Costliest nodes"},
-                                                     TableMaker(report, by_node, false).make(costliest)});
+      document.blocks.insert(document.blocks.end(),
+                             {Heading{"Costliest nodes"},
+                              TableMaker(report, report.node_totals, by_node, false).make(costliest)});
   }
   if (Facts statistics = describe_statistics(report); !statistics.empty())
     document.blocks.emplace_back(std::move(statistics));

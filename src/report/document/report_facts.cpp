@@ -39,9 +39,8 @@ void add_latency(const Report& report, Facts& facts) {
   std::string runs = count_of(report.runs.counted, "run");
   if (report.runs.warmup > 0)
     runs += fmt::format(" after {} to warm up", format_count(static_cast<double>(report.runs.warmup)));
-  if (report.runs_per_second)
-    runs += fmt::format(", {} runs/s, {:.0f}% CPU", format_count(*report.runs_per_second),
-                        100 * report.busy_cores.value_or(0));
+  if (report.runs_per_second) runs += fmt::format(", {} runs/s", format_count(*report.runs_per_second));
+  if (report.busy_cores) runs += fmt::format(", {:.0f}% CPU", 100 * *report.busy_cores);
   facts.push_back({"", runs, Tone::kQuiet});
 }
 

@@ -53,6 +53,10 @@ Table table_of(const Sweep& sweep) {
 Document to_document(const Sweep& sweep) {
   Document document{sweep.points.front().report.subject(),
                     {Facts{{"Runtime", describe_settings(sweep)}}, table_of(sweep)}};
+  Facts failures;
+  for (const Sweep::Failure& failure : sweep.failures)
+    failures.push_back({"Failed", failure.label, Tone::kBad});
+  if (!failures.empty()) document.blocks.emplace_back(std::move(failures));
   add_findings(sweep.findings(), document);
   return document;
 }

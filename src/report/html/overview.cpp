@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "ortprof/base/machine.hpp"
 #include "ortprof/base/text.hpp"
@@ -92,7 +93,7 @@ std::string tiles_of(const Report& report) {
     html += tile("Device time", format_time(*device_us), "kernels and copies, per run");
   if (report.runs_per_second) {
     html += tile("Runs a second", format_count(*report.runs_per_second),
-                 fmt::format("at {:.0f}% CPU", 100 * report.busy_cores.value_or(0)));
+                 report.busy_cores ? fmt::format("at {:.0f}% CPU", 100 * *report.busy_cores) : "");
   }
   if (measurement) {
     html +=
@@ -121,7 +122,11 @@ std::string top_rows_card(const Report& report) {
                            tone});
   };
   for (const Row& row : shown.rows) add(row, row_name(*report.profile, view, row), Tone::kPlain);
-  for (const auto& [name, row] : sum_rows(shown, totals, view)) add(row, name, Tone::kQuiet);
+  for (const auto& [name, row] : sum_rows(shown, totals, view)) {
+    if (!totals.device_us || !std::isnan(row.share))
+      add(row, name, Tone::kQuiet);  // slow calls are the host's
+  }
+  if (!totals.device_us) table.caption = describe_slow_calls(report);
   for (Table::Line& line : table.lines) *line.bar /= largest;
   return card(title, to_html(table));
 }

@@ -23,7 +23,7 @@ JsonObject& add_figures(JsonObject& table, const std::vector<Row>& rows) {
   const auto any = [&](auto member) {
     return std::ranges::any_of(rows, [&](const Row& row) { return (row.*member).has_value(); });
   };
-  table.column("calls", rows, &Row::calls_per_run).column("self", rows, &Row::self_us);
+  table.column("calls", rows, &Row::calls_per_run).column("self", rows, &Row::typical_us);
   table.column("share", rows, &Row::share);
   if (any(&Row::device_us))
     table.column("device", rows, &Row::device_us).column("deviceShare", rows, &Row::device_share);
@@ -54,7 +54,7 @@ RawJson shapes_data(const Report& report, const ShapeUses& by_node) {
 /// With a row for each of the profile's nodes, in their order, so that an index names a node everywhere.
 RawJson nodes_data(const Report& report, const ShapeUses& shapes) {
   const Profile& profile = *report.profile;
-  std::vector<Row> counted = group_calls(profile, {.by = {Key::kNode}}).rows;
+  std::vector<Row> counted = group_calls(profile, report.slow, {.by = {Key::kNode}}).rows;
   add_bounds(profile, counted);
   std::vector<Row> rows(profile.nodes.size());
   for (Row& row : counted) rows[row.node] = std::move(row);
@@ -64,7 +64,10 @@ RawJson nodes_data(const Report& report, const ShapeUses& shapes) {
   nodes.column("provider", profile.nodes,
                [](const Node& node) { return short_provider_name(node.provider); });
   nodes.column("parent", profile.nodes, &Node::parent);
-  add_figures(nodes, rows).column("median", rows, &Row::median_us).column("spread", rows, &Row::stddev_us);
+  add_figures(nodes, rows)
+      .column("mean", rows, &Row::self_us)
+      .column("median", rows, &Row::median_us)
+      .column("spread", rows, &Row::stddev_us);
   nodes.set("shapes", shapes_data(report, shapes));
   if (!profile.measurement && !report.mapped_share) return nodes.finish();
 
@@ -89,7 +92,7 @@ void add_members(const Report& report, const View& view, const std::vector<Row>&
   if (splits_nodes) {
     View finer = view;
     finer.by.push_back(Key::kNode);
-    parts = group_calls(*report.profile, finer, false).rows;
+    parts = group_calls(*report.profile, report.slow, finer, false).rows;
     std::erase_if(parts, [](const Row& part) { return part.node == kNone; });
     parts.resize(std::min(parts.size(), kMostGroups));
     JsonObject figures;
@@ -124,13 +127,14 @@ RawJson grouping_data(const Report& report, const View& view) {
   table.set("label", keys_name(view));
   if (view.by == std::vector{Key::kNode}) {
     table.column("order", report.node_rows, &Row::node);
-    return table.set("sums", sums_data(report.grouping.totals, view, {})).finish();
+    return table.set("sums", sums_data(report.node_totals, view, {})).finish();
   }
 
   const bool is_at_hand = view.by == report.view.by && view.sort == report.view.sort;
   const Shortened shown = is_at_hand ? shorten(profile, report.grouping, view)
-                                     : shorten(profile, group_calls(profile, view, false), view);
-  table.set("sums", sums_data(report.grouping.totals, view, shown));
+                                     : shorten(profile, group_calls(profile, report.slow, view, false), view);
+  table.set("sums",
+            sums_data(view.has(Key::kRun) ? report.grouping.totals : report.node_totals, view, shown));
   table.column("name", shown.rows, [&](const Row& row) { return row_name(profile, view, row); });
   add_figures(table, shown.rows).column("nodes", shown.rows, &Row::nodes);
   if (view.has(Key::kNode)) {

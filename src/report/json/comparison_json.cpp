@@ -31,6 +31,8 @@ Json changed_row_json(const Comparison& comparison, const ChangedRow& row) {
 Json output_json(const OutputDifference& output) {
   if (!output.mismatch.empty()) return {{"name", output.name}, {"mismatch", output.mismatch}};
   return {{"name", output.name},
+          {"error", output.error ? Json(*output.error) : Json()},
+          {"masked", output.masked.value_or(0)},
           {"max_abs_error", output.max_absolute},
           {"max_rel_error", output.max_relative},
           {"cosine", output.cosine}};

@@ -109,6 +109,19 @@ void add_node_fields(const Profile& profile, const Row& row, Json& json) {
       std::array{"unknown", "exact", "group", "inserted"}[static_cast<size_t>(node.origin.mapping)];
 }
 
+Json slow_node_json(const Report& report, const SlowNode& slow) {
+  constexpr size_t kMostRuns = 100;
+  const Node& node = report.profile->nodes[slow.node];
+  Json json{{"node", node.name}, {"op", node.op}};
+  if (node.parent != kNone) json["parent"] = parent_path(*report.profile, slow.node);
+  json["calls"] = slow.calls;
+  json["excess_us"] = number(slow.excess_us);
+  json["longest_us"] = number(slow.longest_us);
+  json["run"] = slow.runs.front();
+  json["runs"] = list_json(slow.runs | std::views::take(kMostRuns), std::identity());
+  return json;
+}
+
 Json row_json(const Profile& profile, const View& view, const Row& row, bool has_median = true) {
   Json json;
   for (size_t at = 0; const Key key : view.by) {
@@ -120,6 +133,7 @@ Json row_json(const Profile& profile, const View& view, const Row& row, bool has
   json["nodes"] = row.nodes;
   json["calls_per_run"] = number(row.calls_per_run);
   json["self_us"] = number(row.self_us);
+  json["typical_us"] = number(row.typical_us);
   json["share"] = row.share;
   if (view.has(Key::kRun)) {
     json["run_us"] = number(profile.runs[row.run].duration_us);
@@ -189,6 +203,10 @@ Json as_json(const Report& report) {
   json["rows"] =
       list_json(report.grouping.rows, [&](const Row& row) { return row_json(profile, report.view, row); });
   json["outside_nodes_us"] = number(totals.outside_us);
+  json["typical_outside_nodes_us"] = number(totals.typical_outside_us());
+  json["slow_calls_us"] = number(totals.slow_calls_us);
+  json["slow_calls"] =
+      list_json(report.slow_nodes, [&](const SlowNode& slow) { return slow_node_json(report, slow); });
   if (totals.device_us) {
     json["device_us"] = number(totals.device_us);
     json["device_outside_nodes_us"] = number(totals.device_outside_us);

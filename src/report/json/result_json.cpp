@@ -49,6 +49,10 @@ Json as_json(const Sweep& sweep) {
   };
   return {{"schema", kSchema},
           {"sweep", list_json(sweep.points, whole_point)},
+          {"failures", list_json(sweep.failures,
+                                 [](const Sweep::Failure& failure) {
+                                   return Json{{"size", failure.label}, {"error", failure.message}};
+                                 })},
           {"notes", notes_json(notes_of(sweep))}};
 }
 

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace ortprof {
+
+/// Takes this user's home folder and name out of the paths in a text.
+class IdentityMask {
+ public:
+  IdentityMask();
+
+  /// A home folder becomes "~", and any other folder that bears the user's name becomes "USER".
+  std::string operator()(std::string text) const;
+
+ private:
+  std::vector<std::string> homes_;
+  std::vector<std::string> names_;
+};
+
+}  // namespace ortprof

@@ -1,0 +1,78 @@
+#include "ortprof/graph/output_padding.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "ortprof/graph/inputs/model_input.hpp"
+#include "ortprof/graph/tensors/element_type.hpp"
+
+namespace ortprof {
+namespace {
+
+const HostTensor* matrix_of(const NamedTensors& value) {
+  const bool is_matrix = value.tensors.size() == 1 && value.tensors.front().dims.size() == 2 &&
+                         element_type(value.tensors.front().type).family != ElementType::kString;
+  return is_matrix ? &value.tensors.front() : nullptr;
+}
+
+/// The mask of the sequence that the outputs follow. With an encoder and a decoder, that is the decoder's.
+const NamedTensors* find_mask(const std::vector<NamedTensors>& inputs) {
+  const auto of_decoder = [](const NamedTensors& input) { return has_word(input.name, {"decoder"}); };
+  const bool has_two_sequences = std::ranges::any_of(inputs, of_decoder);
+  const auto mask = std::ranges::find_if(inputs, [&](const NamedTensors& input) {
+    return matrix_of(input) != nullptr && has_word(input.name, {"mask", "masks"}) &&
+           !has_word(input.name, {"encoder", "cross", "global", "head"}) &&
+           (!has_two_sequences || of_decoder(input));
+  });
+  return mask == inputs.end() ? nullptr : &*mask;
+}
+
+bool is_declared_fixed(const GraphIndex* graph, const std::string& name, size_t axis) {
+  const uint32_t tensor = graph != nullptr ? graph->find_tensor(0, name) : kNone;
+  if (tensor == kNone || graph->tensors[tensor].declared_type == nullptr) return false;
+  const auto& dims = graph->tensors[tensor].declared_type->tensor_type().shape().dim();
+  return std::cmp_less(axis, dims.size()) && dims[static_cast<int>(axis)].has_dim_value();
+}
+
+}  // namespace
+
+std::vector<Padding> find_padding(const GraphIndex* graph, const std::vector<NamedTensors>& inputs,
+                                  const std::vector<NamedTensors>& outputs) {
+  std::vector<Padding> paddings(outputs.size());
+  const NamedTensors* named_mask = find_mask(inputs);
+  if (named_mask == nullptr) return paddings;
+  const HostTensor& mask = named_mask->tensors.front();
+  const int64_t total = mask.dims[1];
+  // PyTorch's padding masks are true for padding, and an additive mask is negative there.
+  std::vector<double> values(mask.size());
+  for (size_t at = 0; at < values.size(); ++at)
+    values[at] = element_type(mask.type).read(mask.bytes.data(), at);
+  const bool zero_is_real = has_word(named_mask->name, {"pad", "padding"}) ||
+                            std::ranges::any_of(values, [](double value) { return value < 0; });
+  const auto zeros = std::ranges::count(values, 0.0);
+  if (zeros == 0 || zeros == std::ssize(values)) return paddings;
+
+  // With a cache, the mask also spans past tokens, and the outputs follow its end.
+  const auto ids = std::ranges::find(inputs, "input_ids", &NamedTensors::name);
+  const int64_t fresh =
+      ids != inputs.end() && matrix_of(*ids) != nullptr ? std::min(matrix_of(*ids)->dims[1], total) : total;
+  for (size_t at = 0; at < outputs.size(); ++at) {
+    if (outputs[at].tensors.size() != 1) continue;
+    const Dims& dims = outputs[at].tensors.front().dims;
+    if (dims.size() < 2 || dims[0] != mask.dims[0]) continue;
+    const size_t axis = dims.size() == 4 && dims[2] == total ? 2 : 1;  // a cache, or attention weights
+    // A pooled output's width may equal the length by chance.
+    const bool is_a_width =
+        is_declared_fixed(graph, outputs[at].name, axis) && !is_declared_fixed(graph, named_mask->name, 1);
+    if (is_a_width || (dims[axis] != total && dims[axis] != fresh)) continue;
+    paddings[at].axis = axis;
+    for (int64_t item = 0; item < dims[0]; ++item) {
+      for (int64_t position = total - dims[axis]; position < total; ++position)
+        paddings[at].is_padding.push_back((values[static_cast<size_t>(item * total + position)] == 0) !=
+                                          zero_is_real);
+    }
+  }
+  return paddings;
+}
+
+}  // namespace ortprof

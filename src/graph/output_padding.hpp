@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "ortprof/graph/graph_index.hpp"
+#include "ortprof/graph/tensors/compare.hpp"
+
+namespace ortprof {
+
+/// For each output, the positions that an attention mask among `inputs` marks as padding.
+std::vector<Padding> find_padding(const GraphIndex* graph, const std::vector<NamedTensors>& inputs,
+                                  const std::vector<NamedTensors>& outputs);
+
+}  // namespace ortprof

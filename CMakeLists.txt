@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.28)
-project(ortprof VERSION 0.2.0 DESCRIPTION "The profiler for ONNX Runtime" LANGUAGES CXX)
+project(ortprof VERSION 0.3.0 DESCRIPTION "The profiler for ONNX Runtime" LANGUAGES CXX)
 
 option(ORTPROF_TESTS "Build the tests and benchmarks" OFF)
 option(ORTPROF_FUZZ "Build the reader's libFuzzer target" OFF)

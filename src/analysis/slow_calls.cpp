@@ -53,7 +53,8 @@ class UsualTimes {
  public:
   explicit UsualTimes(const Profile& profile) : profile_(profile), classes_(classify_shapes(profile)) {
     cells_.emplace_back();  // stands before the first call
-    for_each_time([&](Cell& cell, float us, uint32_t /*index*/) { add(cell, us); });
+    for_each_time(
+        [&](Cell& cell, float us, float waited_us, uint32_t /*index*/) { add(cell, us - waited_us); });
   }
 
   SlowCalls find_slow(const Rule& rule) {
@@ -67,9 +68,10 @@ class UsualTimes {
       cell.limit_us = rule.factor * *usual + kLeastExcessUs;
     }
     SlowCalls slow;
-    for_each_time([&](const Cell& cell, float us, uint32_t index) {
-      if (us > cell.limit_us) [[unlikely]]
-        (cell.node == kNone ? slow.outside : slow.calls).push_back({index, us - cell.usual_us});
+    for_each_time([&](const Cell& cell, float us, float waited_us, uint32_t index) {
+      const float excess_us = us - waited_us > cell.limit_us ? us - cell.usual_us : waited_us;
+      if (excess_us > 0) [[unlikely]]
+        (cell.node == kNone ? slow.outside : slow.calls).push_back({index, excess_us});
     });
     return slow;
   }
@@ -114,14 +116,17 @@ class UsualTimes {
       return cells_[last = id];
     };
     const std::vector<Call>& calls = profile_.calls;
+    auto wait = profile_.waits.begin();
     for (uint32_t run = 0, at = 0; run < profile_.runs.size(); ++run) {
       const bool counts = profile_.runs[run].role == RunRole::kCounted;
       const uint32_t first = at;
       for (; at < calls.size() && calls[at].run == run; ++at) {
-        if (counts) visit(cell_of(calls[at].node, classes_[calls[at].shapes]), calls[at].self_us, at);
+        const float waited_us = wait != profile_.waits.end() && wait->call == at ? wait++->us : 0;
+        if (counts)
+          visit(cell_of(calls[at].node, classes_[calls[at].shapes]), calls[at].self_us, waited_us, at);
       }
       if (counts && at > first)
-        visit(cell_of(kNone, classes_[calls[first].shapes]), profile_.runs[run].outside_us, run);
+        visit(cell_of(kNone, classes_[calls[first].shapes]), profile_.runs[run].outside_us, 0, run);
     }
   }
 

@@ -1,8 +1,11 @@
 #include "ortprof/base/resource_use.hpp"
 
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <ctime>
 
 #include "ortprof/base/kernel_files.hpp"
@@ -43,6 +46,14 @@ ResourceUse resource_use() {
 
 int thread_count() {
   return static_cast<int>(number_in(kernel_field("/proc/self/status", "Threads")).value_or(1));
+}
+
+WaitClock::WaitClock() : statistics_(::open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC)) {}
+
+double WaitClock::microseconds() const {
+  std::array<char, 80> text{};
+  if (::pread(statistics_.get(), text.data(), text.size() - 1, 0) <= 0) return 0;
+  return number_in(text.data(), 1).value_or(0) / 1e3;
 }
 
 double seconds_waiting_for_a_core() {

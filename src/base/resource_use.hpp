@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "ortprof/base/files.hpp"
+
 namespace ortprof {
 
 /// Makes an allocation fail, rather than the kernel kill something, once memory and `extra_bytes` run out.
@@ -26,6 +28,17 @@ class CpuClock {
 
  private:
   std::vector<int> threads_;
+};
+
+/// How long the thread that made it has been ready to run but had no core. A reading takes about a
+/// microsecond.
+class WaitClock {
+ public:
+  WaitClock();
+  double microseconds() const;
+
+ private:
+  Descriptor statistics_;
 };
 
 /// Time that this process's threads were ready to run but had no core.

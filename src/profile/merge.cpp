@@ -145,6 +145,8 @@ void ProfileMerger::add(Profile part) {
     call.node = renumbered(nodes, call.node);
     call.shapes = renumbered(shapes, call.shapes);
   };
+  move_calls(part.waits, whole_.waits,
+             [&](Wait& wait) { wait.call += static_cast<uint32_t>(whole_.calls.size()); });
   move_calls(part.calls, whole_.calls, renumber);
   move_calls(part.device_calls, whole_.device_calls, [&](DeviceCall& call) {
     renumber(call);

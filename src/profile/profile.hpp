@@ -61,6 +61,12 @@ struct Call {
   bool operator==(const Call&) const = default;
 };
 
+/// The part of a call's time in which its thread had no core. Only probes tell this.
+struct Wait {
+  uint32_t call;
+  float us;
+};
+
 /// The work in one call of a node on given shapes.
 struct Work {
   uint32_t node = 0;
@@ -147,6 +153,7 @@ struct Profile {
   std::vector<Run> runs;
   /// By run, then in the order in which they finish.
   std::vector<Call> calls;
+  std::vector<Wait> waits;               ///< by call
   std::vector<DeviceCall> device_calls;  ///< by run
   std::vector<Timeline> timelines;       ///< of a few runs
 

@@ -146,6 +146,11 @@ void visit_columns(auto& profile, const auto& column) {
     column("/measurement/latency_us", profile.measurement->latency_us, std::identity());
 }
 
+void visit_wait_columns(auto& profile, const auto& column) {
+  column("/waits/call", profile.waits, &Wait::call);
+  column("/waits/us", profile.waits, &Wait::us);
+}
+
 void visit_span_columns(auto& timeline, const auto& column) {
   column("/node", timeline.spans, &Span::node);
   column("/kernel", timeline.spans, &Span::kernel);
@@ -187,11 +192,13 @@ void to_json(json& json, const Profile& value) {
   json["version"] = kProfileVersion;
   visit_fields(value, [&](const char* name, const auto& field) { json[name] = field; });
   visit_columns(value, ColumnWriter{json});
+  visit_wait_columns(value, ColumnWriter{json});
 }
 
 void from_json(const json& json, Profile& value) {
   visit_fields(value, [&](const char* name, auto& field) { json.at(name).get_to(field); });
   visit_columns(value, ColumnReader{json});
+  if (json.contains("waits")) visit_wait_columns(value, ColumnReader{json});
 }
 
 void check_serialized_size(size_t bytes) {

@@ -52,6 +52,10 @@ void validate(const Profile& profile) {
                 std::isfinite(call.self_us),
             "calls");
   }
+  require(std::ranges::adjacent_find(profile.waits, std::greater_equal(), &Wait::call) == profile.waits.end(),
+          "waits");
+  for (const Wait& wait : profile.waits)
+    require(in(wait.call, profile.calls) && wait.us <= profile.calls[wait.call].self_us, "waits");
   require(std::ranges::is_sorted(profile.device_calls, {}, &DeviceCall::run), "device calls");
   for (const DeviceCall& call : profile.device_calls) {
     require(in(call.run, profile.runs) && in(call.kernel, profile.kernels) && std::isfinite(call.device_us) &&

@@ -50,56 +50,73 @@ uint32_t ProbeLog::number_of(uint32_t node) {
   return profiled_[node] = static_cast<uint32_t>(profile_.nodes.size() - 1);
 }
 
-void ProbeLog::replay(std::span<const Firing> firings, double cost_us, const auto& on_call) {
+void ProbeLog::replay(const Firings& firings, double cost_us, const auto& on_call) {
   double clock_us = 0;
-  for (size_t at = 1; at < firings.size(); ++at) {
-    const int64_t id = firings[at].id;
-    if (id == kStartProbe || id == kCalibrationProbe) continue;
-    const double gap = std::max(0.0, between_us(firings[at - 1], firings[at]) - cost_us);
+  double reading_us = 0;
+  auto long_gap = firings.long_gaps.begin();
+  for (size_t at = 0; at < firings.all.size(); ++at) {
+    const int64_t id = firings.all[at].id;
+    const double overhead_us = cost_us + std::exchange(reading_us, 0);
+    double waited_us = 0;
+    if (long_gap != firings.long_gaps.end() && long_gap->firing == at) {
+      waited_us = long_gap->waited_us;
+      reading_us = static_cast<double>(long_gap++->reading_ticks) * microseconds_per_tick_;
+    }
+    if (at == 0 || id == kStartProbe || id == kCalibrationProbe) continue;
+    const double gap = std::max(0.0, between_us(firings.all[at - 1], firings.all[at]) - overhead_us);
     const uint32_t node =
         id >= 0 ? static_cast<uint32_t>(id) : graph_.graphs[static_cast<size_t>(entry_probe(id))].owner;
-    auto [self_us, start_us] = open_[node].value_or(std::pair(0.0, clock_us));
-    self_us += gap;
+    ProbedCall call = open_[node].value_or(ProbedCall{node, clock_us});
+    call.self_us += gap;
+    call.waited_us += std::min(waited_us, gap);
     clock_us += gap;
-    open_[node] = id >= 0 ? std::nullopt : std::optional(std::pair(self_us, start_us));
-    if (id >= 0) on_call(node, self_us, start_us, clock_us - start_us);
+    call.duration_us = clock_us - call.start_us;
+    open_[node] = id >= 0 ? std::nullopt : std::optional(call);
+    if (id >= 0) on_call(call);
   }
 }
 
-void ProbeLog::add_run(std::span<const Firing> firings, Clock::time_point start, Clock::time_point end) {
+void ProbeLog::add_run(const Firings& firings, Clock::time_point start, Clock::time_point end) {
   // The rate is steady, so it is measured again only while that makes it much more exact.
   if (std::has_single_bit(profile_.runs.size() + 1))
     microseconds_per_tick_ = tick_rate_.microseconds_per_tick();
-  const double cost_us = costs_.emplace_back(probe_cost_in_ticks(firings) * microseconds_per_tick_);
+  const double cost_us = costs_.emplace_back(probe_cost_in_ticks(firings.all) * microseconds_per_tick_);
   const auto run = static_cast<uint32_t>(profile_.runs.size());
   const double outside_us =
-      std::max(0.0, to_us(end - start) - between_us(firings.front(), firings.back()) - cost_us);
+      std::max(0.0, to_us(end - start) - between_us(firings.all.front(), firings.all.back()) - cost_us);
   profile_.runs.push_back({to_us(start - origin_), to_us(end - start), static_cast<float>(outside_us)});
   auto traced_call = traced_.calls.begin();
-  replay(firings, cost_us, [&](uint32_t node, double self_us, double, double) {
+  replay(firings, cost_us, [&](const ProbedCall& call) {
     // The same inputs give the same calls, unless a random node steers the graph.
-    const uint32_t twin = execution_.profiled[node];
+    const uint32_t twin = execution_.profiled[call.node];
     const bool in_step = traced_call != traced_.calls.end() && traced_call->node == twin;
     const uint32_t shapes = in_step         ? (traced_call++)->shapes
                             : twin != kNone ? first_shapes_[twin]
                                             : static_cast<uint32_t>(traced_.shapes.size());
-    profile_.calls.push_back({run, number_of(node), shapes, static_cast<float>(self_us)});
+    // A shorter wait is mostly left over from the short nodes before this one.
+    constexpr double kLeastWaitUs = 100;
+    if (call.waited_us >= kLeastWaitUs)
+      profile_.waits.push_back(
+          {static_cast<uint32_t>(profile_.calls.size()), static_cast<float>(call.waited_us)});
+    profile_.calls.push_back({run, number_of(call.node), shapes, static_cast<float>(call.self_us)});
   });
 }
 
-void ProbeLog::keep_timeline(std::span<const Firing> firings) {
+void ProbeLog::keep_timeline(const Firings& firings) {
   constexpr size_t kCandidates = 15;
   if (profile_.timelines.size() == kCandidates) return;
   Timeline& timeline =
       profile_.timelines.emplace_back(Timeline{.run = static_cast<uint32_t>(profile_.runs.size() - 1)});
-  replay(firings, costs_.back(), [&](uint32_t node, double, double start_us, double duration_us) {
+  replay(firings, costs_.back(), [&](const ProbedCall& call) {
     uint32_t depth = 0;
-    for (uint32_t graph = graph_.nodes[node].graph; graph != 0;
+    for (uint32_t graph = graph_.nodes[call.node].graph; graph != 0;
          graph = graph_.nodes[graph_.graphs[graph].owner].graph)
       ++depth;
     if (timeline.spans.size() < kMaxTimelineSpans)
-      timeline.spans.push_back(
-          {.node = profiled_[node], .depth = depth, .start_us = start_us, .duration_us = duration_us});
+      timeline.spans.push_back({.node = profiled_[call.node],
+                                .depth = depth,
+                                .start_us = call.start_us,
+                                .duration_us = call.duration_us});
   });
 }
 

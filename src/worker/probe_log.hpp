@@ -14,9 +14,9 @@ class ProbeLog {
   /// `traced` is one run of the unprobed graph under ORT's profiler, which lends names and shapes.
   ProbeLog(const GraphIndex& graph, const Execution& execution, Profile traced);
 
-  void add_run(std::span<const Firing> firings, Clock::time_point start, Clock::time_point end);
+  void add_run(const Firings& firings, Clock::time_point start, Clock::time_point end);
   /// Keeps the timeline of the run just added, as a candidate for the typical one.
-  void keep_timeline(std::span<const Firing> firings);
+  void keep_timeline(const Firings& firings);
 
   struct Result {
     Profile profile;
@@ -26,8 +26,15 @@ class ProbeLog {
   Result finish() &&;
 
  private:
-  /// Calls `on_call(node, self_us, start_us, duration_us)` for each call, with the probes' cost taken out.
-  void replay(std::span<const Firing> firings, double cost_us, const auto& on_call);
+  struct ProbedCall {
+    uint32_t node = 0;
+    double start_us = 0;
+    double duration_us = 0;
+    double self_us = 0;
+    double waited_us = 0;
+  };
+  /// Hands each call to `on_call`, with the probes' cost taken out.
+  void replay(const Firings& firings, double cost_us, const auto& on_call);
   uint32_t number_of(uint32_t node);
   double between_us(const Firing& first, const Firing& last) const {
     return static_cast<double>(last.ticks - first.ticks) * microseconds_per_tick_;
@@ -40,8 +47,7 @@ class ProbeLog {
   std::vector<uint32_t> profiled_;
   std::vector<uint32_t> first_shapes_;
   std::vector<double> costs_;
-  /// For a control-flow node that is running: its own time so far, and when it began.
-  std::vector<std::optional<std::pair<double, double>>> open_;
+  std::vector<std::optional<ProbedCall>> open_;  ///< for each control-flow node that is running
   Clock::time_point origin_ = Clock::now();
   TickRate tick_rate_;
   double microseconds_per_tick_ = 0;

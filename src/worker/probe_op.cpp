@@ -7,10 +7,16 @@ namespace {
 
 struct Probe {
   int64_t id;
-  std::vector<Firing>& firings;
+  Firings& firings;
 };
 
 }  // namespace
+
+void Firings::add_long_gap() {
+  const double before_us = std::exchange(waited_us_, waiting_.microseconds());
+  last_ticks_ = ticks();
+  long_gaps.push_back({all.size() - 1, waited_us_ - before_us, last_ticks_ - all.back().ticks});
+}
 
 ProbeOp::ProbeOp() : OrtCustomOp{}, domain(kProbeDomain) {
   version = 16;  // the oldest API that ortprof loads
@@ -31,7 +37,7 @@ ProbeOp::ProbeOp() : OrtCustomOp{}, domain(kProbeDomain) {
   };
   KernelCompute = [](void* state, OrtKernelContext*) {
     const Probe& probe = *static_cast<Probe*>(state);
-    probe.firings.push_back({probe.id, ticks()});
+    probe.firings.add(probe.id);
   };
   KernelDestroy = [](void* state) { delete static_cast<Probe*>(state); };
   domain.Add(this);

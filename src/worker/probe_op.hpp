@@ -2,8 +2,10 @@
 
 #include <onnxruntime_cxx_api.h>
 
+#include <utility>
 #include <vector>
 
+#include "ortprof/base/resource_use.hpp"
 #include "ortprof/base/stopwatch.hpp"
 
 namespace ortprof {
@@ -11,6 +13,40 @@ namespace ortprof {
 struct Firing {
   int64_t id;
   int64_t ticks;
+};
+
+/// What the scheduler says of a long gap before a firing.
+struct LongGap {
+  size_t firing;
+  double waited_us;       ///< for a core
+  int64_t reading_ticks;  ///< that it took to ask, which belong to no node
+};
+
+/// What the probes saw in one run.
+class Firings {
+ public:
+  std::vector<Firing> all;
+  std::vector<LongGap> long_gaps;
+
+  void add(int64_t id) {
+    const int64_t now = ticks();
+    all.push_back({id, now});
+    if (now - std::exchange(last_ticks_, now) > kLongGapTicks) [[unlikely]]
+      add_long_gap();
+  }
+  void clear() {
+    all.clear();
+    long_gaps.clear();
+  }
+
+ private:
+  /// About 0.3 ms. No time slice is shorter, and asking then costs under 1%.
+  static constexpr int64_t kLongGapTicks = 1'000'000;
+  void add_long_gap();
+
+  WaitClock waiting_;
+  double waited_us_ = 0;
+  int64_t last_ticks_ = 0;
 };
 
 /// The custom operator that notes the time. It must outlive each session that uses it.
@@ -21,7 +57,7 @@ class ProbeOp : private OrtCustomOp {
   ProbeOp& operator=(const ProbeOp&) = delete;
 
   Ort::CustomOpDomain domain;
-  mutable std::vector<Firing> firings;
+  mutable Firings firings;
 };
 
 }  // namespace ortprof

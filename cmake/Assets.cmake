@@ -32,7 +32,7 @@ block()
   file(SHA256 ${ORTPROF_FONT} font_hash)
   file(CONFIGURE OUTPUT ${folder}/assets.cpp @ONLY CONTENT [[
 // Font @font_hash@, style @style_hash@
-#include "ortprof/report/assets.hpp"
+#include "ortprof/output/assets.hpp"
 
 #define EMBED(name, path)                                                                     \
   asm(".pushsection .rodata\nortprof_" #name "_start: .incbin \"" path "\"\n"                 \

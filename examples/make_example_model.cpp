@@ -1,7 +1,7 @@
 // make-example-model GRAPH.onnxtxt MODEL.onnx
 #include <cstdio>
 
-#include "ortprof/base/error.hpp"
+#include "ortprof/base/fail.hpp"
 #include "ortprof/base/files.hpp"
 #include "ortprof/graph/model_text.hpp"
 

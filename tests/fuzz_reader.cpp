@@ -1,5 +1,5 @@
 // Any bytes must give a sound profile, or an Error.
-#include "ortprof/base/error.hpp"
+#include "ortprof/base/fail.hpp"
 #include "ortprof/import/read_trace.hpp"
 #include "ortprof/profile/merge.hpp"
 #include "ortprof/profile/validate.hpp"

@@ -3,7 +3,7 @@
 #include "bindings.hpp"
 #include "ortprof/cli/command.hpp"
 #include "ortprof/profile/serial.hpp"
-#include "ortprof/report/json/result_json.hpp"
+#include "ortprof/output/json/result_json.hpp"
 
 namespace ortprof {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "bindings.hpp"
 #include "ortprof/base/environment.hpp"
-#include "ortprof/base/error.hpp"
+#include "ortprof/base/fail.hpp"
 
 /// Stands in for ORT's own type, which pybind11 looks up by name.
 struct OrtRunOptions {};

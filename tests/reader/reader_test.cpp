@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "generated_trace.hpp"
-#include "ortprof/base/error.hpp"
+#include "ortprof/base/fail.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/import/read_trace.hpp"
 #include "ortprof/profile/merge.hpp"

@@ -2,8 +2,8 @@
 
 #include "ortprof/analysis/figures/sweep_curves.hpp"
 #include "ortprof/base/text.hpp"
-#include "ortprof/report/chart/sheet.hpp"
-#include "ortprof/report/html/markup.hpp"
+#include "ortprof/output/chart/sheet.hpp"
+#include "ortprof/output/html/markup.hpp"
 
 namespace ortprof {
 namespace {

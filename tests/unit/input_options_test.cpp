@@ -1,8 +1,8 @@
-#include "ortprof/record/input_options.hpp"
+#include "ortprof/measure/sweep_points.hpp"
 
 #include <gtest/gtest.h>
 
-#include "ortprof/base/error.hpp"
+#include "ortprof/base/fail.hpp"
 #include "ortprof/cli/option_syntax.hpp"
 
 namespace ortprof {

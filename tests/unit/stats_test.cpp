@@ -51,7 +51,7 @@ TEST(Inference, MatchesScipyYuen) {
 }
 
 TEST(Inference, HolmMultipliesByTheTestsLeftAndNeverFalls) {
-  const std::vector<double> adjusted = adjust_for_many_tests(std::vector{0.04, 0.01, 0.03, 0.5});
+  const std::vector<double> adjusted = holm_adjusted(std::vector{0.04, 0.01, 0.03, 0.5});
   EXPECT_DOUBLE_EQ(adjusted[1], 0.04);
   EXPECT_DOUBLE_EQ(adjusted[2], 0.09);
   EXPECT_DOUBLE_EQ(adjusted[0], 0.09);

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ortprof/analysis/diff/comparison.hpp"
+#include "ortprof/analysis/diff/replicates.hpp"
+
+namespace ortprof {
+
+/// The rows of a comparison that has its sides. Unless `testable`, no row is called faster or slower.
+std::vector<ChangedRow> compare_rows(const Comparison& comparison, const std::array<Samples, 2>& samples,
+                                     bool testable);
+
+}  // namespace ortprof

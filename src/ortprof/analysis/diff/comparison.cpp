@@ -1,0 +1,255 @@
+#include "ortprof/analysis/diff/comparison.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <future>
+
+#include "ortprof/analysis/diff/changed_rows.hpp"
+#include "ortprof/analysis/findings/rules.hpp"
+#include "ortprof/analysis/timing_notes.hpp"
+#include "ortprof/base/fail.hpp"
+#include "ortprof/base/interner.hpp"
+#include "ortprof/base/text.hpp"
+#include "ortprof/profile/recorded_inputs.hpp"
+
+namespace ortprof {
+namespace {
+
+std::string method_of(const Profile& profile) {
+  return profile.measurement ? profile.measurement->method : "ort";
+}
+
+std::string label_of(const Report& side, const Report& other) {
+  const auto& own = side.profile->measurement;
+  const auto& theirs = other.profile->measurement;
+  std::string label = side.subject();
+  if (!own) return label;
+  // Two saved profiles of one model differ only in their files.
+  const std::string& file = side.profile->saved_as;
+  if (theirs && own->model == theirs->model && !file.empty() && !were_paired(*side.profile, *other.profile) &&
+      file != other.profile->saved_as)
+    label = file;
+  const auto differing = std::ranges::mismatch(own->inputs, theirs ? theirs->inputs : own->inputs, {},
+                                               &InputSummary::shape, &InputSummary::shape)
+                             .in1;
+  if (differing != own->inputs.end())
+    label += fmt::format(" ({} {})", differing->name, to_string(differing->shape));
+  if (const std::vector<std::string> flags = to_flags(own->settings); !flags.empty())
+    label += " " + join_for_shell(flags);
+  if (theirs && own->runtime.path != theirs->runtime.path)
+    label += fmt::format(" (ORT {})", own->runtime.version);
+  return label;
+}
+
+/// A trace knows only its latency under ORT's profiler, so then the other side's must be that too.
+bool compares_profiled_runs(const Comparison& comparison) {
+  return !comparison.sides[0].profile->measurement || !comparison.sides[1].profile->measurement;
+}
+
+std::array<Samples, 2> samples_of(const Comparison& comparison) {
+  const bool profiled = compares_profiled_runs(comparison);
+  return {take_samples(*comparison.sides[0].profile, profiled),
+          take_samples(*comparison.sides[1].profile, profiled)};
+}
+
+void add_rows(Comparison& comparison, const std::array<Samples, 2>& samples) {
+  const std::string a = method_of(*comparison.sides[0].profile);
+  const std::string b = method_of(*comparison.sides[1].profile);
+  if (a != "none" && b != "none")
+    comparison.rows = compare_rows(comparison, samples, a == b && !comparison.has_other_shapes);
+}
+
+void note_unlike_sides(Comparison& comparison) {
+  const Profile& a = *comparison.sides[0].profile;
+  const Profile& b = *comparison.sides[1].profile;
+  const auto note = [&](const char* code, const std::string& message) {
+    comparison.notes.push_back({code, message});
+  };
+  const std::vector<Note>& a_notes = comparison.sides[0].notes;
+  const std::vector<Note>& b_notes = comparison.sides[1].notes;
+  // Side B copies A's inputs, so what was assumed for A holds for both.
+  const auto messages_of = [](const std::vector<Note>& notes) {
+    HashSet<std::string_view> messages;
+    for (const Note& own : notes) messages.insert(own.message);
+    return messages;
+  };
+  const HashSet<std::string_view> in_a = messages_of(a_notes);
+  const HashSet<std::string_view> in_b = messages_of(b_notes);
+  const auto is_shared = [&](const Note& own) {
+    return in_b.contains(own.message) ||
+           (own.code == "assumed-dims" && std::ranges::count(b_notes, own.code, &Note::code) == 0);
+  };
+  for (const Note& own : a_notes) note(own.code.c_str(), (is_shared(own) ? "" : "A: ") + own.message);
+  for (const Note& own : b_notes) {
+    if (!in_a.contains(own.message)) note(own.code.c_str(), "B: " + own.message);
+  }
+  // Models that took turns have other shapes only where the user asked for that.
+  if (const std::string shapes = were_paired(a, b) ? "" : describe_unlike_shapes(a, b); !shapes.empty()) {
+    comparison.has_other_shapes = true;
+    note("different-inputs",
+         fmt::format("The sides ran on inputs of other shapes ({}), so they did not do the same "
+                     "work. Record both on the same inputs, or pick like runs with --run.",
+                     shapes));
+  }
+  if (method_of(a) != method_of(b)) {
+    note("different-methods", fmt::format("A's nodes were timed by {} and B's by {}, so no row is called "
+                                          "faster or slower. Measure both with one --method.",
+                                          method_of(a), method_of(b)));
+  }
+  if (!a.measurement || !b.measurement) return;
+  if (a.measurement->machine != b.measurement->machine)
+    note("different-machines", "The sides were measured on different machines, or with different cores.");
+  const auto alike = [](const InputSummary& x, const InputSummary& y) {
+    return x.shape == y.shape && x.values == y.values;
+  };
+  if (std::ranges::count(comparison.notes, "different-inputs", &Note::code) == 0 &&
+      !std::ranges::is_permutation(a.measurement->inputs, b.measurement->inputs, alike)) {
+    note("different-inputs", "The sides had different inputs, so they may not do the same work.");
+  }
+  if (a.measurement->traffic != b.measurement->traffic)
+    note("different-traffic", "The sides differ in --concurrency, --rate or --io-binding.");
+  if (!outputs_agree(comparison.outputs, kOutputTolerance)) {
+    note("outputs-differ",
+         "The sides give different outputs. Check on real data that B is still accurate enough.");
+  }
+}
+
+void give_verdict(Comparison& comparison, const Ratio& ratio, bool spans_processes) {
+  const double limit = std::log1p(comparison.threshold);
+  const double change = std::log(ratio.value);
+  const double margin = std::log(ratio.interval.high) - change;
+  // The noise within one process says nothing of that between two, so such sides must clear the threshold.
+  const double needed = spans_processes ? 0 : limit;
+  const std::string figures =
+      ratio.has_interval() ? fmt::format("it takes {:.3f} times as long (95% interval {:.3f} to {:.3f})",
+                                         ratio.value, ratio.interval.low, ratio.interval.high)
+                           : fmt::format("it took {:.3f} times as long", ratio.value);
+  if (comparison.has_other_shapes) {
+    comparison.sentence =
+        fmt::format("B against A is inconclusive: {}, but on inputs of other shapes.", figures);
+  } else if (std::abs(change) + margin <= limit) {
+    comparison.verdict = "same";
+    comparison.sentence =
+        fmt::format("B is the same as A to within {:g}%: {}.", 100 * comparison.threshold, figures);
+  } else if (std::abs(change) > limit && std::abs(change) - margin > needed) {
+    comparison.verdict = change < 0 ? "faster" : "slower";
+    comparison.sentence = fmt::format("B is {} than A: {}.", comparison.verdict, figures);
+  } else if (!ratio.has_interval()) {
+    comparison.sentence = fmt::format(
+        "B against A is inconclusive: {}, but an interval needs at least two counted runs on each side.",
+        figures);
+  } else {
+    const double room = std::abs(change) > limit ? std::abs(change) - needed : limit - std::abs(change);
+    const double factor = std::ceil(std::clamp(std::pow(margin / room, 2), 2.0, 1000.0));
+    comparison.more_sampling = factor;
+    // So many samples would take longer than a machine stays the same.
+    constexpr double kMostWorthTaking = 20;
+    const std::string advice =
+        factor <= kMostWorthTaking ? fmt::format("About {:.0f} times the sampling ({}) would settle it",
+                                                 factor, spans_processes ? "--time" : "runs")
+        : margin > 2 * limit
+            ? "The timings are too noisy to settle it. Try a quieter machine, or a wider --threshold"
+            : "The change lies so near the threshold that more sampling may not settle it";
+    comparison.sentence = fmt::format("B against A is inconclusive: {}. {}.", figures, advice);
+  }
+}
+
+/// Those of B that A lacks. A's report lists only its weightiest, so A is examined again.
+void add_new_findings(Comparison& comparison) {
+  const auto& [side_a, side_b] = comparison.sides;
+  if (side_b.findings.empty()) return;
+  const std::vector<Finding> all_of_a = find_causes(side_a, SIZE_MAX);
+  for (const Finding& finding : side_b.findings) {
+    if (std::ranges::count(all_of_a, finding.code, &Finding::code) > 0) continue;
+    comparison.findings.push_back(finding);
+    comparison.findings.back().message.insert(0, "In B: ");
+  }
+}
+
+}  // namespace
+
+bool Comparison::is_slower_by(double fraction) const {
+  if (has_other_shapes) fail("these sides cannot be judged, since they ran on inputs of other shapes.");
+  if (!ratio || !ratio->has_interval())
+    fail("these sides cannot be judged, since their ratio has no interval.");
+  return ratio->interval.low > 1 + fraction;
+}
+
+ShortenedChanges shorten(const Comparison& comparison, const View& view) {
+  ShortenedChanges result;
+  for (const ChangedRow& row : comparison.rows) {
+    const auto passes = [&](size_t side) {
+      return passes_filter(view, row.keys, *comparison.sides[side].profile,
+                           row.nodes[side].empty() ? kNone : row.nodes[side].front());
+    };
+    if (view.has_room_after(result.rows.size()) && (passes(0) || passes(1))) {
+      result.rows.push_back(row);
+      continue;
+    }
+    ++result.hidden;
+    result.rest.a_us += row.a_us;
+    result.rest.b_us += row.b_us;
+  }
+  return result;
+}
+
+Comparison compare(const std::shared_ptr<const Profile>& a, const std::shared_ptr<const Profile>& b,
+                   const View& view, double threshold) {
+  if (view.has(Key::kRun))
+    fail<UsageError>("diff cannot group by run, since the sides' runs do not correspond.");
+  auto report_b = std::async(std::launch::async, make_report, b, view);
+  Comparison comparison{.sides = {make_report(a, view), report_b.get()},
+                        .view = view,
+                        .threshold = threshold,
+                        .verdict = "inconclusive"};
+  const auto& [side_a, side_b] = comparison.sides;
+  for (const Report& side : comparison.sides) {
+    if (side.runs.counted == 0) fail("{} has no timed run to compare.", side.profile->name());
+  }
+  comparison.labels = {label_of(side_a, side_b), label_of(side_b, side_a)};
+  comparison.on_device = side_a.grouping.totals.device_us && side_b.grouping.totals.device_us;
+  if (were_paired(*a, *b))
+    comparison.outputs =
+        (b->measurement.value().output_differences.empty() ? a : b)->measurement.value().output_differences;
+  note_unlike_sides(comparison);
+  add_new_findings(comparison);
+
+  const bool profiled = compares_profiled_runs(comparison);
+  const bool same_method = method_of(*a) == method_of(*b);
+  const std::array samples = samples_of(comparison);
+  const bool spans_processes = samples[0].are_processes && samples[1].are_processes;
+  comparison.samples = {samples[0].latency_us.size(), samples[1].latency_us.size()};
+  comparison.sample_kind = spans_processes ? "processes" : "blocks";
+  add_rows(comparison, samples);
+  if (profiled && !same_method) {
+    comparison.sentence =
+        "B against A is inconclusive: one side has only a latency under ORT's profiler, and the other has "
+        "none. Measure it with --method ort.";
+    return comparison;
+  }
+  const bool identical = samples[0].latency_us == samples[1].latency_us;
+  give_verdict(comparison,
+               comparison.ratio.emplace(
+                   ratio_of(samples[0].latency_us, samples[1].latency_us, identical || were_paired(*a, *b))),
+               spans_processes);
+  comparison.sentence += caveat_if_busy(comparison.notes);
+  if (profiled)
+    comparison.notes.push_back(
+        {"profiled-latency",
+         "Both latencies include the cost of ORT's profiler, which grows with the number of nodes."});
+  if (!were_paired(*a, *b) && !identical) {
+    comparison.notes.push_back({"not-interleaved",
+                                "The sides were not timed in turns, so the interval misses any change in the "
+                                "machine between them. For a firm verdict, diff the models."});
+  }
+  return comparison;
+}
+
+Comparison regroup(Comparison comparison, const View& view) {
+  comparison.view = view;
+  add_rows(comparison, samples_of(comparison));
+  return comparison;
+}
+
+}  // namespace ortprof

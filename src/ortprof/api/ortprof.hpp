@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ortprof/base/fail.hpp"
+#include "ortprof/base/watcher.hpp"
+#include "ortprof/profile/run_selection.hpp"
+#include "ortprof/measure/options.hpp"
+#include "ortprof/output/output.hpp"
+
+// The library's entry points, one for each command. `tune` and `list_runtimes` come with the
+// headers above, as do `render` and `save`. All throw Error, and a Watcher can follow or stop them.
+namespace ortprof {
+
+std::string_view version();
+
+Report run(const RunOptions& options, const View& view = {});
+
+/// For options that list several sizes or settings.
+Sweep sweep(const RunOptions& options, const View& view = {});
+
+struct ReportOptions {
+  View view;
+  RunSelection runs;
+  Path model;  ///< to map the trace's nodes to
+};
+
+/// Of traces, folders of traces and saved profiles. Needs no ONNX Runtime.
+Report report(const std::vector<Path>& traces, const ReportOptions& options = {});
+/// Of a profile that is already read.
+Report report(Profile profile, const ReportOptions& options = {});
+
+struct DiffOptions {
+  View view;
+  std::string run_range;  ///< of each recorded side, as in RunSelection
+  double threshold = kDefaultThreshold;
+  std::array<std::shared_ptr<const Profile>, 2> profiles;  ///< for a side that is already read
+};
+
+/// A side's `model` may also name a trace, a folder of traces or a saved profile. Of its other
+/// options, only `warmup` then counts. One saved diff, named on both sides, gives both.
+Comparison diff(const RunOptions& a, const RunOptions& b, const DiffOptions& options = {});
+
+}  // namespace ortprof

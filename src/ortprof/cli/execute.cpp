@@ -1,0 +1,57 @@
+#include <algorithm>
+#include <array>
+
+#include "ortprof/cli/command.hpp"
+#include "ortprof/import/read_trace.hpp"
+#include "ortprof/measure/sweep_points.hpp"
+#include "ortprof/measure/weight_guard.hpp"
+
+namespace ortprof {
+namespace {
+
+void check_outputs(const Command& command, bool has_one_profile) {
+  std::vector<Path> inputs;
+  for (const Path& trace : command.traces) std::ranges::move(trace_files(trace), std::back_inserter(inputs));
+  for (const RunOptions* side : {&command.run, &command.side_b}) {
+    std::ranges::move(trace_files(side->model), std::back_inserter(inputs));
+    for (const std::string& file : side->inputs)
+      inputs.insert(inputs.end(), {file, file.substr(file.find('=') + 1)});
+  }
+  for (const Path& file : command.outputs) {
+    const Format format = format_of(file);
+    if (command.name == "runtimes" ? format > Format::kMarkdown
+                                   : command.name == "tune" && format == Format::kRunsCsv) {
+      fail<UsageError>("{}: {} has no output of that form.", file.string(), command.name);
+    }
+    if (format == Format::kSavedProfile && !has_one_profile)
+      fail<UsageError>("{}: only report, diff and a run with no sweep save a profile.", file.string());
+  }
+  std::vector<Path> written;
+  std::vector<Path> all = command.outputs;
+  all.insert(all.end(), {command.run.save_trace, command.run.save_optimized});
+  for (const Path& file : all) {
+    if (file.empty()) continue;
+    check_destination(file, inputs);
+    check_not_weights(file, std::array{command.run.model, command.side_b.model});
+    const Path place = std::filesystem::absolute(file).lexically_normal();
+    if (std::ranges::count(written, place) > 0)
+      fail<UsageError>("{} is named for two outputs.", file.string());
+    written.push_back(place);
+  }
+}
+
+}  // namespace
+
+Result execute(const Command& command) {
+  const bool is_sweep = command.name == "run" && sweep_points(command.run).size() > 1;
+  check_outputs(command, !is_sweep && command.name != "tune" && command.name != "runtimes");
+  if (is_sweep) return sweep(command.run, command.view);
+  if (command.name == "run") return run(command.run, command.view);
+  if (command.name == "report") return report(command.traces, command.report_options());
+  if (command.name == "diff")
+    return diff(command.run, command.side_b, {command.view, command.run_range, command.threshold});
+  if (command.name == "tune") return tune(command.run, command.tune);
+  return list_runtimes(command.run.runtime, command.run.session.plugins);
+}
+
+}  // namespace ortprof

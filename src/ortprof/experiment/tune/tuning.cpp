@@ -1,0 +1,193 @@
+#include "ortprof/experiment/tune/tuning.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ortprof/analysis/timing_notes.hpp"
+#include "ortprof/base/fail.hpp"
+#include "ortprof/base/text.hpp"
+#include "ortprof/base/watcher.hpp"
+#include "ortprof/experiment/tune/search.hpp"
+#include "ortprof/measure/sweep_points.hpp"
+#include "ortprof/measure/measure.hpp"
+
+namespace ortprof {
+namespace {
+
+/// The rest measures the winner again.
+constexpr double kSearchShare = 0.7;
+
+/// Stops the work at a time, and shows the budget as one bar.
+class BudgetWatcher final : public Watcher {
+ public:
+  explicit BudgetWatcher(double budget_seconds) : budget_seconds_(budget_seconds) {}
+  void on_progress(std::string_view, double) override {
+    Watcher::on_progress(stage, clock.seconds() / budget_seconds_);
+  }
+  bool wants_to_stop() override {
+    on_progress("", 0);
+    by_user = by_user || Watcher::wants_to_stop();
+    return by_user || clock.seconds() > stop_at_seconds;
+  }
+
+  Stopwatch clock;
+  std::string_view stage = "Profiling";
+  double stop_at_seconds = HUGE_VAL;
+  bool by_user = false;
+
+ private:
+  double budget_seconds_;
+};
+
+std::vector<std::string> loadable_providers(const Subject& subject) {
+  RuntimeDetails details = WorkerProcess({subject.runtime.library}).describe(subject.options.session.plugins);
+  std::erase_if(details.runtime.providers,
+                [&](const std::string& provider) { return details.unloadable.contains(provider); });
+  return details.runtime.providers;
+}
+
+/// A short profile, whose findings and operators shape the search.
+Report profile_baseline(Subject& subject, double budget_seconds) {
+  Subject brief = subject;
+  brief.options.runs.reset();
+  brief.options.seconds = std::min(0.3, budget_seconds / 50);
+  const auto profile = std::make_shared<const Profile>(measure(brief));
+  subject.like = brief.like;
+  return make_report(profile);
+}
+
+void choose(Tuning& tuning, const RunOptions& winner) {
+  tuning.best = winner.session;
+  tuning.best_flags = flags_of(winner);
+  const bool has_providers = !winner.session.providers.empty();
+  tuning.python = {"import onnxruntime as ort", "options = ort.SessionOptions()"};
+  if (has_providers) tuning.python.emplace_back("providers = []");
+  std::ranges::move(to_python(winner.session), std::back_inserter(tuning.python));
+  tuning.python.push_back(fmt::format("session = ort.InferenceSession({:?}, options{})", tuning.model,
+                                      has_providers ? ", providers=providers" : ""));
+  tuning.cpp = {"Ort::SessionOptions options;"};
+  std::ranges::move(to_cpp(winner.session), std::back_inserter(tuning.cpp));
+  tuning.cpp.push_back(fmt::format("Ort::Session session(env, {:?}, options);", tuning.model));
+  if (winner.traffic.concurrency == 1) return;
+  tuning.python.push_back(
+      fmt::format("# Call session.run from {} threads at once.", winner.traffic.concurrency));
+  tuning.cpp.push_back(
+      fmt::format("// Call session.Run from {} threads at once.", winner.traffic.concurrency));
+}
+
+/// Other programs favour few threads, and then the advice is wrong for a quiet machine.
+void note_if_busy(const Profile& measured, Tuning& tuning) {
+  std::vector<Note> notes;
+  add_timing_notes(measured, notes);
+  const auto busy = std::ranges::find(notes, "busy-machine", &Note::code);
+  if (busy != notes.end() && std::ranges::count(tuning.notes, busy->code, &Note::code) == 0)
+    tuning.notes.push_back(*busy);
+}
+
+void confirm(Tuning& tuning, const Subject& baseline, const Search& search, const Goal& goal,
+             double seconds) {
+  const PairedSamples samples = sample_in_pairs(baseline, search.best,
+                                                {.seconds = std::min(seconds / 5, 4.0),
+                                                 .deadline_seconds = 0.9 * seconds,
+                                                 .block_seconds = goal.block_seconds,
+                                                 .with_nodes = false,
+                                                 .metric = goal.metric});
+  for (const Profile& side : samples.profiles) note_if_busy(side, tuning);
+  const Ratio gain = ratio_of(samples.values[1], samples.values[0], true);
+  const std::string figures = fmt::format("a gain of {:.2f}× (95% interval {:.2f} to {:.2f})", gain.value,
+                                          gain.interval.low, gain.interval.high);
+  tuning.baseline_value = tuning.best_value = gain.b;
+  if (!is_real_gain(gain.value, gain.interval.low)) {
+    tuning.sentence =
+        fmt::format("Nothing beats the baseline. Measured again, the best candidate gave {}.", figures);
+    return;
+  }
+  choose(tuning, search.best.options);
+  std::tie(tuning.improved, tuning.speedup, tuning.speedup_interval, tuning.best_value) =
+      std::tuple(true, gain.value, gain.interval, gain.a);
+  tuning.sentence =
+      fmt::format("The best settings cut the {} from {} to {}, {}.", goal.quantity,
+                  format_in_unit(gain.b, goal.unit), format_in_unit(gain.a, goal.unit), figures);
+}
+
+void accept_unconfirmed(Tuning& tuning, const Search& search) {
+  choose(tuning, search.best.options);
+  std::tie(tuning.improved, tuning.speedup, tuning.speedup_interval) =
+      std::tuple(true, search.speedup, std::nullopt);
+  tuning.best_value = tuning.baseline_value / search.speedup;
+  tuning.sentence = fmt::format(
+      "The best settings so far seemed to gain {:.2f}×, but were not measured again. Check them with "
+      "ortprof diff, or raise --budget.",
+      search.speedup);
+}
+
+}  // namespace
+
+Tuning tune(const RunOptions& baseline, const TuneOptions& options) {
+  const Goal& goal = find_goal(options.goal);
+  check_kept_options(options.keep);
+  if (baseline.runs == 0U) fail<UsageError>("tune needs runs. Leave out --runs 0.");
+  BudgetWatcher budget(options.budget_seconds);
+  Subject subject = Subject::from(baseline, single_input_request(baseline));
+  const Report first = profile_baseline(subject, options.budget_seconds);
+  const Measurement& measured = first.profile->measurement.value();
+  subject.options.session = measured.settings;
+  Tuning tuning{.model = measured.model,
+                .goal = options.goal,
+                .unit = std::string(goal.unit),
+                .runtime = measured.runtime,
+                .inputs = measured.inputs,
+                .baseline_flags = flags_of(subject.options),
+                .sentence = "Nothing beats the baseline.",
+                .files_read = first.profile->files_read,
+                .notes = first.profile->notes};
+  note_if_busy(*first.profile, tuning);
+  tuning.baseline_value = tuning.best_value =
+      goal.metric({{measured.latency_us.begin() + measured.warmup, measured.latency_us.end()},
+                   measured.usage,
+                   measured.memory});
+  choose(tuning, subject.options);
+
+  // One trial that hangs must not take the whole search.
+  subject.options.timeout_seconds =
+      std::min(baseline.timeout_seconds, std::max(options.budget_seconds / 4, 2 * budget.clock.seconds()));
+  Search search(subject, goal, options.tolerance);
+  const auto until = [&](double seconds, std::string_view stage, const auto& work) {
+    std::tie(budget.stage, budget.stop_at_seconds) = std::tuple(stage, seconds);
+    try {
+      work(seconds - budget.clock.seconds());
+      return true;
+    } catch (const Interrupted&) {
+      return false;
+    }
+  };
+  const bool searched = until(kSearchShare * options.budget_seconds, "Searching", [&](double seconds) {
+    search.run(list_moves(first, loadable_providers(subject), options), seconds);
+  });
+  if (search.speedup > 1 &&
+      (budget.by_user || !until(options.budget_seconds, "Measuring the winner",
+                                [&](double seconds) { confirm(tuning, subject, search, goal, seconds); }))) {
+    accept_unconfirmed(tuning, search);
+  }
+
+  tuning.trials = search.trials;
+  if (tuning.trials.empty()) tuning.sentence = "No other setting was tried.";
+  tuning.sentence += caveat_if_busy(tuning.notes);
+  tuning.notes.insert(tuning.notes.end(), search.notes.begin(), search.notes.end());
+  if (budget.by_user)
+    tuning.notes.push_back({"interrupted", "The search was interrupted, so this is the best so far."});
+  if (!budget.by_user && (search.untried > 0 || (!searched && search.trials.empty())))
+    tuning.notes.push_back(
+        {"budget-spent",
+         "The search's part of the budget ran out before every setting was tried. Raise --budget."});
+  if (tuning.best.fixed_dims != baseline.session.fixed_dims) {
+    tuning.notes.push_back({"fixed-dims",
+                            "With fixed dimensions the session accepts only these sizes. If yours vary, tune "
+                            "with --keep fix-dim."});
+  }
+  tuning.seconds = budget.clock.seconds();
+  return tuning;
+}
+
+}  // namespace ortprof

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "ortprof/measure/recorder.hpp"
+
+namespace ortprof {
+
+/// What is compared, for one block. Less is better.
+using Metric = std::function<double(const Block&)>;
+
+struct PairingPlan {
+  double seconds = 2;                      ///< of timed runs, for each side
+  std::optional<uint32_t> runs;            ///< instead of `seconds`
+  std::optional<double> deadline_seconds;  ///< start no pair of processes that would end later
+  double block_seconds = 0.01;
+  bool with_nodes = true;
+  Metric metric = median_of;
+};
+
+struct PairedSamples {
+  std::array<Profile, 2> profiles;  ///< with a source for each process
+  /// For each pair of processes, the geometric mean of the metric over its blocks.
+  std::array<std::vector<double>, 2> values;
+};
+
+/// Times two subjects on the same inputs, in shuffled blocks, in one fresh pair of processes after
+/// another, so that neither drift nor the luck of one process's memory layout looks like a change.
+PairedSamples sample_in_pairs(Subject a, Subject b, const PairingPlan& plan);
+
+}  // namespace ortprof

@@ -1,0 +1,116 @@
+#include "ortprof/measure/worker_process.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "ortprof/base/fail.hpp"
+#include "ortprof/base/stopwatch.hpp"
+#include "ortprof/base/text.hpp"
+#include "ortprof/base/watcher.hpp"
+
+namespace ortprof {
+using nlohmann::json;
+namespace {
+
+Path worker_program() {
+  const Path program = own_binary().parent_path().parent_path() / "libexec/ortprof-worker";
+  if (!std::filesystem::exists(program)) fail("{} is missing. Install ortprof again.", program.string());
+  return program;
+}
+
+}  // namespace
+
+WorkerProcess::WorkerProcess(WorkerOptions options)
+    : options_(std::move(options)),
+      process_({worker_program(), scratch_.path(), options_.runtime, options_.verbose ? "verbose" : "quiet"},
+               options_.verbose ? "/dev/stderr" : scratch_.path() / "log") {}
+
+std::string WorkerProcess::last_words() const {
+  std::error_code absent;
+  if (!std::filesystem::exists(scratch_.path() / "log", absent)) return "";
+  constexpr size_t kMostBytes = 400;
+  const MappedFile log(scratch_.path() / "log");
+  const std::string_view text = trim(log.bytes());
+  return text.empty()
+             ? ""
+             : " Its last output: " +
+                   replace_all(text.substr(text.size() - std::min(text.size(), kMostBytes)), "\n", " ");
+}
+
+json WorkerProcess::call(const char* command, const json& argument, std::string_view activity) {
+  process_.resume();
+  process_.channel().send(encode_message({{"command", command}, {"argument", argument}}));
+  // Counted in polls, so that time spent stopped by Ctrl-Z is no hang.
+  constexpr double kPollSeconds = 0.1;
+  for (int silent_polls = 0;;) {
+    check_interrupt();
+    if (!process_.channel().wait(kPollSeconds)) {
+      if (++silent_polls * kPollSeconds < options_.timeout_seconds) continue;
+      process_.finish();
+      fail(
+          "ONNX Runtime timed out after {} s while {}, and was stopped. If it needs longer, raise "
+          "--timeout.{}",
+          options_.timeout_seconds, activity, last_words());
+    }
+    const std::optional<std::string> bytes = process_.channel().receive();
+    if (!bytes) {
+      const std::string ending = process_.finish();
+      fail("the worker process that holds ONNX Runtime crashed with {} while {}. {}{}", ending, activity,
+           contains(ending, "signal 9 ") ? "It was killed, perhaps for lack of memory. Try smaller inputs."
+                                         : "Try --opt-level none, or another --runtime or --provider.",
+           last_words());
+    }
+    json message = decode_message(*bytes);
+    if (message.contains("progress")) {
+      report_progress(message["stage"].get<std::string>(), message["progress"]);
+      silent_polls = 0;
+      continue;
+    }
+    process_.suspend();
+    if (!message.contains("error")) return std::move(message["result"]);
+    if (message.contains("usage")) throw UsageError(message["error"].get<std::string>());
+    throw Error(message["error"].get<std::string>());
+  }
+}
+
+Loaded WorkerProcess::load(const Job& job) { return call("load", job, "loading the model and running it once"); }
+
+ProfilerReady WorkerProcess::start_profiler(const ProfilerRequest& request) {
+  return call("start_profiler", request, "preparing to time nodes");
+}
+
+Block WorkerProcess::time(const BlockRequest& request) { return call("time", request, "running the model"); }
+
+Collected WorkerProcess::collect() { return call("collect", {}, "collecting node times"); }
+
+Path WorkerProcess::save_outputs() { return call("save_outputs", {}, "running the model").get<std::string>(); }
+
+Path WorkerProcess::save_trace(const Job& job, uint32_t runs) {
+  return call("save_trace", {{"job", job}, {"runs", runs}}, "recording a trace").get<std::string>();
+}
+
+Path WorkerProcess::save_optimized(const Job& job, const std::string& file_name) {
+  return call("save_optimized", {{"job", job}, {"name", file_name}}, "saving the optimised model")
+      .get<std::string>();
+}
+
+std::vector<OutputDifference> WorkerProcess::compare_outputs(const Path& saved) {
+  return call("compare_outputs", saved.string(), "comparing outputs");
+}
+
+MachinePeaks WorkerProcess::measure_peaks(int threads) {
+  return call("measure_peaks", threads, "measuring the machine");
+}
+
+RuntimeDetails WorkerProcess::describe(const std::vector<std::string>& plugins) {
+  return call("describe", plugins, "listing its providers");
+}
+
+std::vector<std::vector<std::string>> WorkerProcess::weight_files(const std::vector<std::string>& models) {
+  return call("weight_files", models, "reading the models beside an output");
+}
+
+Profile WorkerProcess::annotate(const Profile& profile, const Path& model) {
+  return call("annotate", {{"profile", profile}, {"model", model.string()}}, "reading the model");
+}
+
+}  // namespace ortprof

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ortprof/base/process.hpp"
+#include "ortprof/base/scratch_folder.hpp"
+#include "ortprof/measure/protocol.hpp"
+
+namespace ortprof {
+
+struct WorkerOptions {
+  Path runtime;  ///< ORT's library; `annotate` and `weight_files` need none
+  double timeout_seconds = 600;
+  bool verbose = false;
+};
+
+/// A process that holds one session. It is suspended between calls, so it takes no time from
+/// another that is being timed. A crash or a hang in it becomes an Error.
+class WorkerProcess {
+ public:
+  explicit WorkerProcess(WorkerOptions options);
+
+  /// Creates a session with no profiler, chooses inputs, and runs once.
+  Loaded load(const Job& job);
+  /// Instead of `load`: creates a session whose nodes are timed.
+  ProfilerReady start_profiler(const ProfilerRequest& request);
+  Block time(const BlockRequest& request);
+  /// Ends `start_profiler`.
+  Collected collect();
+
+  // Each of these leaves files in a folder of the worker's, and returns the main one.
+  Path save_outputs();
+  Path save_trace(const Job& job, uint32_t runs);
+  Path save_optimized(const Job& job, const std::string& file_name);
+
+  /// This worker's outputs as side B, against those that another saved.
+  std::vector<OutputDifference> compare_outputs(const Path& saved);
+  MachinePeaks measure_peaks(int threads);
+  RuntimeDetails describe(const std::vector<std::string>& plugins);
+  /// For each model, the other files that hold its weights.
+  std::vector<std::vector<std::string>> weight_files(const std::vector<std::string>& models);
+  /// Returns `profile` with its nodes mapped to `model` by name.
+  Profile annotate(const Profile& profile, const Path& model);
+
+ private:
+  /// `activity` completes "while ...".
+  nlohmann::json call(const char* command, const nlohmann::json& argument, std::string_view activity);
+  std::string last_words() const;
+
+  WorkerOptions options_;
+  ScratchFolder scratch_;
+  ChildProcess process_;
+};
+
+}  // namespace ortprof

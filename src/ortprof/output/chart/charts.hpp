@@ -1,0 +1,16 @@
+#pragma once
+
+#include "ortprof/output/chart/drawing.hpp"
+#include "ortprof/output/result.hpp"
+
+namespace ortprof {
+
+/// Past this many rows, bars are folded into one whatever --top says.
+inline constexpr size_t kMostChartRows = 200;
+
+Drawing draw_chart(const Report& report);
+Drawing draw_chart(const Sweep& sweep);
+Drawing draw_chart(const Comparison& comparison);
+Drawing draw_chart(const Tuning& tuning);
+
+}  // namespace ortprof

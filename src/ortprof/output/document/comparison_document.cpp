@@ -1,0 +1,128 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "ortprof/base/text.hpp"
+#include "ortprof/base/units.hpp"
+#include "ortprof/output/document/documents.hpp"
+#include "ortprof/output/wording.hpp"
+
+namespace ortprof {
+namespace {
+
+Tone tone_of(const std::string& status) {
+  return status == "faster" ? Tone::kGood : status == "slower" ? Tone::kBad : Tone::kPlain;
+}
+
+std::string signed_time(double us) { return (us > 0 ? "+" : "") + format_time(us); }
+
+Facts describe_sides(const Comparison& comparison) {
+  Facts facts;
+  for (const size_t side : {0, 1}) {
+    const Report& report = comparison.sides[side];
+    facts.push_back({side == 0 ? "A" : "B", fmt::format("{}: {}", comparison.labels[side],
+                                                        format_time(typical_us(comparison, side)))});
+    facts.push_back(
+        {"",
+         fmt::format("{}{} in {} {}", report.profile->measurement ? describe_runtime(report) + "; " : "",
+                     count_of(report.runs.counted, "run"), comparison.samples[side],
+                     comparison.samples[side] > 1         ? comparison.sample_kind
+                     : comparison.sample_kind == "blocks" ? "block"
+                                                          : "process"),
+         Tone::kQuiet});
+  }
+  if (const auto& measurement = comparison.sides[0].profile->measurement)
+    std::ranges::move(describe_inputs(measurement->inputs), std::back_inserter(facts));
+  return facts;
+}
+
+Table::Line line_of(const ChangedRow& row, std::string name, double largest_us) {
+  const double change_us = row.b_us - row.a_us;
+  return {{row.status == "added" ? "" : format_time(row.a_us),
+           row.status == "removed" ? "" : format_time(row.b_us), signed_time(change_us),
+           row.change_interval ? "± " + format_time(row.change_interval->high - change_us) : "",
+           describe_change(row), std::move(name)},
+          largest_us > 0 ? std::min(1.0, std::abs(change_us) / largest_us) : 0,
+          tone_of(row.status)};
+}
+
+Table table_of(const Comparison& comparison) {
+  Table table{{{comparison.on_device ? "A, device" : "A"},
+               {comparison.on_device ? "B, device" : "B"},
+               {"Change"},
+               {"95%", false, 1},
+               {"Verdict"},
+               {"By " + keys_name(comparison.view), true}}};
+  double largest_us = 0;
+  for (const ChangedRow& row : comparison.rows)
+    largest_us = std::max(largest_us, std::abs(row.b_us - row.a_us));
+  const auto [rows, hidden, rest] = shorten(comparison, comparison.view);
+  ChangedRow total = rest;
+  for (const ChangedRow& row : rows) {
+    table.lines.push_back(line_of(row, describe_row(comparison, row), largest_us));
+    total.a_us += row.a_us;
+    total.b_us += row.b_us;
+  }
+  const auto add_sum = [&](const ChangedRow& sum, std::string name, Tone tone) {
+    Table::Line& line = table.lines.emplace_back(line_of(sum, std::move(name), largest_us));
+    line.bar.reset();
+    line.tone = tone;
+  };
+  if (hidden > 0) add_sum(rest, rest_name(hidden), Tone::kQuiet);
+  add_sum(total, "all nodes", Tone::kStrong);
+  if (std::ranges::count(rows, "same", &ChangedRow::status) > 0)
+    table.caption = "~ is within the threshold, or may be chance among so many rows.";
+  return table;
+}
+
+Table outputs_table(std::vector<OutputDifference> outputs) {
+  constexpr size_t kMost = 5;
+  std::ranges::stable_sort(outputs, std::greater(), [](const OutputDifference& output) {
+    return output.mismatch.empty() && !(output.is_discrete.value_or(false) && output.size() > 0)
+               ? output.size()
+               : HUGE_VAL;
+  });
+  Table table{{{"Error"}, {"Largest"}, {"Cosine"}, {"Output", true}}};
+  for (const OutputDifference& output : std::span(outputs).first(std::min(outputs.size(), kMost))) {
+    const Tone tone = output.agrees_within(kOutputTolerance) ? Tone::kPlain : Tone::kBad;
+    if (output.mismatch.empty()) {
+      table.lines.push_back(
+          {{fmt::format("{:.3g}%{}", 100 * output.size(),
+                        output.is_discrete.value_or(false) ? " unequal" : ""),
+            fmt::format("{:.3g}", output.max_absolute), fmt::format("{:.6f}", output.cosine), output.name},
+           {},
+           tone});
+    } else {
+      table.lines.push_back({{"", "", "", output.name + ": " + output.mismatch}, {}, tone});
+    }
+  }
+  if (outputs.size() > kMost)
+    table.lines.push_back({{"", "", "", fmt::format("({} more that differ no more)", outputs.size() - kMost)},
+                           {},
+                           Tone::kQuiet});
+  return table;
+}
+
+}  // namespace
+
+Document to_document(const Comparison& comparison) {
+  const Tone tone = tone_of(comparison.verdict);
+  Document document{"B against A",
+                    {Paragraph{comparison.sentence, tone == Tone::kPlain ? Tone::kStrong : tone},
+                     describe_sides(comparison)}};
+  if (!comparison.rows.empty()) document.blocks.emplace_back(table_of(comparison));
+  if (!outputs_agree(comparison.outputs, 0)) {
+    document.blocks.emplace_back(outputs_table(comparison.outputs));
+  } else if (!comparison.outputs.empty()) {
+    document.blocks.emplace_back(
+        Paragraph{std::ranges::any_of(comparison.outputs,
+                                      [](const OutputDifference& output) { return output.masked > 0U; })
+                      ? "The outputs are identical, where they are not masked."
+                      : "The outputs are identical."});
+  }
+  add_findings(comparison.findings, document);
+  return document;
+}
+
+}  // namespace ortprof

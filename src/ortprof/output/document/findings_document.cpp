@@ -1,0 +1,28 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ortprof/base/text.hpp"
+#include "ortprof/output/document/documents.hpp"
+#include "ortprof/output/wording.hpp"
+
+namespace ortprof {
+
+void add_findings(const std::vector<Finding>& findings, Document& document) {
+  if (!findings.empty()) document.blocks.emplace_back(Heading{"Findings"});
+  for (const Finding& finding : findings) {
+    Facts facts{{"", finding.code, Tone::kStrong}, {"", finding.message}};
+    if (!finding.nodes.empty())
+      facts.push_back({"Nodes",
+                       list_of(std::span(finding.nodes).first(std::min<size_t>(finding.nodes.size(), 3))),
+                       Tone::kQuiet});
+    facts.insert(facts.end(),
+                 {{"Remedy", finding.advice}, {"ortprof", finding.flags}, {"Python", finding.python}});
+    if (finding.trial)
+      facts.push_back({"Measured", trial_text(finding), finding.trial->helped() ? Tone::kGood : Tone::kBad});
+    facts.front().label = "Cause";
+    document.blocks.emplace_back(std::move(facts));
+  }
+}
+
+}  // namespace ortprof

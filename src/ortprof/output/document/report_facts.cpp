@@ -1,0 +1,142 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ortprof/base/interner.hpp"
+#include "ortprof/base/text.hpp"
+#include "ortprof/base/units.hpp"
+#include "ortprof/profile/provider.hpp"
+#include "ortprof/output/document/documents.hpp"
+#include "ortprof/output/wording.hpp"
+
+namespace ortprof {
+namespace {
+
+void add_startup(const Startup& startup, Facts& facts) {
+  std::vector<std::string> parts;
+  for (const auto& [name, us] : {std::pair("load", startup.load_us),
+                                 {"initialise", startup.init_us},
+                                 {"first run", startup.first_run_us}}) {
+    if (us) parts.push_back(fmt::format("{} {}", name, format_time(*us)));
+  }
+  if (!parts.empty()) facts.push_back({"Start", list_of(parts)});
+}
+
+void add_latency(const Report& report, Facts& facts) {
+  const Summary& latency = report.latency_us;
+  if (latency.count == 0) return;
+  const auto time = [unit = time_unit_for(latency.median)](double us) { return format_time(us, unit); };
+  constexpr size_t kEnoughForP999 = 1000;
+  facts.push_back(
+      {"Latency",
+       fmt::format("{} median, {} ± {} mean{}", time(latency.median), time(latency.mean),
+                   time(latency.stddev), report.profile->measurement ? "" : ", under ORT's profiler"),
+       Tone::kStrong});
+  facts.push_back({"", fmt::format("min {}, p90 {}, p99 {}{}, max {}", time(latency.min), time(latency.p90),
+                                   time(latency.p99),
+                                   latency.count >= kEnoughForP999 ? ", p99.9 " + time(latency.p999) : "",
+                                   time(latency.max))});
+  std::string runs = count_of(report.runs.counted, "run");
+  if (report.runs.warmup > 0)
+    runs += fmt::format(" after {} to warm up", format_count(static_cast<double>(report.runs.warmup)));
+  if (report.runs_per_second) runs += fmt::format(", {} runs/s", format_count(*report.runs_per_second));
+  if (report.busy_cores) runs += fmt::format(", {:.0f}% CPU", 100 * *report.busy_cores);
+  facts.push_back({"", runs, Tone::kQuiet});
+}
+
+void add_method(const Report& report, const Measurement& measurement, Facts& facts) {
+  facts.push_back(
+      {"Memory", format_bytes(static_cast<double>(measurement.memory.peak_bytes)) + " at the peak"});
+  if (measurement.method == "none") return;
+  std::string text =
+      fmt::format("timed by {} in {}", measurement.method == "probe" ? "probes" : "ORT's profiler",
+                  count_of(report.grouping.totals.runs, "separate run"));
+  if (measurement.slowdown) text += fmt::format(", at a slowdown of {:.2f}×", *measurement.slowdown);
+  facts.push_back({"Nodes", text});
+  if (!measurement.peaks) return;
+  std::vector<std::string> levels;
+  for (const auto& level : measurement.peaks->bandwidth)
+    levels.push_back(
+        fmt::format("{:.0f} GB/s over {}", level.gb_per_s, format_bytes(level.working_set_bytes)));
+  facts.push_back({"Peaks", fmt::format("{:.0f} GFLOP/s, {:.0f} int8 GOP/s, {} a node; {}",
+                                        measurement.peaks->gflops, measurement.peaks->int8_gops,
+                                        format_time(measurement.peaks->dispatch_us), list_of(levels))});
+}
+
+}  // namespace
+
+Facts describe_inputs(const std::vector<InputSummary>& inputs) {
+  // A cache has dozens of inputs that differ only in name.
+  constexpr size_t kFew = 6;
+  const auto text_of = [](const InputSummary& input) {
+    return fmt::format("{}, {}", to_string(TensorShape{input.type, input.shape}), input.values);
+  };
+  Facts facts;
+  HashMap<std::string, size_t> counts;
+  for (const InputSummary& input : inputs) ++counts[text_of(input)];
+  HashSet<std::string> shown;
+  for (const InputSummary& input : inputs) {
+    const std::string text = text_of(input);
+    const size_t alike = inputs.size() > kFew ? counts[text] : 1;
+    if (!shown.insert(text).second && alike > 2) continue;
+    facts.push_back(
+        {facts.empty() ? "Inputs" : "",
+         fmt::format("{}{} {}", input.name, alike > 2 ? fmt::format(" and {} more:", alike - 1) : "", text)});
+  }
+  return facts;
+}
+
+Facts describe(const Report& report) {
+  const std::optional<Measurement>& measurement = report.profile->measurement;
+  Facts facts;
+  if (measurement) {
+    facts = {{"Runtime", describe_runtime(report)}, {"", measurement->runtime.path, Tone::kQuiet}};
+    if (const auto flags = to_flags(measurement->settings); !flags.empty())
+      facts.push_back({"Settings", join_for_shell(flags)});
+    std::ranges::move(describe_inputs(measurement->inputs), std::back_inserter(facts));
+  } else if (!report.providers.empty()) {
+    facts.push_back({"Ran on", describe_providers(report)});
+  }
+  add_startup(report.startup, facts);
+  add_latency(report, facts);
+  if (measurement) add_method(report, *measurement, facts);
+  return facts;
+}
+
+Facts describe_statistics(const Report& report) {
+  const Profile& profile = *report.profile;
+  Facts facts;
+  if (report.pool && !report.grouping.totals.device_us) {
+    std::vector<std::string> names;
+    for (const uint32_t node : report.pool->idle_nodes) names.push_back(profile.nodes[node].name);
+    facts.push_back({"Threads", fmt::format("{} of the time is in nodes that never use the pool of {}{}{}",
+                                            format_share(report.pool->idle_share), report.pool->threads,
+                                            names.empty() ? "" : ": ", list_of(names, 2))});
+  }
+  for (const Arena& arena : profile.arenas) {
+    std::vector<std::string> raises;
+    for (const Arena::Raise& raise : arena.raises) {
+      if (raise.bytes < arena.peak_bytes / 100) break;
+      raises.push_back(fmt::format("{} (+{})", profile.nodes[raise.node].name,
+                                   format_bytes(static_cast<double>(raise.bytes))));
+    }
+    raises.resize(std::min<size_t>(raises.size(), 2));
+    facts.push_back(
+        {"Arena", fmt::format("{} peaks at {}{} and holds {}{}{}", short_provider_name(arena.provider),
+                              format_bytes(static_cast<double>(arena.peak_bytes)),
+                              arena.peak_bytes > arena.held_bytes && raises.empty() ? ", while loading," : "",
+                              format_bytes(static_cast<double>(arena.held_bytes)),
+                              raises.empty() ? "" : "; raised most by ", list_of(raises))});
+  }
+  if (report.mapped_share) {
+    const std::string folded =
+        profile.folded_nodes.empty()
+            ? ""
+            : fmt::format("; ORT folded {} away", count_of(profile.folded_nodes.size(), "node"));
+    facts.push_back({"Mapping", fmt::format("{} of the nodes' time is placed in the model{}",
+                                            format_share(*report.mapped_share), folded)});
+  }
+  return facts;
+}
+
+}  // namespace ortprof

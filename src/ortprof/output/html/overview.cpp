@@ -1,0 +1,245 @@
+#include "ortprof/output/html/overview.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "ortprof/base/machine.hpp"
+#include "ortprof/base/text.hpp"
+#include "ortprof/base/units.hpp"
+#include "ortprof/experiment/tune/goal.hpp"
+#include "ortprof/output/document/documents.hpp"
+#include "ortprof/output/html/markup.hpp"
+#include "ortprof/output/wording.hpp"
+
+namespace ortprof {
+namespace {
+
+/// The tabs hold every row, so the first screen need not.
+constexpr size_t kMostRows = 12;
+constexpr size_t kMostChanges = 8;
+
+std::string card(const std::string& title, const std::string& body, std::string_view classes = "card") {
+  if (body.empty()) return "";
+  return fmt::format("<section class=\"{}\"><h2>{}</h2>\n{}</section>\n", classes, escape_markup(title),
+                     body);
+}
+
+std::string tile(const std::string& label, const std::string& value, const std::string& detail,
+                 Tone tone = Tone::kPlain) {
+  return fmt::format("<div class=\"tile\"><span>{}</span><b class=\"{}\">{}</b><small>{}</small></div>\n",
+                     escape_markup(label), class_of(tone), escape_markup(value), escape_markup(detail));
+}
+
+std::string notes_html(const std::vector<Note>& notes) {
+  std::string html;
+  for (const Note& note : notes) {
+    html += "<article>" + to_html(Heading{note.code}) + to_html(Paragraph{note.message}) + "</article>\n";
+  }
+  return card("Notes", html);
+}
+
+/// A long call may wrap after a bracket or before a dot, and not within a name.
+std::string breakable(const std::string& code) {
+  return replace_all(replace_all(escape_markup(code), "(", "(<wbr>"), ".", "<wbr>.");
+}
+
+std::string finding_html(const Finding& finding) {
+  std::string html =
+      "<article class=\"finding\">" + to_html(Heading{finding.code}) + to_html(Paragraph{finding.message});
+  if (!finding.nodes.empty()) html += to_html(Paragraph{list_of(finding.nodes, 3), Tone::kQuiet});
+  html += to_html(Paragraph{finding.advice, Tone::kStrong});
+  for (const auto& [label, code] :
+       {std::pair("ortprof", finding.flags), {"Python", finding.python}, {"C++", finding.cpp}}) {
+    if (!code.empty())
+      html += fmt::format("<pre><span>{}</span><code>{}</code></pre>", label, breakable(code));
+  }
+
+  if (finding.trial)
+    html += to_html(Paragraph{trial_text(finding), finding.trial->helped() ? Tone::kGood : Tone::kBad});
+  return html + "</article>\n";
+}
+
+std::string findings_card(const std::string& findings) {
+  return card("Findings", findings.empty()
+                              ? to_html(Paragraph{"No known cause of slowness shows here.", Tone::kQuiet})
+                              : findings);
+}
+
+std::string tile_row(const std::string& tiles) { return "<div class=\"tiles\">\n" + tiles + "</div>\n"; }
+
+std::string columns(const std::string& wide, const std::string& narrow) {
+  return fmt::format("<div class=\"columns\">\n<div>\n{}</div>\n<div>\n{}</div>\n</div>\n", wide, narrow);
+}
+
+std::string tiles_of(const Report& report) {
+  const Summary& latency = report.latency_us;
+  const std::optional<Measurement>& measurement = report.profile->measurement;
+  const auto time = [unit = time_unit_for(latency.median)](double us) { return format_time(us, unit); };
+  std::string html;
+  if (latency.count > 0) {
+    html +=
+        tile("Median latency", time(latency.median),
+             count_of(latency.count, "run") + (measurement ? ", with no profiler" : " under ORT's profiler"));
+    html += tile("Mean", time(latency.mean),
+                 fmt::format("± {}, min {}", time(latency.stddev), time(latency.min)));
+    html +=
+        tile("p99", time(latency.p99), fmt::format("p90 {}, max {}", time(latency.p90), time(latency.max)));
+  } else if (report.startup.init_us) {
+    html += tile("Initialise", format_time(*report.startup.init_us), "no run was timed");
+  }
+  if (const std::optional<double> device_us = report.grouping.totals.device_us)
+    html += tile("Device time", format_time(*device_us), "kernels and copies, per run");
+  if (report.runs_per_second) {
+    html += tile("Runs a second", format_count(*report.runs_per_second),
+                 report.busy_cores ? fmt::format("at {:.0f}% CPU", 100 * *report.busy_cores) : "");
+  }
+  if (measurement) {
+    html +=
+        tile("Peak memory", format_bytes(static_cast<double>(measurement->memory.peak_bytes)), "resident");
+  } else if (!report.node_rows.empty()) {
+    html += tile("Nodes", format_count(static_cast<double>(report.node_rows.size())),
+                 format_count(report.grouping.totals.calls_per_run) + " calls per run");
+  }
+  return html;
+}
+
+std::string top_rows_card(const Report& report) {
+  const Totals& totals = report.grouping.totals;
+  const std::string title = (totals.device_us ? "Device time by " : "Time by ") + keys_name(report.view);
+  if (totals.runs == 0) return card(title, to_html(Paragraph{"No node was timed.", Tone::kQuiet}));
+  const View view = at_most(kMostRows, report.view);
+  const Shortened shown = shorten(*report.profile, report.grouping, view);
+  Table table{{{"Name", true}, {view.has(Key::kRun) ? "Time" : "Per run"}, {"Share"}, {"Calls", false, 1}}};
+  double largest = 1e-9;
+  const auto add = [&](const Row& row, const std::string& name, Tone tone) {
+    const double share = totals.share_of(row);
+    largest = std::max(largest, share);
+    table.lines.push_back({{name, format_time(totals.time_of(row)), format_share(share),
+                            row.calls_per_run > 0 ? format_count(row.calls_per_run) : ""},
+                           share,
+                           tone});
+  };
+  for (const Row& row : shown.rows) add(row, row_name(*report.profile, view, row), Tone::kPlain);
+  for (const auto& [name, row] : sum_rows(shown, totals, view)) {
+    if (!totals.device_us || !std::isnan(row.share))
+      add(row, name, Tone::kQuiet);  // slow calls are the host's
+  }
+  if (!totals.device_us) table.caption = describe_slow_calls(report);
+  for (Table::Line& line : table.lines) *line.bar /= largest;
+  return card(title, to_html(table));
+}
+
+/// `table` has a line for each trial.
+void add_gain_bars(const std::vector<Trial>& trials, Table& table) {
+  double largest = 1;
+  for (const Trial& trial : trials) largest = std::max(largest, trial.speedup.value_or(0));
+  for (size_t at = 0; const Trial& trial : trials)
+    table.lines.at(at++).bar = trial.speedup.value_or(0) / largest;
+}
+
+/// The tiles give the latency.
+Facts without_latency(const Facts& facts) {
+  Facts kept;
+  for (std::string label; const Fact& fact : facts) {
+    if (!fact.label.empty()) label = fact.label;
+    if (label != "Latency" && label != "Memory") kept.push_back(fact);
+  }
+  return kept;
+}
+
+/// The blocks of the given kinds.
+template <typename... Kinds>
+std::vector<std::string> blocks_html(const Document& document) {
+  std::vector<std::string> html;
+  for (const auto& block : document.blocks) {
+    if ((std::holds_alternative<Kinds>(block) || ...))
+      html.push_back(std::visit([](const auto& held) { return to_html(held); }, block));
+  }
+  return html;
+}
+
+std::string joined(std::span<const std::string> parts) {
+  std::string html;
+  for (const std::string& part : parts) html += part;
+  return html;
+}
+
+}  // namespace
+
+std::string overview_html(const Report& report) {
+  std::string findings;
+  for (const Finding& finding : report.findings) findings += finding_html(finding);
+  Facts facts = without_latency(describe(report));
+  if (const auto& measurement = report.profile->measurement)
+    facts.push_back({"Machine", measurement->machine.cpu});
+  std::ranges::move(describe_statistics(report), std::back_inserter(facts));
+  std::string wide = top_rows_card(report);
+  std::string narrow = findings_card(findings) + notes_html(report.notes);
+  (findings.empty() ? narrow : wide) += card("This profile", to_html(facts), "card settings");
+  return tile_row(tiles_of(report)) + columns(wide, narrow);
+}
+
+std::string overview_html(const Sweep& sweep) {
+  std::string findings;
+  for (const Finding& finding : sweep.findings()) findings += finding_html(finding);
+  const Document document = to_document(sweep);
+  return "<div id=\"curves\" class=\"pair\"></div>\n" + card("Sizes", joined(blocks_html<Table>(document))) +
+         columns(findings_card(findings),
+                 card("This sweep", blocks_html<Facts>(document).front()) + notes_html(notes_of(sweep)));
+}
+
+std::string overview_html(const Comparison& comparison) {
+  const Tone tone = comparison.verdict == "faster"   ? Tone::kGood
+                    : comparison.verdict == "slower" ? Tone::kBad
+                                                     : Tone::kPlain;
+  std::string tiles = tile("Verdict on B", comparison.verdict,
+                           fmt::format("at a threshold of {:g}%", 100 * comparison.threshold), tone);
+  if (const std::optional<Ratio>& ratio = comparison.ratio) {
+    tiles += tile("B's time over A's", fmt::format("{:.3f}×", ratio->value),
+                  ratio->has_interval() ? fmt::format("95% interval {:.3f} to {:.3f}", ratio->interval.low,
+                                                      ratio->interval.high)
+                                        : "too few runs for an interval");
+  }
+  for (const size_t side : {0, 1})
+    tiles += tile(side == 0 ? "A" : "B", format_time(typical_us(comparison, side)), comparison.labels[side]);
+
+  std::string findings;
+  for (const Finding& finding : comparison.findings) findings += finding_html(finding);
+  Comparison shortened = comparison;
+  shortened.findings.clear();
+  shortened.view = at_most(kMostChanges, comparison.view);
+  const Document document = to_document(shortened);
+  // The sentence, then the changes if there are any, then what became of the outputs.
+  const std::vector<std::string> blocks = blocks_html<Paragraph, Table>(document);
+  const size_t first_output = comparison.rows.empty() ? 1 : 2;
+  return tile_row(tiles) + card("Changes", joined(std::span(blocks).first(first_output)), "card changes") +
+         columns(card("The sides", joined(blocks_html<Facts>(document))),
+                 (findings.empty() ? "" : findings_card(findings)) + notes_html(comparison.notes) +
+                     card("Outputs", joined(std::span(blocks).subspan(first_output))));
+}
+
+std::string overview_html(const Tuning& tuning) {
+  const std::optional<Interval>& interval = tuning.speedup_interval;
+  const std::string tiles =
+      tile("Gain", tuning.improved ? fmt::format("{:.2f}×", tuning.speedup) : "none",
+           !tuning.improved ? "nothing beat the baseline"
+           : interval       ? fmt::format("95% interval {:.2f} to {:.2f}", interval->low, interval->high)
+                            : "not measured again",
+           tuning.improved ? Tone::kGood : Tone::kPlain) +
+      tile("Baseline", format_in_unit(tuning.baseline_value, tuning.unit), tuning.goal) +
+      tile("Best", format_in_unit(tuning.best_value, tuning.unit), tuning.goal) +
+      tile("Trials", format_count(static_cast<double>(tuning.trials.size())),
+           fmt::format("in {:.0f} s", tuning.seconds));
+  Document document = to_document(tuning);
+  for (auto& block : document.blocks) {
+    if (auto* table = std::get_if<Table>(&block)) add_gain_bars(tuning.trials, *table);
+  }
+  return tile_row(tiles) +
+         columns(card("Result", joined(blocks_html<Paragraph, Heading, Code>(document))) +
+                     card("Trials", joined(blocks_html<Table>(document)), "card changes"),
+                 card("This search", joined(blocks_html<Facts>(document))) + notes_html(tuning.notes));
+}
+
+}  // namespace ortprof

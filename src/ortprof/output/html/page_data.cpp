@@ -1,0 +1,176 @@
+#include "ortprof/output/html/page_data.hpp"
+
+#include <algorithm>
+#include <future>
+#include <ranges>
+
+#include "ortprof/analysis/figures/lanes.hpp"
+#include "ortprof/analysis/figures/latency.hpp"
+#include "ortprof/analysis/figures/module_tree.hpp"
+#include "ortprof/analysis/figures/sweep_curves.hpp"
+#include "ortprof/profile/provider.hpp"
+
+namespace ortprof {
+namespace {
+
+constexpr size_t kStretches = 400;
+constexpr size_t kMostRaises = 10;
+
+RawJson latency_data(const Report& report, const Histogram& histogram) {
+  const std::vector<Stretch> series = latency_series(*report.profile, kStretches);
+  return JsonObject()
+      .set("median", report.latency_us.median)
+      .set("p90", report.latency_us.p90)
+      .set("p99", report.latency_us.p99)
+      .set("series", JsonObject()
+                         .column("first", series, &Stretch::first_run)
+                         .column("runs", series, &Stretch::runs)
+                         .column("role", series,
+                                 [](const Stretch& stretch) { return static_cast<uint32_t>(stretch.role); })
+                         .column("min", series, &Stretch::min_us)
+                         .column("median", series, &Stretch::median_us)
+                         .column("max", series, &Stretch::max_us)
+                         .finish())
+      .set("histogram", JsonObject()
+                            .set("start", histogram.start_us)
+                            .set("width", histogram.width_us)
+                            .set("counts", histogram.counts)
+                            .set("beyond", histogram.beyond)
+                            .finish())
+      .finish();
+}
+
+RawJson tree_data(const Report& report) {
+  const std::vector<Branch> tree = module_tree(report);
+  return JsonObject()
+      .set("quantity", report.grouping.totals.device_us ? "Device time" : "Self time")
+      .column("name", tree, &Branch::name)
+      .column("node", tree, &Branch::node)
+      .column("parent", tree, &Branch::parent)
+      .column("depth", tree, &Branch::depth)
+      .column("start", tree, &Branch::start_us)
+      .column("length", tree, &Branch::total_us)
+      .column("share", tree, &Branch::share)
+      .finish();
+}
+
+/// In nanoseconds, which stay exact however long the run is.
+RawJson lane_data(const Lane& lane) {
+  const std::vector<Slice>& slices = lane.slices;
+  JsonObject json;
+  json.set("name", lane.name).column("depth", slices, &Slice::depth);
+  json.column("startNs", slices, [](const Slice& slice) { return static_cast<double>(slice.start_ns); });
+  json.column("lengthNs", slices,
+              [](const Slice& slice) { return static_cast<double>(slice.end_ns - slice.start_ns); });
+  json.column("node", slices, [](const Slice& slice) { return slice.span->node; });
+  if (slices.front().span->kernel != kNone)
+    json.column("kernel", slices, [](const Slice& slice) { return slice.span->kernel; });
+  if (std::ranges::any_of(slices, [](const Slice& slice) { return slice.span->bytes_in_use > 0; }))
+    json.column("bytes", slices, [](const Slice& slice) { return slice.span->bytes_in_use; });
+  return json.finish();
+}
+
+RawJson timeline_data(const Profile& profile) {
+  const Timeline* timeline = typical_timeline(profile);
+  if (timeline == nullptr || timeline->spans.empty()) return {};
+  const Run& run = profile.runs[timeline->run];
+  JsonObject json;
+  json.set("run", timeline->run).set("length", run.duration_us).set("role", static_cast<uint32_t>(run.role));
+  if (timeline->spans.size() >= kMaxTimelineSpans) json.set("cutAt", static_cast<double>(kMaxTimelineSpans));
+  return json.column("kernels", profile.kernels, &Kernel::name)
+      .column("lanes", lay_out(*timeline), lane_data)
+      .finish();
+}
+
+RawJson arena_data(const Arena& arena) {
+  const auto raises = arena.raises | std::views::take(kMostRaises);
+  return JsonObject()
+      .set("provider", short_provider_name(arena.provider))
+      .set("peak", static_cast<double>(arena.peak_bytes))
+      .set("held", static_cast<double>(arena.held_bytes))
+      .column("node", raises, &Arena::Raise::node)
+      .column("bytes", raises, [](const Arena::Raise& raise) { return static_cast<double>(raise.bytes); })
+      .finish();
+}
+
+void add_measurement(const Measurement& measurement, JsonObject& side) {
+  side.set("process", JsonObject()
+                          .set("loaded", static_cast<double>(measurement.memory.loaded_bytes))
+                          .set("held", static_cast<double>(measurement.memory.held_bytes))
+                          .set("peak", static_cast<double>(measurement.memory.peak_bytes))
+                          .finish());
+  if (!measurement.peaks) return;
+  const MachinePeaks& peaks = *measurement.peaks;
+  side.set("peaks", JsonObject()
+                        .set("gflops", peaks.gflops)
+                        .set("int8", peaks.int8_gops)
+                        .column("workingSet", peaks.bandwidth, &MachinePeaks::Bandwidth::working_set_bytes)
+                        .column("gbs", peaks.bandwidth, &MachinePeaks::Bandwidth::gb_per_s)
+                        .finish());
+}
+
+RawJson side_data(const Report& report, const std::string& label, const RawJson& latency) {
+  const Profile& profile = *report.profile;
+  JsonObject side;
+  side.set("label", label).set("latency", latency).column("arenas", profile.arenas, arena_data);
+  if (profile.measurement) add_measurement(*profile.measurement, side);
+  if (report.node_rows.empty()) return side.finish();
+  auto pictures =
+      std::async(std::launch::async, [&] { return std::pair(tree_data(report), timeline_data(profile)); });
+  add_tables(report, side);
+  const auto [tree, timeline] = pictures.get();
+  return side.set("tree", tree).set("timeline", timeline).finish();
+}
+
+RawJson lone_side_data(const Report& report, const std::string& label) {
+  return side_data(
+      report, label,
+      report.runs.counted > 0 ? latency_data(report, latency_histograms({&report, 1}).front()) : RawJson{});
+}
+
+RawJson curve_data(const SweepCurves::Curve& curve) {
+  using Point = SweepCurves::Point;
+  return JsonObject()
+      .set("label", curve.label)
+      .column("size", curve.points, &Point::size)
+      .column("position", curve.points, &Point::position)
+      .column("median", curve.points, &Point::median_us)
+      .column("throughput", curve.points, &Point::throughput)
+      .finish();
+}
+
+}  // namespace
+
+RawJson page_data(const Report& report) {
+  return JsonObject().set("sides", std::vector{lone_side_data(report, "")}).finish();
+}
+
+RawJson page_data(const Sweep& sweep) {
+  const SweepCurves curves = sweep_curves(sweep);
+  return JsonObject()
+      .set("sweep", JsonObject()
+                        .set("axis", curves.axis)
+                        .set("varied", curves.varied)
+                        .set("throughputUnit", curves.throughput_unit)
+                        .column("curves", curves.curves, curve_data)
+                        .finish())
+      .column("sides", sweep.points,
+              [](const Sweep::Point& point) { return lone_side_data(point.report, point.label); })
+      .finish();
+}
+
+RawJson page_data(const Comparison& comparison) {
+  const std::vector<Histogram> histograms = latency_histograms(comparison.sides);
+  const auto side = [&](size_t at) {
+    const Report& report = comparison.sides[at];
+    return side_data(report, (at == 0 ? "A: " : "B: ") + comparison.labels[at],
+                     latency_data(report, histograms[at]));
+  };
+  auto side_b = std::async(std::launch::async, side, 1);
+  return JsonObject()
+      .set("changes", changes_data(comparison))
+      .set("sides", std::vector{side(0), side_b.get()})
+      .finish();
+}
+
+}  // namespace ortprof

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+#include <optional>
+
+#include "ortprof/output/json/result_json.hpp"
+
+namespace ortprof {
+
+inline constexpr int kSchema = 1;
+
+/// Drops the digits that only a float's rounding made. Null if there is no finite value.
+inline Json number(std::optional<double> value) {
+  if (!value || !std::isfinite(*value)) return nullptr;
+  return std::abs(*value) > 1e9 ? *value : std::round(*value * 1e6) / 1e6;
+}
+
+inline Json interval_json(std::optional<Interval> interval) {
+  return interval && std::isfinite(interval->high)
+             ? Json::array({number(interval->low), number(interval->high)})
+             : Json();
+}
+
+Json list_json(const auto& items, const auto& convert) {
+  Json list = Json::array();
+  for (const auto& item : items) list.push_back(convert(item));
+  return list;
+}
+
+inline Json notes_json(const std::vector<Note>& notes) {
+  return list_json(notes,
+                   [](const Note& note) { return Json{{"code", note.code}, {"message", note.message}}; });
+}
+
+inline Json keys_json(const View& view) {
+  return list_json(view.by, [](Key key) { return to_string(key); });
+}
+
+inline Json runtime_json(const Runtime& runtime) {
+  return {{"version", runtime.version}, {"path", runtime.path}, {"providers", runtime.providers}};
+}
+
+inline Json inputs_json(const std::vector<InputSummary>& inputs) {
+  return list_json(inputs, [](const InputSummary& input) {
+    return Json{{"name", input.name}, {"type", input.type}, {"shape", input.shape}, {"values", input.values}};
+  });
+}
+
+Json finding_json(const Finding& finding);
+
+/// A report without its rows and findings.
+Json summary_json(const Report& report);
+
+}  // namespace ortprof

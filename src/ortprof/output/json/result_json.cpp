@@ -1,0 +1,103 @@
+#include "ortprof/output/json/result_json.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "ortprof/output/json/json_parts.hpp"
+
+namespace ortprof {
+namespace {
+
+Json point_json(const Sweep::Point& point) {
+  const Summary& latency = point.report.latency_us;
+  return {{"size", point.label},
+          {"mean_us", number(latency.mean)},
+          {"median_us", number(latency.median)},
+          {"p90_us", number(latency.p90)},
+          {"p99_us", number(latency.p99)},
+          {"runs_per_second", number(point.report.runs_per_second)},
+          {"items_per_second", number(point.items_per_second())},
+          {"peak_rss_bytes", point.report.profile->measurement.value().memory.peak_bytes}};
+}
+
+Json trial_json(const Trial& trial) {
+  return {{"change", trial.change},
+          {"flags", trial.flags},
+          {"status", trial.status},
+          {"speedup", number(trial.speedup)},
+          {"detail", trial.detail}};
+}
+
+Json entry_json(const RuntimeList::Entry& entry) {
+  Json json = runtime_json(entry.details.runtime);
+  json["found_in"] = entry.origin;
+  json["unloadable_providers"] = entry.details.unloadable;
+  json["devices"] = list_json(entry.details.devices, [](const Device& device) {
+    return Json{{"provider", device.provider}, {"kind", device.kind}, {"vendor", device.vendor}};
+  });
+  if (!entry.failure.empty()) json["error"] = entry.failure;
+  return json;
+}
+
+}  // namespace
+
+Json as_json(const Sweep& sweep) {
+  const auto whole_point = [](const Sweep::Point& point) {
+    Json json{{"size", point.label}, {"items_per_second", number(point.items_per_second())}};
+    json.update(as_json(point.report));
+    return json;
+  };
+  return {{"schema", kSchema},
+          {"sweep", list_json(sweep.points, whole_point)},
+          {"failures", list_json(sweep.failures,
+                                 [](const Sweep::Failure& failure) {
+                                   return Json{{"size", failure.label}, {"error", failure.message}};
+                                 })},
+          {"notes", notes_json(notes_of(sweep))}};
+}
+
+Json as_json(const Tuning& tuning) {
+  return {{"schema", kSchema},
+          {"model", tuning.model},
+          {"goal", tuning.goal},
+          {"unit", tuning.unit},
+          {"summary", tuning.sentence},
+          {"runtime", runtime_json(tuning.runtime)},
+          {"inputs", inputs_json(tuning.inputs)},
+          {"baseline", {{"flags", tuning.baseline_flags}, {"value", number(tuning.baseline_value)}}},
+          {"best",
+           {{"flags", tuning.best_flags},
+            {"speedup", number(tuning.speedup)},
+            {"speedup_interval", interval_json(tuning.speedup_interval)},
+            {"value", number(tuning.best_value)},
+            {"improved", tuning.improved},
+            {"python", fmt::format("{}", fmt::join(tuning.python, "\n"))},
+            {"cpp", fmt::format("{}", fmt::join(tuning.cpp, "\n"))}}},
+          {"trials", list_json(tuning.trials, trial_json)},
+          {"seconds", number(tuning.seconds)},
+          {"notes", notes_json(tuning.notes)}};
+}
+
+Json as_json(const RuntimeList& list) {
+  return {{"schema", kSchema}, {"runtimes", list_json(list.entries, entry_json)}};
+}
+
+Json as_json(const Result& result) {
+  return std::visit([](const auto& held) { return as_json(held); }, result);
+}
+
+Json main_table(const Result& result) {
+  if (const auto* sweep = std::get_if<Sweep>(&result)) return list_json(sweep->points, point_json);
+  Json json = as_json(result);
+  return std::move(json[json.contains("rows") ? "rows" : json.contains("trials") ? "trials" : "runtimes"]);
+}
+
+std::string dump(const Json& value, int indent) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string quote_json(const std::string& text) { return dump(text, -1); }
+
+std::string write_json(const Result& result) { return dump(as_json(result), 2) + "\n"; }
+
+}  // namespace ortprof

@@ -1,0 +1,188 @@
+#include "ortprof/output/wording.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "ortprof/base/text.hpp"
+#include "ortprof/base/units.hpp"
+#include "ortprof/profile/provider.hpp"
+
+namespace ortprof {
+namespace {
+
+/// Leaves out a count of 0 threads.
+std::string runtime_text(const Report& measured, int threads, const Traffic& traffic) {
+  std::string text = fmt::format("ONNX Runtime {}, {}", measured.profile->measurement.value().runtime.version,
+                                 describe_providers(measured));
+  if (threads > 0) text += ", " + count_of(static_cast<size_t>(threads), "thread");
+  if (traffic.concurrency > 1) text += fmt::format(", {} requests at once", traffic.concurrency);
+  if (traffic.rate > 0) text += fmt::format(", {} requests/s", format_count(traffic.rate));
+  return traffic.io_binding ? text + ", IO binding" : text;
+}
+
+std::string flags_text(const SessionSettings& settings) {
+  const std::vector<std::string> flags = to_flags(settings);
+  return flags.empty() ? "" : " · " + join_for_shell(flags);
+}
+
+}  // namespace
+
+View at_most(size_t rows, View view) {
+  if (view.top == 0 || view.top > rows) view.top = rows;
+  return view;
+}
+
+std::string rest_name(size_t hidden) {
+  return fmt::format("({} more)", format_count(static_cast<double>(hidden)));
+}
+
+std::vector<SumRow> sum_rows(const Shortened& shown, const Totals& totals, const View& view) {
+  std::vector<SumRow> rows;
+  if (shown.hidden > 0) rows.push_back({rest_name(shown.hidden), shown.rest});
+  if (view.has(Key::kKernel)) return rows;
+  rows.push_back({std::string(kOutsideName), outside_row(totals, view)});
+  for (const auto& [name, us] : {std::pair("(slow calls)", totals.slow_calls_us),
+                                 {"(pauses outside nodes)", totals.slow_outside_us}}) {
+    if (us > 0)
+      rows.push_back({name, {.typical_us = us, .share = NAN, .device_share = NAN, .running_share = NAN}});
+  }
+  return rows;
+}
+
+std::string describe_slow_calls(const Report& report) {
+  if (report.grouping.totals.slow_calls_us == 0 || report.view.has(Key::kKernel)) return "";
+  constexpr size_t kMostNamed = 3;
+  std::vector<std::string> parts;
+  for (const SlowNode& slow : report.slow_nodes | std::views::take(kMostNamed)) {
+    const std::string name = after_parents(*report.profile, slow.node, report.profile->nodes[slow.node].name);
+    parts.push_back(
+        slow.runs.size() == 1
+            ? fmt::format("{} +{} in run {}", name, format_time(slow.excess_us), slow.runs.front())
+            : fmt::format("{} +{} in {}, most in run {}", name, format_time(slow.excess_us),
+                          count_of(slow.runs.size(), "run"), slow.runs.front()));
+  }
+  if (report.slow_nodes.size() > kMostNamed)
+    parts.push_back("and " + count_of(report.slow_nodes.size() - kMostNamed, "more node"));
+  return fmt::format("Slow calls, far above their node's usual time, have no share: {}.",
+                     fmt::join(parts, "; "));
+}
+
+std::string keys_name(const View& view) {
+  std::vector<std::string_view> names;
+  names.reserve(view.by.size());
+  for (const Key key : view.by) names.push_back(key == Key::kOp ? "operator" : to_string(key));
+  return fmt::format("{}", fmt::join(names, " and "));
+}
+
+std::string after_parents(const Profile& profile, uint32_t node, const std::string& name) {
+  const std::string parents = parent_path(profile, node);
+  return parents.empty() ? name : parents + " > " + name;
+}
+
+std::string row_name(const Profile& profile, const View& view, const Row& row) {
+  std::string name;
+  for (size_t at = 0; const Key key : view.by) {
+    if (at > 0) name += ", ";
+    if (key == Key::kRun) name += "run ";
+    if (key == Key::kNode && row.node != kNone && profile.nodes[row.node].parent != kNone)
+      name += parent_path(profile, row.node) + " > ";
+    name += row.keys[at++];
+  }
+  return name;
+}
+
+std::string describe_providers(const Report& report) {
+  std::vector<std::string> parts;
+  for (const ProviderUse& use : report.providers) {
+    parts.push_back(short_provider_name(use.provider) +
+                    (report.providers.size() > 1 ? " (" + count_of(use.nodes, "node") + ")" : ""));
+  }
+  if (parts.empty() && report.profile->measurement) {
+    for (const std::string& provider : report.profile->measurement->runtime.providers)
+      parts.push_back(short_provider_name(provider));
+  }
+  return list_of(parts);
+}
+
+std::string describe_runtime(const Report& measured) {
+  const Measurement& measurement = measured.profile->measurement.value();
+  return runtime_text(measured, measurement.threads, measurement.traffic);
+}
+
+std::string describe_settings(const Sweep& sweep) {
+  const Report& first = sweep.points.front().report;
+  const Measurement& measurement = first.profile->measurement.value();
+  int threads = measurement.threads;
+  Traffic traffic = measurement.traffic;
+  for (const Sweep::Point& point : sweep.points) {
+    const Measurement& own = point.report.profile->measurement.value();
+    if (own.threads != threads) threads = 0;
+    if (own.traffic.concurrency != traffic.concurrency) traffic.concurrency = 1;
+  }
+  SessionSettings others = measurement.settings;
+  others.threads = 0;
+  return runtime_text(first, threads, traffic) + flags_text(others);
+}
+
+std::string describe_settings(const Report& report) {
+  const std::optional<Measurement>& measurement = report.profile->measurement;
+  std::vector<std::string> parts;
+  if (!measurement) {
+    for (const ProviderUse& use : report.providers) parts.push_back(short_provider_name(use.provider));
+    return "ONNX Runtime trace" + (parts.empty() ? "" : ", " + list_of(parts));
+  }
+  const std::string text = describe_runtime(report) + flags_text(measurement->settings);
+  for (const InputSummary& input : measurement->inputs)
+    parts.push_back(input.name + " " + to_string(input.shape));
+  return parts.empty() ? text : text + " · " + list_of(parts, 3);
+}
+
+std::string describe_change(const ChangedRow& row) {
+  if (row.status == "same") return "~";
+  if (!is_one_of(row.status, {"faster", "slower"}) || row.a_us == 0) return row.status;
+  return fmt::format("{:+.0f}% {}", 100 * (row.b_us - row.a_us) / row.a_us, row.status);
+}
+
+double typical_us(const Comparison& comparison, size_t side) {
+  if (!comparison.ratio) return comparison.sides[side].latency_us.median;
+  return side == 0 ? comparison.ratio->a : comparison.ratio->b;
+}
+
+std::string describe_row(const Comparison& comparison, const ChangedRow& row) {
+  std::string name = fmt::format("{}", fmt::join(row.keys, ", "));
+  const auto [before, after] = std::pair(row.nodes[0].size(), row.nodes[1].size());
+  if (const size_t side = before > 0 ? 0 : 1;
+      comparison.view.by.front() == Key::kNode && before + after > 0) {
+    name = after_parents(*comparison.sides[side].profile, row.nodes[side].front(), name);
+  }
+  if (!comparison.view.has(Key::kNode) || before == 0 || after == 0) return name;
+  const auto op_in = [&](size_t side) {
+    return comparison.sides[side].profile->nodes[row.nodes[side].front()].op;
+  };
+  if (before + after == 2)
+    return op_in(0) == op_in(1) ? name : fmt::format("{} became {}: {}", op_in(0), op_in(1), name);
+  return fmt::format("{} became {}: {}", count_of(before, "node"), after, name);
+}
+
+std::string remedy_text(const Finding& finding) {
+  return fmt::format("{} In ortprof: {}. In ORT: {}", finding.advice, finding.flags, finding.python);
+}
+
+std::string trial_text(const Finding& finding) {
+  if (!finding.trial) return "";
+  const RemedyTrial& trial = *finding.trial;
+  if (!trial.failure.empty()) return "It does not work here: " + trial.failure;
+  const std::string speed = fmt::format("{:.2f} times as fast (95% interval {:.2f} to {:.2f})", trial.speedup,
+                                        trial.low, trial.high);
+  if (finding.code == "memory-held")
+    return fmt::format("With it the process holds {}, and runs {}.",
+                       format_bytes(static_cast<double>(trial.held_bytes)), speed);
+  return trial.helped() ? fmt::format("It helps: {}.", speed)
+                        : fmt::format("It did not help here: {}.", speed);
+}
+
+}  // namespace ortprof

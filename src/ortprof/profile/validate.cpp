@@ -1,0 +1,82 @@
+#include "ortprof/profile/validate.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ortprof/base/fail.hpp"
+
+namespace ortprof {
+namespace {
+
+void require(bool holds, std::string_view part) {
+  if (!holds) fail("its {} do not fit the rest", part);
+}
+
+bool in(uint32_t id, const auto& list) { return id < list.size(); }
+bool in_or_none(uint32_t id, const auto& list) { return id == kNone || in(id, list); }
+
+void validate_nodes(const std::vector<Node>& nodes) {
+  for (const Node& node : nodes) {
+    size_t depth = 0;
+    for (uint32_t parent = node.parent; parent != kNone; parent = nodes[parent].parent) {
+      require(in(parent, nodes) && ++depth <= kMaxNodeDepth, "parents");
+    }
+    for (const uint32_t producer : node.origin.producers) require(in(producer, nodes), "nodes");
+  }
+}
+
+void validate_runs(const Profile& profile) {
+  uint64_t runs = 0;
+  for (const Source& source : profile.sources) runs += source.runs;
+  require(!profile.sources.empty() && runs == profile.runs.size(), "sources");
+  for (const Run& run : profile.runs) {
+    require(run.role <= RunRole::kSkipped && std::isfinite(run.start_us + run.duration_us + run.outside_us),
+            "runs");
+  }
+  if (!profile.measurement) return;
+  const std::vector<float>& latencies = profile.measurement->latency_us;
+  require(profile.measurement->warmup <= latencies.size(), "latencies");
+  for (const float latency : latencies) require(std::isfinite(latency), "latencies");
+}
+
+}  // namespace
+
+void validate(const Profile& profile) {
+  const std::vector<Node>& nodes = profile.nodes;
+  validate_nodes(nodes);
+  validate_runs(profile);
+  for (const Profile& side : profile.side_b) validate(side);
+  require(std::ranges::is_sorted(profile.calls, {}, &Call::run), "calls");
+  for (const Call& call : profile.calls) {
+    require(in(call.run, profile.runs) && in(call.node, nodes) && in(call.shapes, profile.shapes) &&
+                std::isfinite(call.self_us),
+            "calls");
+  }
+  require(std::ranges::adjacent_find(profile.waits, std::greater_equal(), &Wait::call) == profile.waits.end(),
+          "waits");
+  for (const Wait& wait : profile.waits)
+    require(in(wait.call, profile.calls) && wait.us <= profile.calls[wait.call].self_us, "waits");
+  require(std::ranges::is_sorted(profile.device_calls, {}, &DeviceCall::run), "device calls");
+  for (const DeviceCall& call : profile.device_calls) {
+    require(in(call.run, profile.runs) && in(call.kernel, profile.kernels) && std::isfinite(call.device_us) &&
+                (call.node == kNone ? call.shapes == kNone
+                                    : in(call.node, nodes) && in(call.shapes, profile.shapes)),
+            "device calls");
+  }
+  for (const Timeline& timeline : profile.timelines) {
+    require(in(timeline.run, profile.runs), "timelines");
+    for (const Span& span : timeline.spans) {
+      require(in_or_none(span.node, nodes) && in_or_none(span.kernel, profile.kernels) &&
+                  (span.node != kNone || span.kernel != kNone) && span.depth <= kMaxNodeDepth &&
+                  span.lane < kMaxTimelineSpans,
+              "timelines");
+    }
+  }
+  for (const Work& work : profile.work)
+    require(in(work.node, nodes) && in(work.shapes, profile.shapes), "costs");
+  for (const Arena& arena : profile.arenas) {
+    for (const Arena::Raise& raise : arena.raises) require(in(raise.node, nodes), "memory figures");
+  }
+}
+
+}  // namespace ortprof

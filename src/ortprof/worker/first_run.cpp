@@ -1,0 +1,175 @@
+#include "ortprof/worker/first_run.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "ortprof/base/fail.hpp"
+#include "ortprof/base/machine.hpp"
+#include "ortprof/base/resource_use.hpp"
+#include "ortprof/base/stopwatch.hpp"
+#include "ortprof/base/text.hpp"
+#include "ortprof/base/watcher.hpp"
+#include "ortprof/graph/inputs/input_files.hpp"
+#include "ortprof/graph/inputs/input_planner.hpp"
+#include "ortprof/import/read_trace.hpp"
+#include "ortprof/worker/handover.hpp"
+#include "ortprof/worker/providers.hpp"
+#include "ortprof/worker/timed_runs.hpp"
+
+namespace ortprof {
+namespace {
+
+/// Only ORT's profiler tells loading from initialising. It is off again before the first run.
+void create(Workspace& workspace, PlainSession& plain) {
+  plain.session.reset();
+  const int threads_before = thread_count();
+  const Stopwatch creation;
+  plain.session = workspace.open(workspace.tracing());
+  const double total_us = creation.microseconds();
+  const SessionSettings& settings = workspace.job.session;
+  const int pool_threads = thread_count() - threads_before - std::max(settings.parallel - 1, 0);
+  const bool only_ort_starts_threads = plain.loaded.runtime.providers.size() == 1;
+  plain.loaded.threads = settings.threads > 0      ? settings.threads
+                         : only_ort_starts_threads ? pool_threads + 1
+                                                   : describe_machine().physical_cores;
+  Startup& startup = plain.loaded.startup = read_startup(plain.session->end_profiling());
+  startup.init_us = total_us - startup.load_us.value_or(0);  // with the thread pools and the providers
+  plain.loaded_bytes = resource_use().resident_bytes;
+}
+
+void check_fixed_dims(const Workspace& workspace) {
+  if (workspace.graph() == nullptr) return;
+  std::set<std::string> names;
+  for (const auto& input : workspace.graph()->graphs.front().proto->input()) {
+    for (const auto& dim : input.type().tensor_type().shape().dim())
+      names.insert({dim.dim_param(), dim.denotation()});
+  }
+  names.erase("");
+  for (const auto& [name, size] : workspace.job.session.fixed_dims) {
+    if (!names.contains(name))
+      fail("--fix-dim: the model has no free dimension named {}. {}", name,
+           suggest(name, std::vector(names.begin(), names.end())));
+    const auto given = workspace.job.inputs.dims.find(name);
+    if (given != workspace.job.inputs.dims.end() && given->second != size)
+      fail("--dim and --fix-dim give {} different sizes.", name);
+  }
+}
+
+/// Throws Ort::Exception if the model does not run on these inputs.
+std::vector<NamedTensors> run_first(Workspace& workspace, PlainSession& plain, const InputPlan& plan) {
+  workspace.feeds = {};
+  workspace.feeds = make_feeds(workspace.ort, plan.inputs);
+  plain.session->set_feeds(workspace.feeds, workspace.job.io_binding);
+  UsageMeter meter;
+  meter.start();
+  const std::vector<Ort::Value> outputs = plain.session->run_unbound();
+  plain.loaded.first_usage = meter.stop();
+  plain.loaded.startup.first_run_us = 1e6 * plain.loaded.first_usage.seconds;
+  return plain.session->read_outputs(outputs);
+}
+
+void describe_inputs(const Workspace& workspace, const InputPlan& plan,
+                     const std::vector<NamedTensors>& outputs, Loaded& loaded) {
+  loaded.recipe = encode_recipe(plan.inputs);
+  loaded.dims = plan.dims;
+  loaded.batch = plan.batch;
+  bool reads_files = false;
+  for (const InputSpec& input : plan.inputs) {
+    loaded.inputs.push_back(summarize(input));
+    loaded.files_read.insert(loaded.files_read.end(), input.files.begin(), input.files.end());
+    reads_files |= !input.files.empty();
+  }
+  loaded.has_real_inputs = reads_files;
+  if (!plan.assumed.empty()) {
+    loaded.notes.push_back(
+        {"assumed-dims", fmt::format("Assumed {}. Set sizes with --dim NAME=N or --shape INPUT=AxB.",
+                                     list_of(plan.assumed))});
+  }
+  if (const auto folder = find_test_data(workspace.job.model);
+      folder && workspace.job.inputs.files.empty() && !plan.inputs.empty()) {
+    loaded.notes.push_back(
+        {"test-data",
+         fmt::format(
+             fmt::runtime(reads_files
+                              ? "The inputs come from {}."
+                              : "{} was not used: other inputs were set, or it does not fit the model."),
+             folder->string())});
+  }
+  std::vector<std::string> non_finite;
+  for (const NamedTensors& output : outputs) {
+    if (std::ranges::count(output.tensors, 0U, &HostTensor::size) > 0)
+      loaded.empty_outputs.push_back(output.name);
+    if (std::ranges::any_of(output.tensors, has_non_finite)) non_finite.push_back(output.name);
+  }
+  if (non_finite.empty()) return;
+  loaded.notes.push_back(
+      {"non-finite-outputs",
+       fmt::format(
+           "Output {} holds NaN or infinity, so these inputs may not make the model do its usual work. "
+           "Give real ones with --input.",
+           list_of(non_finite, 3))});
+}
+
+void find_inputs(Workspace& workspace, PlainSession& plain) {
+  constexpr double kMostSearchSeconds = 20;
+  InputRequest request = workspace.job.inputs;
+  for (const auto& [name, size] : workspace.job.session.fixed_dims)
+    request.dims.erase(name);  // no longer free
+  const InputPlanner planner(workspace.job.model,
+                             declared_inputs(plain.session->ort_session(), workspace.graph()),
+                             workspace.graph(), request);
+  std::optional<std::pair<InputPlan, std::string>> first_failure;
+  bool is_first = true;
+  bool found = false;
+  const Stopwatch searching;
+  planner.offer_plans(decode_recipe(workspace.job.like), [&](const InputPlan& plan) {
+    const bool may_be_stray_test_data = std::exchange(is_first, false) && request.files.empty() &&
+                                        !plan.inputs.empty() && !plan.inputs.front().files.empty();
+    try {
+      std::vector<NamedTensors> outputs = run_first(workspace, plain, plan);
+      if (first_failure) {  // the failed runs have warmed this session
+        create(workspace, plain);
+        outputs = run_first(workspace, plain, plan);
+      }
+      describe_inputs(workspace, plan, outputs, plain.loaded);
+      return found = true;
+    } catch (const Ort::Exception& error) {
+      if (contains_any(error.what(), {"bad_alloc", "Failed to allocate"}) && plan.assumed.empty()) {
+        fail(
+            "the model needs more memory than is free for these input sizes. Make them smaller with --dim or "
+            "--shape. ONNX Runtime says: {}",
+            tidy_message(error));
+      }
+      if (!first_failure) first_failure.emplace(plan, tidy_message(error));
+    } catch (const Error&) {
+      if (!first_failure && !may_be_stray_test_data) throw;
+    }
+    report_progress("Trying other inputs", 0);
+    return first_failure && searching.seconds() > kMostSearchSeconds;
+  });
+  if (!found) throw Error(planner.explain_failure(first_failure.value().first, first_failure.value().second));
+}
+
+}  // namespace
+
+PlainSession start_plain_session(Workspace& workspace) {
+  const Job& job = workspace.job;
+  check_fixed_dims(workspace);
+  PlainSession plain{.loaded = {.runtime = workspace.ort.runtime,
+                                .session = job.session,
+                                .files_read = {job.model},
+                                .notes = workspace.notes}};
+  plain.loaded.runtime.providers = provider_names(workspace.ort, job.session.providers);
+  if (workspace.graph() != nullptr) {
+    plain.loaded.is_random = workspace.graph()->has_random_nodes();
+    for (const Path& file : workspace.graph()->external_files(job.model))
+      plain.loaded.files_read.push_back(file.string());
+  }
+  create(workspace, plain);
+  if (!job.create_only) find_inputs(workspace, plain);
+  return plain;
+}
+
+}  // namespace ortprof

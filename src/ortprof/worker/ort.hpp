@@ -1,0 +1,44 @@
+#pragma once
+
+#include <onnxruntime_cxx_api.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ortprof/base/files.hpp"
+#include "ortprof/measure/protocol.hpp"
+
+namespace ortprof {
+
+/// The ONNX Runtime library of this process. Its C++ wrappers work once this exists.
+class OrtLibrary {
+ public:
+  OrtLibrary(const Path& library, bool verbose);
+
+  /// Release 1.N has API version N. An entry of a later version must never be called, and some of the C++
+  /// wrappers do so unasked.
+  int api_version() const { return api_version_; }
+  /// Fails, naming `feature`, on an older release.
+  void require(int api_version, std::string_view feature) const;
+
+  void register_plugins(const std::vector<std::string>& paths);
+  bool has_plugins() const { return !plugins_.empty(); }
+  /// Those built in, and those from plugins.
+  std::vector<std::string> providers() const;
+  std::vector<Ort::ConstEpDevice> devices() const;
+
+  Runtime runtime;
+  Ort::Env env;
+
+ private:
+  OrtLibrary(const OrtApiBase& base, const Path& library, bool verbose);
+
+  int api_version_;
+  std::vector<std::string> plugins_;
+};
+
+/// ORT's message without the C++ signatures and source paths in it.
+std::string tidy_message(const Ort::Exception& error);
+
+}  // namespace ortprof

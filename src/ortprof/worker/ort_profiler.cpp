@@ -1,0 +1,83 @@
+#include <algorithm>
+
+#include "ortprof/base/fail.hpp"
+#include "ortprof/base/watcher.hpp"
+#include "ortprof/graph/annotate.hpp"
+#include "ortprof/graph/execution.hpp"
+#include "ortprof/import/read_trace.hpp"
+#include "ortprof/profile/run_selection.hpp"
+#include "ortprof/worker/node_timer.hpp"
+
+namespace ortprof {
+namespace {
+
+/// ORT holds over a kilobyte for each event, and stops recording at a million.
+constexpr double kEventBudget = 200'000;
+constexpr double kBelowCap = 900'000;
+
+/// Old releases add two fences to each node, and a subgraph adds one event to each call.
+double events_per_run(Workspace& workspace) {
+  const GraphIndex* graph = workspace.graph();
+  const bool has_subgraphs =
+      graph == nullptr || graph->graphs.size() > 1 || !workspace.job.session.providers.empty();
+  const double per_call = workspace.ort.api_version() < 21 ? 3 : 1;
+  const std::unique_ptr<InferenceSession> session = workspace.open_fed(workspace.tracing());
+  session->run();
+  const Profile profile = workspace.read_own_trace(session->end_profiling());
+  return static_cast<double>(profile.calls.size()) * (per_call + (has_subgraphs ? 1 : 0)) + 2;
+}
+
+class OrtProfiler final : public NodeTimer {
+ public:
+  OrtProfiler(Workspace& workspace, uint32_t warmup) : workspace_(workspace) {
+    const double events = events_per_run(workspace);
+    const double fit = std::max(1.0, std::min(std::max(kEventBudget / events, 6.0), kBelowCap / events));
+    warmup_ = static_cast<uint32_t>(std::min<double>(warmup, fit / 2));
+    ready = {.method = "ort", .max_runs = static_cast<uint32_t>(fit) - warmup_};
+    try {
+      if (workspace.graph() != nullptr) session_ = workspace.open_fed(workspace.tracing("optimized.onnx"));
+      saved_ = session_ != nullptr;
+    } catch (const Error&) {
+      saved_ = false;  // a provider compiled some nodes, or the disk is full
+    }
+    if (!saved_) session_ = workspace.open_fed(workspace.tracing());
+    time_block(*session_, {.min_runs = warmup_, .max_runs = warmup_});
+  }
+
+  Block time(const BlockRequest& request) override { return time_block(*session_, request); }
+
+  Collected collect() override {
+    trace = session_->end_profiling();
+    session_.reset();
+    Profile profile = workspace_.read_own_trace(trace, true);
+    select_runs(profile, {.warmup = warmup_});
+    if (saved_) {
+      const Outline optimised(workspace_.scratch / "optimized.onnx");
+      workspace_.annotate(profile, optimised.graph, learn_execution(optimised.graph, profile).profiled);
+    } else if (workspace_.graph() != nullptr) {
+      annotate_by_name(profile, *workspace_.graph(), Path(workspace_.job.model).parent_path());
+    }
+    return {.profile = std::move(profile)};
+  }
+
+ private:
+  Workspace& workspace_;
+  std::unique_ptr<InferenceSession> session_;
+  uint32_t warmup_ = 0;
+  bool saved_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<NodeTimer> start_ort_profiler(Workspace& workspace, uint32_t warmup) {
+  return std::make_unique<OrtProfiler>(workspace, warmup);
+}
+
+Path record_trace(Workspace& workspace, uint32_t runs) {
+  runs = static_cast<uint32_t>(std::clamp<double>(kBelowCap / events_per_run(workspace), 1, runs));
+  const std::unique_ptr<InferenceSession> session = workspace.open_fed(workspace.tracing());
+  time_block(*session, {.min_runs = runs, .max_runs = runs});
+  return workspace.checked_whole(session->end_profiling());
+}
+
+}  // namespace ortprof

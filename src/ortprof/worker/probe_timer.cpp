@@ -1,0 +1,138 @@
+#include <algorithm>
+#include <future>
+
+#include "ortprof/base/fail.hpp"
+#include "ortprof/base/watcher.hpp"
+#include "ortprof/graph/model_file.hpp"
+#include "ortprof/graph/probes.hpp"
+#include "ortprof/profile/ort_names.hpp"
+#include "ortprof/profile/provider.hpp"
+#include "ortprof/worker/node_timer.hpp"
+#include "ortprof/worker/probe_log.hpp"
+#include "ortprof/worker/providers.hpp"
+
+namespace ortprof {
+namespace {
+
+constexpr double kCallBudget = 1'500'000;
+
+void check_applicable(const Workspace& workspace) {
+  const std::string provider = provider_names(workspace.ort, workspace.job.session.providers).front();
+  if (provider != kCpuProvider)
+    fail("probes read the host's clock, which does not time {}", short_provider_name(provider));
+  if (workspace.graph() == nullptr) fail("a model in ORT's own format cannot be edited");
+  if (workspace.job.session.parallel > 0) fail("in parallel mode nodes may overlap");
+}
+
+struct OneRun {
+  Profile traced;
+  std::vector<NamedTensors> outputs;
+};
+
+/// ORT's profiler makes and frees many small strings. On a thread of their own they stay out of the heap
+/// that the timed runs allocate from, which they would leave scattered and slow.
+OneRun trace_one_run(Workspace& workspace, InferenceSession& session) {
+  OneRun run = std::async(std::launch::async, [&] {
+                 std::vector<NamedTensors> outputs = session.run_for_outputs();
+                 return OneRun{workspace.read_own_trace(session.end_profiling()), std::move(outputs)};
+               }).get();
+  report_progress("Preparing to time nodes", 0.5);
+  return run;
+}
+
+void check_same(const OneRun& original, OneRun probed, bool is_random) {
+  const Profile& a = original.traced;
+  Profile& b = probed.traced;
+  std::erase_if(b.calls, [&](const Call& call) { return b.nodes[call.node].name.starts_with(kProbePrefix); });
+  const auto same_call = [&](const Call& x, const Call& y) {
+    const Node& before = a.nodes[x.node];
+    const Node& after = b.nodes[y.node];
+    const bool unnamed = before.name == name_of_unnamed(before.op, before.index);
+    return before.op == after.op && (unnamed || before.name == after.name) &&
+           (is_random || a.shapes[x.shapes].outputs == b.shapes[y.shapes].outputs);
+  };
+  if (!std::ranges::equal(a.calls, b.calls, same_call))
+    fail("the probed model ran other nodes, or in another order");
+  if (is_random) return;
+  for (const OutputDifference& difference : compare_outputs(original.outputs, probed.outputs)) {
+    if (!difference.agrees_within(0))
+      fail("the probed model gave another value for output {}", difference.name);
+  }
+}
+
+class ProbeTimer final : public NodeTimer, RunObserver {
+ public:
+  explicit ProbeTimer(Workspace& workspace) : workspace_(workspace) {
+    check_applicable(workspace);
+    // One session both saves and traces, since the names that ORT generates differ between sessions.
+    const SessionExtras extras = workspace.tracing("optimized.onnx");
+    OneRun original = trace_one_run(workspace, *workspace.open_fed(extras));
+    optimised_.emplace(extras.optimized_model);
+    execution_ = learn_execution(optimised_->graph, original.traced);
+    open_probed(extras.optimized_model);
+    check_same(original, trace_one_run(workspace, *session_), optimised_->graph.has_random_nodes());
+
+    const double runs = kCallBudget / static_cast<double>(original.traced.calls.size() + 1);
+    ready = {.method = "probe", .max_runs = static_cast<uint32_t>(std::max(runs, 3.0))};
+
+    log_.emplace(optimised_->graph, execution_, std::move(original.traced));
+    session_->run();  // ORT applies its memory plan in the second run
+  }
+
+  Block time(const BlockRequest& request) override {
+    Block block = time_block(*session_, request, this);
+    log_->keep_timeline(op_.firings);
+    return block;
+  }
+
+  Collected collect() override {
+    session_.reset();
+    auto [profile, profiled, probe_cost_us] = std::move(*log_).finish();
+    workspace_.annotate(profile, optimised_->graph, profiled);
+    return {std::move(profile), probe_cost_us};
+  }
+
+ private:
+  void before_run() override { op_.firings.clear(); }
+  void after_run(Clock::time_point start, Clock::time_point end) override {
+    log_->add_run(op_.firings, start, end);
+  }
+
+  void write_probed(const Path& optimized_model, const Path& probed_model) const {
+    onnx::ModelProto model = read_whole_model(optimized_model);
+    add_probes(model, optimised_->graph, execution_);
+    write_model(model, probed_model);
+  }
+
+  void open_probed(const Path& optimized_model) {
+    const Path probed_model = workspace_.scratch / "probed.onnx";
+    write_probed(optimized_model, probed_model);
+    SessionSettings settings = workspace_.job.session;
+    settings.opt_level = "none";
+    settings.config["session.disable_quant_qdq"] = "1";  // or ORT clones each DequantizeLinear for its probe
+    SessionExtras extras = workspace_.tracing();
+    extras.custom_ops = &op_.domain;
+    session_ = std::make_unique<InferenceSession>(workspace_.ort, probed_model, settings, extras);
+    session_->set_feeds(workspace_.feeds, workspace_.job.io_binding);
+    std::filesystem::remove(probed_model);
+  }
+
+  Workspace& workspace_;
+  ProbeOp op_;
+  std::optional<Outline> optimised_;
+  Execution execution_;
+  std::optional<ProbeLog> log_;
+  std::unique_ptr<InferenceSession> session_;
+};
+
+}  // namespace
+
+std::unique_ptr<NodeTimer> start_probes(Workspace& workspace) {
+  try {
+    return std::make_unique<ProbeTimer>(workspace);
+  } catch (const Ort::Exception& error) {
+    fail("ONNX Runtime rejects the probed model: {}", tidy_message(error));
+  }
+}
+
+}  // namespace ortprof

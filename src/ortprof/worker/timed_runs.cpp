@@ -1,0 +1,118 @@
+#include "ortprof/worker/timed_runs.hpp"
+
+#include <atomic>
+#include <future>
+#include <thread>
+
+#include "ortprof/base/resource_use.hpp"
+#include "ortprof/base/watcher.hpp"
+#include "ortprof/stats/summary.hpp"
+
+namespace ortprof {
+namespace {
+
+Clock::duration to_duration(double seconds) {
+  return std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
+}
+
+/// A sleep ends late, and that would count as latency.
+void wait_until(Clock::time_point due) {
+  constexpr auto kSpin = std::chrono::microseconds(200);
+  constexpr auto kLongestNap = std::chrono::milliseconds(200);
+  for (auto now = Clock::now(); now < due; now = Clock::now()) {
+    if (due - now > kSpin) std::this_thread::sleep_until(std::min(due - kSpin, now + kLongestNap));
+  }
+}
+
+/// Hands out requests to its callers. At a rate, the first one also follows a pause, as all others do.
+class RequestStream {
+ public:
+  RequestStream(InferenceSession& session, const BlockRequest& request) : session_(session), request_(request) {}
+
+  struct Served {
+    std::vector<float> latency_us;
+    std::vector<double> run_us;  ///< without the wait in the queue, if requests are paced
+  };
+
+  Served serve(size_t caller, RunObserver* observer) {
+    Served served;
+    auto last_report = start_;
+    for (auto now = start_;;) {
+      const uint64_t number = issued_++;
+      const bool paced = request_.traffic.rate > 0;
+      const auto due =
+          paced ? start_ + to_duration(static_cast<double>(number) / request_.traffic.rate) : now;
+      if (number >= request_.max_runs || (number >= request_.min_runs && std::max(due, now) >= deadline_))
+        return served;
+      if (paced) wait_until(due);
+      if (observer != nullptr) observer->before_run();
+      const auto began = Clock::now();
+      session_.run(caller);
+      now = Clock::now();
+      // A request that waits for the one before it is late, and its user sees that.
+      served.latency_us.push_back(static_cast<float>(to_us(now - (paced ? due : began))));
+      if (paced) served.run_us.push_back(to_us(now - began));
+      if (observer != nullptr) observer->after_run(began, now);
+      if (caller == 0 && now - last_report > std::chrono::milliseconds(200)) {
+        last_report = now;
+        report_progress("Measuring", request_.seconds > 0 ? to_us(now - start_) / 1e6 / request_.seconds
+                                                          : static_cast<double>(number) / request_.min_runs);
+      }
+    }
+  }
+
+ private:
+  InferenceSession& session_;
+  const BlockRequest& request_;
+  const Clock::time_point start_ = Clock::now() + to_duration(request_.traffic.interval_seconds());
+  const Clock::time_point deadline_ = start_ + to_duration(request_.seconds);
+  std::atomic<uint64_t> issued_ = 0;
+};
+
+}  // namespace
+
+void UsageMeter::start() {
+  around_cpu_ = {};
+  cpu_before_ = cpu_clock_.seconds();
+  stretch_ = {};
+}
+
+Usage UsageMeter::stop() const {
+  const double seconds = stretch_.seconds();
+  const double cpu = cpu_clock_.seconds() - cpu_before_;
+  const double cpu_span = around_cpu_.seconds();
+  const double waited = seconds_waiting_for_a_core() - waited_before_;
+  return {seconds, cpu * seconds / cpu_span, waited * seconds / around_waiting_.seconds()};
+}
+
+Block time_block(InferenceSession& session, const BlockRequest& request, RunObserver* observer) {
+  const auto callers = static_cast<size_t>(request.traffic.concurrency);
+  if (request.max_runs > 0) session.set_callers(callers);
+  // Its first readings cool the caches, so it is made before the untimed runs.
+  UsageMeter meter;
+  for (const Stopwatch settling; settling.seconds() < request.settle_seconds;) {
+    if (observer != nullptr) observer->before_run();
+    session.run();
+  }
+  meter.start();
+  RequestStream stream(session, request);
+  std::vector<std::future<RequestStream::Served>> others;
+  for (size_t caller = 1; caller < callers; ++caller)
+    others.push_back(std::async(std::launch::async, &RequestStream::serve, &stream, caller, nullptr));
+  auto [latency_us, run_us] = stream.serve(0, observer);
+  for (auto& other : others) {
+    const RequestStream::Served served = other.get();
+    std::ranges::copy(served.latency_us, std::back_inserter(latency_us));
+    std::ranges::copy(served.run_us, std::back_inserter(run_us));
+  }
+  Block block{.latency_us = std::move(latency_us), .usage = meter.stop()};
+  // Each request has one interval to itself, so the stretch counts from when the first was due.
+  const double interval = request.traffic.interval_seconds();
+  block.usage.seconds =
+      std::max(block.usage.seconds - interval, interval * static_cast<double>(block.latency_us.size()));
+  if (run_us.empty()) run_us.assign(block.latency_us.begin(), block.latency_us.end());
+  block.median_run_us = median(std::move(run_us));
+  return block;
+}
+
+}  // namespace ortprof

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "ortprof/base/resource_use.hpp"
+#include "ortprof/base/stopwatch.hpp"
+#include "ortprof/worker/inference_session.hpp"
+
+namespace ortprof {
+
+/// Hears of each timed run of a single caller, outside the timed stretch.
+class RunObserver {
+ public:
+  virtual ~RunObserver() = default;
+  virtual void before_run() {}
+  virtual void after_run(Clock::time_point /*start*/, Clock::time_point /*end*/) {}
+};
+
+/// Measures what a stretch of runs uses. A system call may cost the core, so it makes none within the
+/// stretch.
+class UsageMeter {
+ public:
+  void start();
+  Usage stop() const;
+
+ private:
+  CpuClock cpu_clock_;
+  double waited_before_ = seconds_waiting_for_a_core();
+  double cpu_before_ = 0;
+  // Each spans the readings of one figure. Of that figure, the stretch gets its own part.
+  Stopwatch around_waiting_, around_cpu_, stretch_;
+};
+
+Block time_block(InferenceSession& session, const BlockRequest& request, RunObserver* observer = nullptr);
+
+}  // namespace ortprof

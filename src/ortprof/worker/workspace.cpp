@@ -1,0 +1,144 @@
+#include "ortprof/worker/workspace.hpp"
+
+#include "ortprof/base/fail.hpp"
+#include "ortprof/base/resource_use.hpp"
+#include "ortprof/base/text.hpp"
+#include "ortprof/graph/model_file.hpp"
+#include "ortprof/graph/partial_model.hpp"
+#include "ortprof/graph/tensors/element_type.hpp"
+#include "ortprof/import/read_trace.hpp"
+#include "ortprof/profile/provider.hpp"
+#include "ortprof/worker/config_keys.hpp"
+#include "ortprof/worker/handover.hpp"
+#include "ortprof/worker/providers.hpp"
+
+namespace ortprof {
+namespace fs = std::filesystem;
+namespace {
+
+std::string_view advice_on(std::string_view message) {
+  if (contains(message, "is not a registered function/op"))
+    return "If the model has custom operators, load them with --op-library. Else try a newer --runtime.";
+  if (contains_any(message, {"IR version", "pset", "Could not find an implementation"}))
+    return "Try a newer --runtime, or export for an older opset.";
+  if (contains(message, "compiled nodes")) return "A model whose nodes a provider compiles cannot be saved.";
+  if (contains_any(message, {"bad_alloc", "Failed to allocate"})) return "There is not enough memory.";
+  return "Check the settings, and that the model passes onnx.checker.";
+}
+
+/// ORT does not say why one of its writes failed, or even that it did.
+[[noreturn]] void refuse_full_disk(const Path& scratch) {
+  fail(
+      "ONNX Runtime could not write its files in {}. There is no space left, or the size of a file is "
+      "limited. TMPDIR chooses another place.",
+      scratch.parent_path().string());
+}
+
+/// Runs only the nodes that compute `tensors`. Empty if those do not run on their own.
+TensorValues evaluate(const OrtLibrary& ort, const GraphIndex& graph, const std::vector<uint32_t>& tensors,
+                      const Feeds& feeds) {
+  const std::optional<std::string> model = tensors.empty() ? std::nullopt : model_computing(graph, tensors);
+  if (!model) return {};
+  std::vector<const char*> inputs, outputs;
+  for (const std::string& name : feeds.names) inputs.push_back(name.c_str());
+  for (const uint32_t tensor : tensors) outputs.push_back(graph.tensors[tensor].name.data());
+  TensorValues values;
+  try {
+    Ort::SessionOptions options;
+    options.SetIntraOpNumThreads(1);
+    Ort::Session session(ort.env, model->data(), model->size(), options);
+    for (const Ort::Value& value :
+         session.Run({}, inputs.data(), feeds.values.data(), inputs.size(), outputs.data(), outputs.size())) {
+      const HostTensor tensor = read_tensors(value).at(0);
+      std::vector<double>& numbers = values[tensors[values.size()]];
+      while (numbers.size() < tensor.size())
+        numbers.push_back(element_type(tensor.type).read(tensor.bytes.data(), numbers.size()));
+    }
+  } catch (const Ort::Exception&) {
+    return {};
+  }
+  return values;
+}
+
+}  // namespace
+
+Outline::Outline(const Path& path) : model(read_model_outline(path)), graph(model) {}
+
+Workspace::Workspace(OrtLibrary& library, Path scratch_folder, Job for_job)
+    : ort(library), scratch(std::move(scratch_folder)), job(std::move(for_job)) {
+  if (!check_model_file(job.model)) outline_.emplace(job.model);
+  uint64_t weight_bytes = fs::file_size(job.model);
+  for (const Path& file : outline_ ? outline_->graph.external_files(job.model) : std::vector<Path>()) {
+    if (!fs::is_regular_file(file))
+      fail("{} keeps its weights in {}, which is missing. Put that file beside the model.", job.model,
+           file.string());
+    weight_bytes += fs::file_size(file);
+  }
+  ort.register_plugins(job.session.plugins);
+  job.session.providers = settle_providers(ort, job.session.providers, notes);
+  note_unknown_config(ort.runtime, job.session, notes);
+  // A device's driver reserves far more address space than it uses.
+  if (provider_names(ort, job.session.providers).front() == kCpuProvider)
+    refuse_allocations_past_memory(weight_bytes);
+}
+
+std::unique_ptr<InferenceSession> Workspace::open(const SessionExtras& extras) {
+  try {
+    return std::make_unique<InferenceSession>(ort, job.model, job.session, extras);
+  } catch (const Ort::Exception& error) {
+    if (!extras.optimized_model.empty()) {
+      constexpr uintmax_t kAsGoodAsFull = 1 << 16;
+      const bool is_full = fs::space(scratch).available < kAsGoodAsFull;
+      for (const char* ending : {"", ".data"}) fs::remove(extras.optimized_model.string() + ending);
+      if (is_full) refuse_full_disk(scratch);
+    }
+    fail("ONNX Runtime {} cannot load {}. {} It says: {}", ort.runtime.version, job.model,
+         advice_on(error.what()), tidy_message(error));
+  }
+}
+
+std::unique_ptr<InferenceSession> Workspace::open_fed(const SessionExtras& extras) {
+  std::unique_ptr<InferenceSession> session = open(extras);
+  if (feeds.values.empty()) feeds = make_feeds(ort, decode_recipe(job.like));
+  session->set_feeds(feeds, job.io_binding);
+  return session;
+}
+
+SessionExtras Workspace::saving(const Path& optimized_model) const {
+  // Weights stay inside where they can, since ORT then copies them to aligned memory.
+  constexpr uintmax_t kLargestInline = uintmax_t{1} << 30;
+  const bool is_large = outline_ && (fs::file_size(job.model) > kLargestInline ||
+                                     !outline_->graph.external_files(job.model).empty());
+  return {.optimized_model = optimized_model,
+          .weights_apart = is_large && optimized_model.extension() != ".ort"};
+}
+
+SessionExtras Workspace::tracing(const std::string& name) {
+  SessionExtras extras = name.empty() ? SessionExtras() : saving(scratch / name);
+  extras.trace_prefix = scratch / ("trace" + std::to_string(traces_++));
+  return extras;
+}
+
+void Workspace::annotate(Profile& profile, const GraphIndex& optimised,
+                         std::span<const uint32_t> profiled) const {
+  ortprof::annotate(profile, *graph(), optimised, profiled,
+                    evaluate(ort, optimised, tensors_that_size_work(optimised), feeds), scratch);
+}
+
+Path Workspace::checked_whole(const Path& trace) const {
+  if (!fs::exists(trace) || !MappedFile(trace).bytes().ends_with("]\n")) refuse_full_disk(scratch);
+  return trace;
+}
+
+Profile Workspace::read_own_trace(const Path& trace, bool keep) const {
+  constexpr int kFirstToEscape = 31;
+  Profile profile =
+      read_trace(*open_text(checked_whole(trace)), "ONNX Runtime's trace",
+                 {.names = ort.api_version() >= kFirstToEscape ? NameRule::kEscaped : NameRule::kRaw});
+  std::erase_if(profile.notes,
+                [](const Note& note) { return note.code == "cold-run"; });  // not the measurement's first
+  if (!keep) fs::remove(trace);
+  return profile;
+}
+
+}  // namespace ortprof

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "ortprof/graph/annotate.hpp"
+#include "ortprof/graph/graph_index.hpp"
+#include "ortprof/worker/inference_session.hpp"
+
+namespace ortprof {
+
+/// A model's graph without its weights.
+struct Outline {
+  explicit Outline(const Path& path);
+  Outline(const Outline&) = delete;
+  Outline& operator=(const Outline&) = delete;
+  onnx::ModelProto model;
+  GraphIndex graph;
+};
+
+/// What all sessions of one job share.
+class Workspace {
+ public:
+  Workspace(OrtLibrary& library, Path scratch_folder, Job for_job);
+
+  /// A session on the user's model. A failure names its cause.
+  std::unique_ptr<InferenceSession> open(const SessionExtras& extras);
+  /// The same, with the inputs of the job's recipe.
+  std::unique_ptr<InferenceSession> open_fed(const SessionExtras& extras);
+  /// Also switches ORT's profiler on, and saves the optimised model under `name` unless that is empty.
+  SessionExtras tracing(const std::string& name = "");
+  SessionExtras saving(const Path& optimized_model) const;
+
+  /// Fails if ORT could not write all of it.
+  Path checked_whole(const Path& trace) const;
+  /// Reads a trace that this process wrote, and deletes it unless `keep`.
+  Profile read_own_trace(const Path& trace, bool keep = false) const;
+
+  /// Maps a profile of the job's inputs to the user's model, and counts its work. See `ortprof::annotate`.
+  void annotate(Profile& profile, const GraphIndex& optimised, std::span<const uint32_t> profiled) const;
+
+  /// Null for a model in ORT's own format.
+  const GraphIndex* graph() const { return outline_ ? &outline_->graph : nullptr; }
+
+  OrtLibrary& ort;
+  const Path scratch;
+  Job job;
+  std::vector<Note> notes;  ///< on the settings
+  Feeds feeds;
+
+ private:
+  std::optional<Outline> outline_;
+  int traces_ = 0;
+};
+
+}  // namespace ortprof

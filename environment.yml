@@ -23,6 +23,11 @@ dependencies:
   - zlib
   - zstd
   - libzip
+  - libpng
+  - libhwloc
+  - simdutf
+  - xxhash
+  - esbuild
   - plutovg=1
   - font-ttf-dejavu-sans-mono
   # [test]

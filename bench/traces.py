@@ -23,9 +23,8 @@ def query(trace: Path) -> Callable[[], object]:
     """Only the columns that it needs, and not its start-up."""
     columns = "{cat: 'VARCHAR', dur: 'BIGINT', args: 'STRUCT(op_name VARCHAR)'}"
     source = f"read_json('{trace}', format = 'array', columns = {columns})"
-    return lambda: duckdb.sql(
-        f"SELECT args.op_name, sum(dur) FROM {source} WHERE cat = 'Node' GROUP BY 1"
-    ).fetchall()
+    text = f"SELECT args.op_name, sum(dur) FROM {source} WHERE cat = 'Node' GROUP BY 1"
+    return lambda: duckdb.execute(text).fetchall()
 
 
 def report(*words: object) -> Callable[[], object]:

@@ -1,34 +1,19 @@
-# Embeds the font and the page in the report layer, as src/report/assets.hpp declares them.
+# Embeds the font and the page in the output layer, as src/ortprof/output/assets.hpp declares them.
 find_file(ORTPROF_FONT DejaVuSans.ttf PATHS ${CMAKE_PREFIX_PATH} ENV CMAKE_PREFIX_PATH PATH_SUFFIXES fonts REQUIRED)
+find_program(ORTPROF_ESBUILD esbuild REQUIRED)
 
 block()
   set(folder ${PROJECT_BINARY_DIR}/assets)
-  file(GLOB_RECURSE styles CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/*.css)
-  file(GLOB_RECURSE modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/*.js)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${styles} ${modules})
+  file(GLOB_RECURSE web_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/*)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${web_files})
+  execute_process(COMMAND ${ORTPROF_ESBUILD} main.js main.css --bundle --format=esm --minify --charset=utf8
+                          --log-level=warning --outdir=${folder}
+                  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web COMMAND_ERROR_IS_FATAL ANY)
 
-  function(ortprof_join output)
-    set(joined "")
-    foreach(path ${ARGN})
-      file(READ ${path} text)
-      string(APPEND joined "\n${text}")
-    endforeach()
-    set(${output} "${joined}" PARENT_SCOPE)
-  endfunction()
-
-  # The modules become one, so their top-level names must differ. main.js runs last.
-  list(REMOVE_ITEM modules ${PROJECT_SOURCE_DIR}/web/main.js)
-  ortprof_join(script ${modules} ${PROJECT_SOURCE_DIR}/web/main.js)
-  string(REGEX REPLACE "\nimport [^;]*;" "" script "${script}")
-  string(REPLACE "\nexport " "\n" script "${script}")
-  ortprof_join(style ${styles})
-  file(WRITE ${folder}/page.js "${script}")
-  file(WRITE ${folder}/page.css "${style}")
-
-  string(SHA256 script_hash "${script}")
+  file(SHA256 ${folder}/main.js script_hash)
   string(REGEX REPLACE ".." "\\\\x\\0" script_hash ${script_hash})
   # The compiler does not track what .incbin reads, so the source names its hashes.
-  string(SHA256 style_hash "${style}")
+  file(SHA256 ${folder}/main.css style_hash)
   file(SHA256 ${ORTPROF_FONT} font_hash)
   file(CONFIGURE OUTPUT ${folder}/assets.cpp @ONLY CONTENT [[
 // Font @font_hash@, style @style_hash@
@@ -41,9 +26,9 @@ block()
   std::string_view ortprof::assets::name() { return {ortprof_##name##_start, ortprof_##name##_end}; }
 
 EMBED(font, "@ORTPROF_FONT@")
-EMBED(style, "@folder@/page.css")
-EMBED(script, "@folder@/page.js")
+EMBED(style, "@folder@/main.css")
+EMBED(script, "@folder@/main.js")
 std::string_view ortprof::assets::script_sha256() { return {"@script_hash@", 32}; }
 ]])
-  target_sources(ortprof_report PRIVATE ${folder}/assets.cpp)
+  target_sources(ortprof_output PRIVATE ${folder}/assets.cpp)
 endblock()

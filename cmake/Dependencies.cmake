@@ -2,6 +2,7 @@
 find_package(Threads REQUIRED)
 find_package(Iconv REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(PNG REQUIRED)
 foreach(package CLI11 fmt nlohmann_json Protobuf ONNX simdjson unordered_dense utf8proc xsimd zstd)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
@@ -19,7 +20,10 @@ function(ortprof_import target header library)
 endfunction()
 
 ortprof_import(Boost::headers boost/version.hpp "")
+ortprof_import(hwloc::hwloc hwloc.h hwloc)
 ortprof_import(libzip::zip zip.h zip)
+ortprof_import(simdutf::simdutf simdutf.h simdutf)
+ortprof_import(xxHash::xxhash xxhash.h xxhash)
 ortprof_import(plutovg::plutovg plutovg.h plutovg plutovg)
 # ORT is never linked. The worker loads it, and this one is its last resort.
 ortprof_import(onnxruntime::headers onnxruntime_cxx_api.h "" onnxruntime onnxruntime/core/session)

@@ -7,16 +7,17 @@
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace ortprof;
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
-  Profile profile;
+  Recording recording;
   try {
-    profile = read_trace(*open_memory(bytes), "fuzz", {.threads = 1, .block_bytes = size_t{64} << size % 8});
+    recording =
+        read_recording(*open_memory(bytes), "fuzz", {.threads = 1, .block_bytes = size_t{64} << size % 8});
   } catch (const Error&) {
     return 0;
   }
-  validate(profile);
+  validate(recording.profile);
   ProfileMerger merger;
-  merger.add(profile);
-  merger.add(profile);
-  validate(std::move(merger).finish());
+  merger.add(recording);
+  merger.add(recording);
+  validate(std::move(merger).finish().profile);
   return 0;
 }

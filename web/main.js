@@ -24,7 +24,7 @@ function viewsOf(data, overview) {
     { name: "Overview", build: () => overview },
     data.changes && { name: "Changes", build: () => changesView(data) },
     summaries.length > 0 && {
-      name: data.changes ? "Each side" : "Each size",
+      name: data.eachSide,
       bySide: true,
       build: (side) => el("div", {}, summaries[side].content),
     },

@@ -14,21 +14,23 @@
 
 #include "ortprof/base/stopwatch.hpp"
 #include "ortprof/base/watcher.hpp"
-#include "ortprof/profile/profile.hpp"
+#include "ortprof/cli/command.hpp"
 
 // python/ortprof/_native/core.pyi gives the types of all that is bound here.
 namespace ortprof {
 namespace nb = nanobind;
 
+nb::class_<Command> bind_options(nb::module_& module);
 void bind_results(nb::module_& module);
 void bind_profiles(nb::module_& module);
 void bind_events(nb::module_& module);
 void bind_run_profiling(nb::module_& module);
 
 /// What a pickle holds of a profile: its serialised form, and the files that it came from.
-using ProfileState = std::tuple<std::string, std::string, std::vector<Path>>;
-ProfileState state_of(const Profile& profile);
-Profile restore_profile(const ProfileState& state);
+using FilesState = std::pair<Path, std::vector<Path>>;
+using RecordingState = std::pair<std::string, std::vector<FilesState>>;
+RecordingState state_of(const Recording& recording);
+Recording restore_recording(const RecordingState& state);
 
 /// Paths and node names need not be UTF-8.
 inline nb::str to_str(std::string_view text) {

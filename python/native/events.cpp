@@ -53,7 +53,9 @@ void bind_events(nb::module_& module) {
       .def_prop_ro("integers", array_of(&EventColumn::integers))
       .def_prop_ro("values", &values_of);
 
-  nb::class_<Note>(module, "Note").def_ro("code", &Note::code).def_ro("message", &Note::message);
+  nb::class_<Note>(module, "Note")
+      .def_prop_ro("code", [](const Note& note) { return to_string(note.code); })
+      .def_ro("message", &Note::message);
 
   nb::class_<EventTable>(module, "EventTable")
       .def(nb::new_([](const Path& path) { return without_gil([&] { return read_event_table(path); }); }))

@@ -6,7 +6,8 @@ namespace ortprof {
 namespace {
 
 void set_python_error(const char* kind, const std::exception& error) {
-  PyErr_SetObject(nb::module_::import_("ortprof._errors").attr(kind).ptr(), to_str(error.what()).ptr());
+  const nb::module_ errors = nb::module_::import_("ortprof._errors");
+  PyErr_SetObject(errors.attr(kind).ptr(), errors.attr("with_keywords")(to_str(error.what())).ptr());
 }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {

@@ -4,13 +4,14 @@
 #include "ortprof/base/scratch_folder.hpp"
 #include "ortprof/import/read_trace.hpp"
 #include "ortprof/profile/merge.hpp"
-#include "ortprof/profile/run_selection.hpp"
+#include "ortprof/profile/run_roles.hpp"
 #include "ortprof/profile/serial.hpp"
 
 namespace ortprof {
 namespace {
 
-nb::list last_run_records(const Profile& profile) {
+nb::list last_run_records(const Recording& recording) {
+  const Profile& profile = recording.profile;
   const auto last = static_cast<uint32_t>(profile.runs.size() - 1);
   nb::list records;
   const auto add = [&](const std::string& name, uint32_t node, double time_us) {
@@ -26,38 +27,45 @@ nb::list last_run_records(const Profile& profile) {
 
 }  // namespace
 
-ProfileState state_of(const Profile& profile) {
-  return {serialize(profile), profile.saved_as, profile.files_read};
+RecordingState state_of(const Recording& recording) {
+  std::vector<FilesState> files{{recording.profile.saved_as, recording.profile.files_read}};
+  if (recording.side_b) files.emplace_back(recording.side_b->saved_as, recording.side_b->files_read);
+  return {serialize(recording), files};
 }
 
-Profile restore_profile(const ProfileState& state) {
-  Profile profile = deserialize(std::get<0>(state));
-  std::tie(std::ignore, profile.saved_as, profile.files_read) = state;
-  return profile;
+Recording restore_recording(const RecordingState& state) {
+  Recording recording = deserialize(state.first);
+  std::tie(recording.profile.saved_as, recording.profile.files_read) = state.second.at(0);
+  if (recording.side_b)
+    std::tie(recording.side_b->saved_as, recording.side_b->files_read) = state.second.at(1);
+  return recording;
 }
 
 void bind_profiles(nb::module_& module) {
-  nb::class_<Profile>(module, "Profile")
-      .def("join_sources", &join_sources)
-      .def("warm_up_until", &warm_up_until)
+  nb::class_<Recording>(module, "Profile")
+      .def("join_sources", [](Recording& recording) { join_sources(recording.profile); })
+      .def("warm_up_until",
+           [](Recording& recording, double time_us) { return warm_up_until(recording.profile, time_us); })
       .def("last_run_records", &last_run_records)
       .def("__getstate__",
-           [](const Profile& profile) { return without_gil([&] { return state_of(profile); }); })
-      .def("__setstate__", [](Profile& profile, const ProfileState& state) {
-        new (&profile) Profile(without_gil([&] { return restore_profile(state); }));
+           [](const Recording& recording) { return without_gil([&] { return state_of(recording); }); })
+      .def("__setstate__", [](Recording& recording, const RecordingState& state) {
+        new (&recording) Recording(without_gil([&] { return restore_recording(state); }));
       });
 
   nb::class_<ProfileMerger>(module, "Merger")
       .def(nb::init())
       .def("add", &ProfileMerger::add, nb::call_guard<nb::gil_scoped_release>())
       .def("add_file", &ProfileMerger::add_file, nb::call_guard<nb::gil_scoped_release>())
+      .def("add_session", [](ProfileMerger& merger, const Recording& part,
+                             const std::string& name) { merger.add_session(part.profile, name); })
       .def("skip", &ProfileMerger::skip)
       .def("finish", [](ProfileMerger& merger) { return std::exchange(merger, {}).finish(); });
 
   module.def("trace_files", &trace_files);
   module.def("traces_in_folder", &traces_in_folder);
   module.def("read_trace", [](const Path& path, const Path& name) {
-    return without_gil([&] { return read_trace(path, {}, name.string()); });
+    return without_gil([&] { return read_recording(path, {}, name.string()); });
   });
 
   nb::class_<ScratchFolder>(module, "ScratchFolder")

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 from . import _ort
 from ._errors import UsageError
 from ._events import holds_integers, read_table, spread
+from ._keywords import Feeds, Model
 from ._native import core
-from ._scratch import Feeds, Model, Scratch, path_or_bytes
+from ._scratch import Scratch, path_or_bytes
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -8,77 +8,127 @@ from typing import TYPE_CHECKING, Any
 
 from . import _ort
 from ._errors import UsageError
+from ._keywords import (
+    DiffOptions,
+    Feeds,
+    Model,
+    ReportOptions,
+    RunOptions,
+    RuntimesOptions,
+    SideOptions,
+    TuneOptions,
+)
 from ._merging import Trace, flatten, merge
-from ._options import as_one_word, parse
+from ._native import core
+from ._options import checked_path, make_command, set_run_options
 from ._results import Comparison, Report, Runtimes, Sweep, Tuning
-from ._scratch import Feeds, Model, Scratch
+from ._scratch import Scratch
+from ._signatures import checked, keywords
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from typing_extensions import Unpack
 
-def run(model: Model, feeds: Feeds | None = None, **options: Any) -> Report | Sweep:
+
+@keywords(RunOptions)
+def run(
+    model: Model, feeds: Feeds | Iterable[Feeds] | None = None, **options: Unpack[RunOptions]
+) -> Report | Sweep:
     """Measures a model and profiles it, as `ortprof run` does.
 
-    `feeds` maps input names to arrays. Inputs that it leaves out come from the graph. Each option is
-    the command line's: `threads=2`, `dim={"batch": 4}`, `by="node"`. A list of sizes gives a Sweep.
+    `feeds` maps input names to arrays, and several such samples take turns. Inputs that it leaves out come
+    from the graph. Each keyword is the command line's option: `threads=2`, `dim={"batch": 4}`, `by="node"`.
+    A list of sizes gives a Sweep.
     """
     with Scratch() as scratch:
-        result = parse("run", [scratch.model(model)], _for_running(options, feeds, scratch)).execute()
+        result = _for_running("run", {**options, "model": model, "feeds": feeds}, scratch).execute()
     return Sweep(result) if result.kind == "Sweep" else Report(result)
 
 
-def report(*traces: Trace | Iterable[Trace], executor: Executor | None = None, **options: Any) -> Report:
+@keywords(ReportOptions)
+def report(
+    *traces: Trace | Iterable[Trace], executor: Executor | None = None, **options: Unpack[ReportOptions]
+) -> Report:
     """Analyses traces, folders of traces and saved profiles, as `ortprof report` does.
 
     Reports count as traces, so this also merges them, or groups one in another way. With an
     `executor`, each file is read by one of its workers, and the result is the same.
     """
     parts = flatten(traces)
-    names = [part if isinstance(part, str) else "a report" for part in parts]
+    if not parts:
+        raise UsageError("name a trace.")
+    files = [checked_path(part) for part in parts if isinstance(part, str)]
     with Scratch() as scratch:
-        command = parse("report", names, scratch.options(options))
-        if executor is None and names == parts:
+        command = make_command("report", options, scratch)
+        command.traces = files
+        if executor is None and files == parts:
             return Report(command.execute())
         return Report(command.report(merge(parts, executor)))
 
 
-def diff(*sides: Model | Report, feeds: Feeds | None = None, **options: Any) -> Comparison:
+@keywords(DiffOptions)
+def diff(
+    *sides: Model | Report, feeds: Feeds | Iterable[Feeds] | None = None, **options: Unpack[DiffOptions]
+) -> Comparison:
     """Compares side B with side A, as `ortprof diff` does.
 
     A side is a model, a trace, a saved profile or a Report. With one model, both sides use it. The
-    options `a` and `b` hold options for one side only: `diff(model, a={"threads": 1}, b="--threads 2")`.
+    keywords `a` and `b` hold options for one side only: `diff(model, a={"threads": 1}, b="--threads 2")`.
     """
-    if not sides:
-        sides = tuple(options.pop(side) for side in "ab" if side in options)
+    common: dict[str, Any] = {**options, "feeds": feeds}
+    sides = sides or tuple(
+        common.pop(name) for name in (["model"] if "model" in common else "ab") if name in common
+    )
+    if len(sides) not in (1, 2):
+        raise UsageError(
+            "diff has two sides, and this is one too many." if sides else "name two models or traces."
+        )
+    own_a, own_b = common.pop("a", {}), common.pop("b", {})
     with Scratch() as scratch:
-        files = ["a report" if isinstance(side, Report) else scratch.model(side) for side in sides]
+        command = _for_running("diff", common, scratch)
+        command.side_b = command.run
+        files = ["" if isinstance(side, Report) else checked_path(scratch.model(side)) for side in sides]
+        command.run.model, command.side_b.model = files[0], files[-1]
+        labels = [_set_side(command.run, "a", own_a, scratch), _set_side(command.side_b, "b", own_b, scratch)]
+        command.labels = [own or given for own, given in zip(labels, command.labels, strict=True)]
         reports = [side._native if isinstance(side, Report) else None for side in sides]
-        for side in "ab":
-            if isinstance(own := options.get(side), Mapping):
-                options[side] = as_one_word(scratch.options(own)) or None
-            elif isinstance(own, list | tuple):
-                raise UsageError(f"{side} takes a dict of options, or one string of flags.")
-        command = parse("diff", files, _for_running(options, feeds, scratch))
         return Comparison(command.diff(reports) if any(reports) else command.execute())
 
 
-def tune(model: Model, feeds: Feeds | None = None, **options: Any) -> Tuning:
+@keywords(TuneOptions)
+def tune(
+    model: Model, feeds: Feeds | Iterable[Feeds] | None = None, **options: Unpack[TuneOptions]
+) -> Tuning:
     """Searches the session settings for the fastest, as `ortprof tune` does.
 
     The options given are the baseline. Ctrl-C during the search returns the best so far.
     """
     with Scratch() as scratch:
-        return Tuning(parse("tune", [scratch.model(model)], _for_running(options, feeds, scratch)).execute())
+        return Tuning(_for_running("tune", {**options, "model": model, "feeds": feeds}, scratch).execute())
 
 
-def runtimes(**options: Any) -> Runtimes:
+@keywords(RuntimesOptions)
+def runtimes(**options: Unpack[RuntimesOptions]) -> Runtimes:
     """Lists the builds of ONNX Runtime that are found, as `ortprof runtimes` does."""
-    return Runtimes(parse("runtimes", [], options).execute())
+    return Runtimes(make_command("runtimes", options, Scratch()).execute())
 
 
-def _for_running(options: Mapping[str, Any], feeds: Feeds | None, scratch: Scratch) -> dict[str, Any]:
-    ready = scratch.options({**options, "feeds": feeds})
-    if not ready.get("runtime") and not os.environ.get("ORTPROF_RUNTIME"):
-        ready["runtime"] = _ort.library()
-    return ready
+def _for_running(action: str, options: dict[str, Any], scratch: Scratch) -> core.Command:
+    if not options.get("runtime") and not os.environ.get("ORTPROF_RUNTIME") and (library := _ort.library()):
+        options["runtime"] = library
+    return make_command(action, options, scratch)
+
+
+def _set_side(side: core.RunOptions, name: str, own: Any, scratch: Scratch) -> str:
+    """Returns the side's label, if its options hold one."""
+    labels: list[str] = []
+    if isinstance(own, str):
+        side.as_side(lambda: labels.append(side.parse_flags(name, own)))
+    elif isinstance(own, Mapping):
+        options = checked(own, list(SideOptions.__annotations__))
+        labels.append(options.pop("label", ""))
+        side.as_side(lambda: set_run_options(side, options, scratch))
+    else:
+        raise UsageError(f"{name} takes a dict of options, or one string of flags.")
+    return labels[0]

@@ -6,8 +6,8 @@ import warnings
 from typing import TYPE_CHECKING, Any
 
 from ._errors import TraceWarning
+from ._keywords import FilePath
 from ._native import core
-from ._scratch import FilePath
 
 if TYPE_CHECKING:
     import pandas

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import os
 from contextlib import ExitStack
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ._errors import Error, UsageError
+from ._keywords import ReportOptions
 from ._native import core
-from ._options import parse
+from ._options import make_command
 from ._recorders import Recorder, recorder_for
 from ._results import Report
 from ._scratch import Scratch
+from ._signatures import keywords
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 def profile(target: Any) -> Live:
@@ -62,36 +67,42 @@ class Live:
     def __setattr__(self, name: str, value: Any) -> None:
         setattr(self._target, name, value)
 
-    def report(self, part: str | None = None, **options: Any) -> Report:
+    @keywords(ReportOptions)
+    def report(self, part: str | None = None, **options: Unpack[ReportOptions]) -> Report:
         """The report of the block's runs, with the options of `ortprof.report`.
 
-        A model with several sessions has them merged, unless `part` names one, such as "encoder".
+        A model with several sessions has rows for each, unless `part` names one, such as "encoder".
         """
         merger = core.Merger()
-        for recorded, _ in self._recorded(part):
-            merger.add(recorded)
+        for name, recorded, _ in self._recorded(part):
+            if len(self._recorders) > 1:
+                merger.add_session(recorded, name)
+            else:
+                merger.add(recorded)
         with Scratch() as scratch:
-            return Report(parse("report", ["a session"], scratch.options(options)).report(merger.finish()))
+            return Report(make_command("report", options, scratch).report(merger.finish()))
 
     def records(self, part: str | None = None) -> list[tuple[str, str, float]]:
         """(name, op, seconds) for each call of a node in the last run, and then each device kernel.
 
         A node's time leaves out that of the nodes within it.
         """
-        last, _ = max(self._recorded(part), key=lambda entry: entry[1])
+        _, last, _ = max(self._recorded(part), key=lambda entry: entry[2])
         return last.last_run_records()
 
-    def _recorded(self, part: str | None) -> list[tuple[core.Profile, int]]:
-        """The profile of each session that ran, and when it last did."""
+    def _recorded(self, part: str | None) -> list[tuple[str, core.Profile, int]]:
+        """The name and profile of each session that ran, and when it last did."""
         if self._recording is not None or not self._recorders:
             raise Error("the figures are ready only after the block `with ortprof.profile(...) as live:`.")
         if part is not None and part not in self._recorders:
             raise UsageError(f"there is no part {part}. There are: {', '.join(self._recorders)}.")
-        recorders = list(self._recorders.values()) if part is None else [self._recorders[part]]
-        for recorder in recorders:
+        recorders = self._recorders if part is None else {part: self._recorders[part]}
+        for recorder in recorders.values():
             if recorder.failure:
                 raise recorder.failure
-        if found := [(recorder.profile, recorder.last_run_ns) for recorder in recorders if recorder.profile]:
+        if found := [
+            (name, each.profile, each.last_run_ns) for name, each in recorders.items() if each.profile
+        ]:
             return found
         raise Error("the session completed no run within the `with` block.")
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, TypeAlias
 
 from ._errors import Error
+from ._keywords import FilePath
 from ._native import core
 from ._results import Report
-from ._scratch import FilePath
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -83,6 +83,9 @@ class Recorder:
         self.profile: core.Profile | None = None
         self.failure: Error | None = None
         self._native = session._sess
+        self._idle = threading.Condition()
+        self._is_recording = True
+        self._in_flight = 0
 
     def start(self) -> None:
         _hooks.add(self._native, self)
@@ -90,16 +93,33 @@ class Recorder:
     def stop(self) -> None:
         """A failure is kept for later, so that it cannot hide an exception of the block."""
         _hooks.remove(self._native)
+        with self._idle:
+            self._is_recording = False
+            self._idle.wait_for(lambda: self._in_flight == 0)
         try:
             self.profile = self._finish()
+            if self.session._sess is not self._native:
+                raise Error(
+                    "the session changed its providers within the block, so its later runs were not seen. Profile it after that."
+                )
         except Error as error:
             self.failure = error
 
     def record(self, method: Callable[..., Any], position: int, arguments: list[Any]) -> Any:
         """Makes one run. Its RunOptions are at `position`."""
-        outputs = self._run(method, position, arguments)
-        self.last_run_ns = time.monotonic_ns()
-        return outputs
+        with self._idle:
+            is_recording = self._is_recording
+            self._in_flight += is_recording
+        if not is_recording:
+            return method(*arguments)
+        try:
+            outputs = self._run(method, position, arguments)
+            self.last_run_ns = time.monotonic_ns()
+            return outputs
+        finally:
+            with self._idle:
+                self._in_flight -= 1
+                self._idle.notify_all()
 
     def _run(self, method: Callable[..., Any], position: int, arguments: list[Any]) -> Any:
         return method(*arguments)
@@ -161,9 +181,9 @@ class RunRecorder(Recorder):
         self._borrowing = threading.Lock()
 
     def start(self) -> None:
-        super().start()
         self._scratch = Scratch()
         self._folder = self._scratch.folder()
+        super().start()
 
     def _run(self, method: Callable[..., Any], position: int, arguments: list[Any]) -> Any:
         given = arguments[position] if position < len(arguments) else None

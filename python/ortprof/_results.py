@@ -8,12 +8,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ._errors import UsageError
+from ._keywords import FilePath
 from ._native import core
-from ._scratch import FilePath
+from ._options import fraction_of
 
 if TYPE_CHECKING:
     import pandas
     import pyarrow
+
+    from . import _fields
 
 _TEXT_FORMS = ("text", "json", "csv", "md", "html", "svg")
 
@@ -100,16 +103,25 @@ class Result:
 class Report(Result):
     """Where one model, or a set of traces, spends its time."""
 
-    runs: Fields
-    latency_us: Fields
+    runs: _fields.RunCounts
+    latency_us: _fields.Latency
     startup_us: Fields
     by: list[str]
-    rows: list[Fields]
+    rows: list[_fields.Row]
     outside_nodes_us: float
     slow_calls_us: float
     slow_calls: list[Fields]
-    notes: list[Fields]
-    findings: list[Fields]
+    sessions: list[_fields.Session]
+    phases: list[_fields.RunGroup]
+    samples: list[_fields.Sample]
+    notes: list[_fields.Note]
+    findings: list[_fields.Finding]
+
+    @cached_property
+    def reports(self) -> dict[str, Report]:
+        """The report of each session and phase, where there are several."""
+        names = [part.name for part in self._fields.get("parts", [])]
+        return dict(zip(names, map(Report, self._native.parts()), strict=True))
 
 
 class Sweep(Result):
@@ -117,7 +129,7 @@ class Sweep(Result):
 
     sweep: list[Fields]
     failures: list[Fields]
-    notes: list[Fields]
+    notes: list[_fields.Note]
 
     @cached_property
     def reports(self) -> dict[str, Report]:
@@ -134,10 +146,10 @@ class Comparison(Result):
     summary: str
     ratio: float | None
     ratio_interval: list[float] | None
-    rows: list[Fields]
-    outputs: list[Fields]
-    findings: list[Fields]
-    notes: list[Fields]
+    rows: list[_fields.ChangedRow]
+    outputs: list[_fields.Output]
+    findings: list[_fields.Finding]
+    notes: list[_fields.Note]
 
     @cached_property
     def reports(self) -> tuple[Report, Report]:
@@ -145,9 +157,9 @@ class Comparison(Result):
         a, b = self._native.parts()
         return Report(a), Report(b)
 
-    def is_slower_by(self, fraction: float) -> bool:
+    def is_slower_by(self, fraction: float | str) -> bool:
         """Whether B is more than `fraction` slower beyond noise, which is when `--fail-if-slower` trips."""
-        return self._native.is_slower_by(fraction)
+        return self._native.is_slower_by(fraction_of("fraction", fraction))
 
 
 class Tuning(Result):
@@ -156,8 +168,8 @@ class Tuning(Result):
     summary: str
     baseline: Fields
     best: Fields
-    trials: list[Fields]
-    notes: list[Fields]
+    trials: list[_fields.Trial]
+    notes: list[_fields.Note]
 
 
 class Runtimes(Result):

@@ -1,28 +1,13 @@
-"""Puts models and feeds that are in memory into files, which is how a worker process takes them."""
+"""Puts a model that is in memory into a file, which is how a worker process takes it."""
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias, runtime_checkable
 
-from ._errors import UsageError
+from ._keywords import Message, Model
 from ._native import core
-from ._options import spell
-
-
-@runtime_checkable
-class Message(Protocol):
-    """A ModelProto or a TensorProto."""
-
-    def SerializeToString(self) -> bytes: ...
-
-
-FilePath: TypeAlias = str | os.PathLike[str]
-Model: TypeAlias = FilePath | bytes | bytearray | memoryview | Message
-Feeds: TypeAlias = Mapping[str, Any]
 
 
 def path_or_bytes(model: Model) -> str | bytes:
@@ -57,43 +42,3 @@ class Scratch(ExitStack):
         if isinstance(given, str):
             return given
         return self.write("model.ort" if given[4:8] == b"ORTM" else "model.onnx", given)
-
-    def options(self, options: Mapping[str, Any]) -> dict[str, Any]:
-        """The options, with files in place of a model and feeds."""
-        ready = dict(options)
-        if ready.get("model") is not None:
-            ready["model"] = self.model(ready["model"])
-        if (feeds := ready.pop("feeds", None)) is not None:
-            files = spell("input", ready.get("input") or [])
-            ready["input"] = [*files, *self._feeds(feeds)]
-        return ready
-
-    def _feeds(self, feeds: Feeds) -> Iterator[str]:
-        """A NAME=FILE for each tensor."""
-        if not isinstance(feeds, Mapping):
-            raise TypeError(f"feeds maps each input's name to an array, and is no {type(feeds).__name__}.")
-        for name, value in feeds.items():
-            is_sequence = isinstance(value, list) and all(getattr(item, "ndim", 0) > 0 for item in value)
-            if is_sequence and not value:
-                yield f"{name}={self.write('feed.pb', b'')}"
-            for tensor in value if is_sequence else [value]:
-                yield f"{name}={self._tensor(name, tensor)}"
-
-    def _tensor(self, name: str, value: Any) -> str:
-        import numpy as np
-
-        if isinstance(value, Message):
-            return self.write("feed.pb", value.SerializeToString())
-        array = np.asarray(value.numpy() if type(value).__name__ == "OrtValue" else value)
-        if array.dtype.type.__module__ == "ml_dtypes":
-            from onnx import numpy_helper
-
-            return self._tensor(name, numpy_helper.from_array(array))
-        if array.dtype == object:
-            if not all(isinstance(item, str | bytes) for item in array.flat):
-                raise UsageError(f"the feed for {name} must hold numbers or strings.")
-            encoded = [item.encode() if isinstance(item, str) else item for item in array.flat]
-            array = np.array(encoded, dtype=bytes).reshape(array.shape)
-        file = self.folder() / "feed.npy"
-        np.save(file, array, allow_pickle=False)
-        return str(file)

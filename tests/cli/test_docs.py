@@ -33,7 +33,12 @@ def test_every_option_is_in_the_reference(command):
 
 
 def test_every_finding_is_in_the_reference():
-    codes = re.findall(r'\{"([a-z0-9-]+)", rules::', (ROOT / "src/analysis/findings/rules.cpp").read_text())
+    codes = [
+        rule.replace("_", "-")
+        for rule in re.findall(
+            r"rules::(\w+)", (ROOT / "src/ortprof/analysis/findings/rules.cpp").read_text()
+        )
+    ]
     assert sorted(codes) == sorted(
         re.findall(r"^\| `([a-z0-9-]+)`", (DOCS / "findings.md").read_text(), re.MULTILINE)
     )

@@ -296,9 +296,15 @@ def test_files_named_input0_and_names_with_an_equals_sign(tmp_path):
 @pytest.mark.parametrize("method", ["probe", "ort"])
 def test_made_up_inputs_that_select_nothing_get_a_note(tmp_path, method):
     graph = """(float[100] x) => (float y) {
-        keep = Greater(x, least) ["select"] kept = Compress(x, keep) e = Exp(kept) y = ReduceSum<keepdims = 0>(e) }"""
+        keep = Greater(x, least) ["select"] kept = Compress(x, keep) rows = Unsqueeze(kept, axes)
+        e = MatMul(rows, w) y = ReduceSum<keepdims = 0>(e) }"""
     for least, expected in ((5, ["empty-tensor"]), (0.5, [])):
-        model = models.save(models.from_text(graph, least=np.array(least, np.float32)), tmp_path)
+        model = models.save(
+            models.from_text(
+                graph, least=np.array(least, np.float32), axes=np.array([1]), w=models.weights(1, 4)
+            ),
+            tmp_path,
+        )
         notes = ortprof_json("run", model, *ONCE, "--method", method)["notes"]
         assert [note["code"] for note in notes if "node select" in note["message"]] == expected
 

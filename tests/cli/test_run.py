@@ -118,7 +118,7 @@ def test_threads_and_concurrency_sweep_with_sizes(cnn):
     ran = [(point["threads"], point["concurrency"], point["dims"]["batch"]) for point in points]
     assert ran == list(itertools.product((1, 2), repeat=3))
     assert points[4]["size"] == "threads=2 concurrency=1 batch=1"
-    assert "only ortprof run sweeps" in refusal("tune", cnn, "--threads", "1,2", status=2)
+    assert "only run sweeps" in refusal("tune", cnn, "--threads", "1,2", status=2)
 
 
 def test_items_are_counted_along_the_batch_axis_alone(tmp_path):

@@ -22,7 +22,7 @@ def test_a_cluster_gives_the_same_report(tmp_path):
         )
         with pytest.raises(ortprof.Error, match="does not exist"):
             ortprof.report(tmp_path / "absent.json", executor=client.get_executor())
-    assert expected["runs"]["counted"] == sum(range(1, 13))
+    assert expected["runs"]["complete"] == sum(range(2, 14))
 
 
 def test_the_manuals_examples_for_dask_and_duckdb(tmp_path, monkeypatch):

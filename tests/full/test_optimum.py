@@ -38,6 +38,8 @@ def test_generating_with_several_sessions():
         live.generate(**tokens, min_new_tokens=4, max_new_tokens=4)
     assert live.report("encoder").runs.complete == 1
     assert live.report().runs.complete == 1 + 4
+    assert [(phase.name, phase.runs) for phase in live.report().phases][:2] == [("encode", 1), ("prefill", 1)]
+    assert [session.name for session in live.report().sessions][:2] == ["encoder", "decoder"]
     assert live.records() != live.records("encoder")
     with pytest.raises(ortprof.UsageError, match="encoder, decoder"):
         live.report("coder")

@@ -205,7 +205,7 @@ def test_names_stay_text(page, show, tmp_path):
     show("run", models.save(models.odd_names(), tmp_path), *QUICK, tab="Table")
     press(page, "Node")
     spelled = {name.replace("\n", "\\n").replace("\x1b", "\\x1b") for name in models.ODD_NAMES}
-    assert set(names(page)) == {*spelled, "(outside nodes)"}
+    assert set(names(page)) - {"(slow calls)", "(pauses outside nodes)"} == {*spelled, "(outside nodes)"}
     visit_every_view(page)
     assert page.locator("script").count() == 2
 

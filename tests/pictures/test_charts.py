@@ -54,7 +54,8 @@ def decode_png(png):
     while at < len(png):
         end = at + 8 + int.from_bytes(png[at : at + 4], "big")
         assert zlib.crc32(png[at + 4 : end]) == int.from_bytes(png[end : end + 4], "big")
-        chunks[png[at + 4 : at + 8]] = png[at + 8 : end]
+        kind = png[at + 4 : at + 8]
+        chunks[kind] = chunks.get(kind, b"") + png[at + 8 : end]
         at = end + 4
     width, height, *form = struct.unpack(">IIBBBBB", chunks[b"IHDR"])
     assert form == [8, 2, 0, 0, 0] and b"IEND" in chunks

@@ -148,7 +148,7 @@ def flip_a_bit(profile):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (changed(lambda profile: profile.update(version=2, nodes="new")), "version 2"),
+        (changed(lambda profile: profile.update(version=3, nodes="new")), "version 3"),
         (changed(lambda profile: profile.pop("nodes")), "damaged"),
         (changed(lambda profile: profile["nodes"].pop()), "damaged"),
         (changed(lambda profile: profile["calls"].update(node=profile["runs"]["role"])), "wrong length"),
@@ -185,3 +185,37 @@ def test_a_version_1_measurement_is_still_read():
         10,
     )
     assert rows_by(result, "node")["/fc1/MatMul"]["flops"] == 2 * 32 * 128 * 256
+
+
+@pytest.mark.parametrize(("command", "name"), [("diff", "version-1-diff"), ("report", "version-1-verified")])
+def test_version_1_keeps_its_conclusions(command, name):
+    then = json.loads(VERSION_1.with_name(f"{name}.json").read_text())
+    now = ortprof_json(command, VERSION_1.with_name(f"{name}.trace.json.gz"))
+    if command == "diff":
+        assert [now[field] for field in ("verdict", "ratio", "ratio_interval")] == [
+            then[field] for field in ("verdict", "ratio", "ratio_interval")
+        ]
+        assert then["outputs"] and all(
+            old.items() <= new.items() for old, new in zip(then["outputs"], now["outputs"], strict=True)
+        )
+        then, now = then["b"], now["b"]
+    else:
+        trials = [
+            {entry["code"]: entry["speedup"] for entry in result["findings"] if "speedup" in entry}
+            for result in (then, now)
+        ]
+        assert trials[0] and trials[0] == trials[1]
+    for field in ("runs", "latency_us", "startup_us", "flags", "memory", "machine", "inputs", "profile"):
+        assert now[field] == then[field]
+
+
+def test_fields_that_a_later_release_adds_are_passed_over(tmp_path):
+    saved = save(tmp_path, "report", traces.write(tmp_path, traces.steady([("a", "Add", 5)])))
+    expected = ortprof_json("report", saved)
+    whole = json.loads(saved.read_text())
+    profile = whole["ortprof"]
+    for place in (profile, profile["sessions"][0], profile["nodes"][0], profile["runs"]):
+        place["later"] = "x"
+    del profile["nodes"][0]["partition"]
+    saved.write_text(json.dumps(whole))
+    assert ortprof_json("report", saved) == expected

@@ -1,4 +1,5 @@
 import html
+import inspect
 import json
 import os
 import pickle
@@ -10,9 +11,10 @@ import time
 import ml_dtypes
 import numpy as np
 import onnxruntime as ort
-import ortprof
 import pytest
 from support import command, models, traces
+
+import ortprof
 
 QUICK = {"runs": 5, "warmup": 1, "threads": 1}
 STEADY = [("a", "Conv", 60), ("b", "Relu", 10), ("c", "Conv", 20)]
@@ -143,6 +145,29 @@ def test_feeds_may_be_sequences_strings_or_types_that_numpy_lacks():
     assert all(shape in shapes for shape in ["float[5]", "string[2]", "bfloat16[7]"])
 
 
+def test_samples_come_from_any_iterable(scratch):
+    feeds = ({"image": np.ones((1, 3, size, size), np.float32)} for size in (8, 16, 512))
+    report = ortprof.run(models.cnn(), feeds, runs=9, threads=1, arena=0)
+    assert (report.samples[0].sample, report.samples[0].shapes) == ("sample 2", ["1x3x512x512"])
+    assert [sample.runs for sample in report.samples] == [3, 3, 3]
+    assert "--no-arena" in report.flags
+
+
+def test_signatures_list_the_keywords():
+    assert {"feeds", "threads", "by", "verify"} <= set(inspect.signature(ortprof.run).parameters)
+    assert "threads" not in inspect.signature(ortprof.report).parameters
+
+
+def test_a_share_is_a_fraction_everywhere(trace, tmp_path):
+    slower = traces.write(tmp_path, traces.steady([*STEADY, ("d", "Add", 10)]), "slower.json")
+    for share in (0.05, "5%"):
+        comparison = ortprof.diff(trace, slower, threshold=share)
+        assert comparison.threshold == 0.05
+        assert comparison.is_slower_by(share)
+    with pytest.raises(ortprof.UsageError, match="fraction"):
+        comparison.is_slower_by(5)
+
+
 def test_diff_takes_traces_and_reports(trace, tmp_path, scratch):
     slower = traces.write(tmp_path, traces.steady([*STEADY, ("d", "Add", 100)]), "slower.json")
     expected = command.ortprof_json("diff", trace, slower, "--by", "node")
@@ -189,7 +214,12 @@ def test_runtimes_lists_the_one_named():
 @pytest.mark.parametrize(
     ("call", "kind", "message"),
     [
-        (lambda mlp: ortprof.run(mlp, thread=1), ortprof.UsageError, "--thread"),
+        (lambda mlp: ortprof.run(mlp, thread=1), TypeError, "thread. Did you mean threads"),
+        (lambda mlp: ortprof.diff(mlp, b={"thread": 1}), ortprof.UsageError, "Did you mean threads"),
+        (lambda mlp: ortprof.run(mlp, runs=3, time=1), ortprof.UsageError, "`runs` or `time`"),
+        (lambda mlp: ortprof.run(mlp, runs=2.5), ortprof.UsageError, "runs cannot be 2.5"),
+        (lambda mlp: ortprof.run(mlp, []), ortprof.UsageError, "no sample"),
+        (lambda mlp: ortprof.diff(mlp, threshold=5), ortprof.UsageError, "0.05"),
         (lambda mlp: ortprof.run(mlp, threads=-1), ValueError, "whole number from 0"),
         (lambda mlp: ortprof.run(mlp, format="json"), ortprof.UsageError, "render"),
         (lambda mlp: ortprof.run(mlp, {"z": np.ones(2)}), ortprof.Error, "z"),

@@ -40,14 +40,11 @@ Figures expected(const GeneratedTrace& trace, const TraceText& text, size_t byte
 Profile read(std::string_view bytes, Layout layout = Layout::kEscapedNames) {
   const ReadOptions options{any_from<size_t>(1, 4), size_t{1} << any_from(4, 13),
                             layout == Layout::kRawNames ? NameRule::kRaw : NameRule::kDetect};
-  return read_trace(*open_memory(bytes), "trace", options);
+  return read_recording(*open_memory(bytes), "trace", options).profile;
 }
 
 Layout any_layout(Layout last) { return static_cast<Layout>(any_from(0, static_cast<int>(last))); }
 GeneratedTrace any_trace() { return generate_trace(any_from(0U, 1'000'000U)); }
-bool has_note(const Profile& profile, const std::string& code) {
-  return std::ranges::count(profile.notes, code, &Note::code) > 0;
-}
 
 TEST(Reader, GivesTheSameFiguresForAnyLayoutBlockSizeAndThreadCount) {
   check_property(
@@ -77,7 +74,7 @@ TEST(Reader, KeepsEveryCompleteRunOfAFileCutAtAnyByte) {
         }
         const Profile profile = read(bytes, layout);
         RC_ASSERT(figures_of(profile) == complete);
-        RC_ASSERT(has_note(profile, "truncated") || layout == Layout::kJsonLines);
+        RC_ASSERT(has_note(profile.notes, NoteCode::kTruncated) || layout == Layout::kJsonLines);
       },
       400);
 }
@@ -101,9 +98,9 @@ TEST(Profile, SurvivesItsSerialisedForm) {
   check_property(
       [] {
         const Profile profile = read(write_trace(any_trace(), Layout::kEscapedNames).bytes);
-        const Profile again = deserialize(serialize(profile));
+        const Profile again = deserialize(serialize({profile})).profile;
         RC_ASSERT(figures_of(again) == figures_of(profile));
-        RC_ASSERT(serialize(again) == serialize(profile));
+        RC_ASSERT(serialize({again}) == serialize({profile}));
       },
       30);
 }
@@ -117,11 +114,11 @@ TEST(Profile, MergesIntoAllRunsWithEachOwnWarmup) {
         for (int left = any_from(1, 4); left > 0; --left) {
           const GeneratedTrace trace = any_trace();
           const TraceText text = write_trace(trace, Layout::kEscapedNames);
-          merger.add(read(text.bytes));
+          merger.add({read(text.bytes)});
           std::ranges::copy(expected(trace, text), std::back_inserter(all));
           warmups += trace.runs.size() > 1 ? 1 : 0;
         }
-        const Profile merged = std::move(merger).finish();
+        const Profile merged = std::move(merger).finish().profile;
         RC_ASSERT(figures_of(merged) == all);
         RC_ASSERT(std::ranges::count(merged.runs, RunRole::kWarmup, &Run::role) == warmups);
       },

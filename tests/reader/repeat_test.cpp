@@ -80,10 +80,11 @@ std::string resaved(const std::string& event, int form) {
 
 Profile read(const std::vector<std::string>& events) {
   const std::string text = fmt::format("[\n{}\n]\n", fmt::join(events, ",\n"));
-  return read_trace(*open_memory(text), "trace",
-                    {.threads = any_from<size_t>(1, 3),
-                     .block_bytes = size_t{1} << any_from(11, 17),
-                     .pattern_bytes = size_t{1} << any_from(11, 20)});
+  return read_recording(*open_memory(text), "trace",
+                        {.threads = any_from<size_t>(1, 3),
+                         .block_bytes = size_t{1} << any_from(11, 17),
+                         .pattern_bytes = size_t{1} << any_from(11, 20)})
+      .profile;
 }
 
 std::vector<std::vector<CallFacts>> runs_of(const Profile& profile) {
@@ -104,8 +105,10 @@ TEST(Repeats, KeepEveryChangeInAnyLayout) {
         for (std::string& event : trace.events) event = resaved(event, form);
         const Profile profile = read(trace.events);
         RC_ASSERT(runs_of(profile) == trace.runs);
-        RC_ASSERT(profile.pool_threads == 3);
-        RC_ASSERT((profile.arenas.empty() ? 0 : profile.arenas.front().peak_bytes) == trace.peak_bytes);
+        RC_ASSERT(profile.sessions.front().pool_threads == 3);
+        RC_ASSERT((profile.sessions.front().arenas.empty()
+                       ? 0
+                       : profile.sessions.front().arenas.front().peak_bytes) == trace.peak_bytes);
       },
       300);
 }
@@ -122,7 +125,7 @@ TEST(Repeats, DoNotHideAnEventThatLostItsEnd) {
         const Profile profile = read(trace.events);
         trace.runs.erase(trace.runs.begin() + static_cast<ptrdiff_t>(run));
         RC_ASSERT(runs_of(profile) == trace.runs);
-        RC_ASSERT(profile.notes.at(0).code == "repaired");
+        RC_ASSERT(profile.notes.at(0).code == NoteCode::kRepaired);
       },
       200);
 }

@@ -1,9 +1,8 @@
-#include "ortprof/measure/sweep_points.hpp"
-
 #include <gtest/gtest.h>
 
 #include "ortprof/base/fail.hpp"
 #include "ortprof/cli/option_syntax.hpp"
+#include "ortprof/measure/sweep_points.hpp"
 
 namespace ortprof {
 namespace {

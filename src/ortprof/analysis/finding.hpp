@@ -4,16 +4,16 @@
 #include <string>
 #include <vector>
 
-#include "ortprof/profile/measurement.hpp"
+#include "ortprof/profile/conclusions.hpp"
 
 namespace ortprof {
 
 /// A cause of slowness, with what to do about it.
 struct Finding {
-  std::string code;
+  FindingCode code = FindingCode::kOther;
   std::string message;             ///< the evidence
   std::vector<std::string> nodes;  ///< the costliest first
-  double time_at_stake_us = 0;             ///< the time in each run that it concerns
+  double time_at_stake_us = 0;     ///< the time in each run that it concerns
   std::string advice;
   /// If the remedy is a setting: all settings, with it applied. It then also gives the next three.
   std::optional<SessionSettings> settings;

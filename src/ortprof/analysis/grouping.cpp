@@ -4,9 +4,11 @@
 #include <cmath>
 #include <tuple>
 
+#include "ortprof/analysis/columns.hpp"
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/interner.hpp"
 #include "ortprof/profile/module_path.hpp"
+#include "ortprof/profile/tensor_shape.hpp"
 #include "ortprof/stats/summary.hpp"
 
 namespace ortprof {
@@ -21,7 +23,8 @@ struct Cell {
   double bytes = NAN;
 };
 
-struct Sums {
+struct RowSums {
+  uint64_t section = 0;
   double calls = 0, self_us = 0, excess_us = 0, device_us = 0, flops = 0, bytes = 0, squares = 0;
   bool on_device = false;
   uint32_t run = kNone;  ///< the one that `in_run_us` is for
@@ -29,24 +32,47 @@ struct Sums {
   std::vector<float> per_run_us;
 };
 
+enum class Detail : uint8_t { kNothing, kMedians, kHostTimes, kDeviceTimes };
+
 class Grouper {
  public:
-  Grouper(const Profile& profile, const View& view, bool with_medians)
+  Grouper(const Profile& profile, const View& view, Detail detail)
       : profile_(profile),
         view_(view),
         by_run_(view.has(Key::kRun)),
         by_kernel_(view.has(Key::kKernel)),
         by_shapes_(view.has(Key::kShape) || !profile.work.empty()),
-        with_medians_(with_medians && !by_run_),
+        with_medians_(detail == Detail::kMedians && !by_run_),
+        splits_runs_(view.splits_runs() && !by_run_),
+        detail_(detail),
         last_cell_(profile.nodes.size(), Cell{kNone, kNone, 0}) {
     for (const Work& work : profile.work) work_.emplace(std::pair(work.node, work.shapes), &work);
   }
 
   Grouping group(const SlowCalls& slow) {
+    add_all(slow);
+    return finish();
+  }
+
+  std::vector<DetailedRow> group_in_detail(const SlowCalls& slow) {
+    add_all(slow);
+    for (size_t at = 0; at < rows_.size(); ++at) {
+      details_[at].section = sums_[at].section;
+      finish_row(rows_[at], sums_[at]);
+      details_[at].row = std::move(rows_[at]);
+    }
+    std::erase_if(details_, [](const DetailedRow& row) { return row.times.empty(); });
+    return std::move(details_);
+  }
+
+ private:
+  void add_all(const SlowCalls& slow) {
     auto call = profile_.calls.begin();
     auto device = profile_.device_calls.begin();
     for (uint32_t run = 0; run < profile_.runs.size(); ++run) {
-      const bool counted = profile_.runs[run].role == RunRole::kCounted;
+      const bool counted = profile_.runs[run].counts_nodes();
+      if (counted && splits_runs_)
+        ++runs_in_section_[section_ = section_of(profile_, view_, profile_.runs[run])];
       for (; call != profile_.calls.end() && call->run == run; ++call) {
         if (counted) add(*call);
       }
@@ -58,10 +84,16 @@ class Grouper {
     }
     // Rows by run are for finding the slow ones.
     if (!by_run_) subtract(slow);
-    return finish();
   }
 
- private:
+  DetailedRow& detail_of(const RowSums& sums) { return details_[static_cast<size_t>(&sums - sums_.data())]; }
+
+  void add_detail(const RowSums& sums, uint32_t run, float us) {
+    DetailedRow& detail = detail_of(sums);
+    if (detail.times.empty() || detail.times.back().run != run) detail.times.push_back({run, 0});
+    detail.times.back().us += us;
+    ++detail.calls;
+  }
   Cell make_cell(uint32_t node, uint32_t shapes, uint32_t kernel) {
     std::vector<std::string> keys;
     std::string identity = view_.has(Key::kNode) ? std::to_string(node) : "";
@@ -97,22 +129,29 @@ class Grouper {
     return cell;
   }
 
-  Sums& sums_of(const Cell& cell, const auto& call, uint32_t kernel) {
+  RowSums& sums_of(const Cell& cell, const auto& call, uint32_t kernel) {
     uint32_t& row = row_of_group_[cell.group];
-    if (row == kNone || (by_run_ && rows_[row].run != call.run)) {
+    if (splits_runs_ && (row == kNone || sums_[row].section != section_))
+      row = row_in_section_.try_emplace({section_, cell.group}, rows_.size()).first->second;
+    if (row >= rows_.size() || (by_run_ && rows_[row].run != call.run)) {
       row = static_cast<uint32_t>(rows_.size());
       rows_.push_back({.keys = group_keys_[cell.group],
                        .node = call.node,
                        .shapes = call.shapes,
                        .kernel = kernel,
                        .run = call.run});
-      sums_.emplace_back();
+      sums_.push_back({.section = section_});
+      if (detail_ >= Detail::kHostTimes) details_.emplace_back();
     }
-    if (std::exchange(row_of_member_[cell.member], row) != row && call.node != kNone) ++rows_[row].nodes;
+    if (std::exchange(row_of_member_[cell.member], row) != row && call.node != kNone &&
+        (!splits_runs_ || nodes_of_rows_.emplace(row, call.node).second)) {
+      ++rows_[row].nodes;
+      if (detail_ >= Detail::kHostTimes) details_[row].nodes.push_back(call.node);
+    }
     return sums_[row];
   }
 
-  void close_run(Sums& sums) const {
+  void close_run(RowSums& sums) const {
     if (sums.run == kNone) return;
     sums.squares += sums.in_run_us * sums.in_run_us;
     if (with_medians_) sums.per_run_us.push_back(static_cast<float>(sums.in_run_us));
@@ -124,19 +163,26 @@ class Grouper {
     ++totals_.calls_per_run;
     if (by_kernel_) return;
     const Cell& cell = host_cell(call);
-    Sums& sums = sums_of(cell, call, kNone);
+    RowSums& sums = sums_of(cell, call, kNone);
     if (sums.run != call.run) close_run(sums);
     sums.run = call.run;
     sums.in_run_us += call.self_us;
     sums.flops += cell.flops;
     sums.bytes += cell.bytes;
     ++sums.calls;
+    if (detail_ == Detail::kHostTimes) add_detail(sums, call.run, call.self_us);
   }
 
   void subtract(const SlowCalls& slow) {
     for (const auto [index, us] : slow.calls) {
       totals_.slow_calls_us += us;
-      if (!by_kernel_) sums_[row_of_group_[host_cell(profile_.calls[index]).group]].excess_us += us;
+      const Call& call = profile_.calls[index];
+      if (splits_runs_) section_ = section_of(profile_, view_, profile_.runs[call.run]);
+      if (by_kernel_) continue;
+      RowSums& sums = sums_of(host_cell(call), call, kNone);
+      sums.excess_us += us;
+      if (detail_ == Detail::kHostTimes)
+        std::ranges::lower_bound(detail_of(sums).times, call.run, {}, &DetailedRow::RunTime::run)->us -= us;
     }
     for (const SlowCalls::Excess& excess : slow.outside) totals_.slow_outside_us += excess.us;
   }
@@ -144,23 +190,28 @@ class Grouper {
   void add(const DeviceCall& call) {
     totals_.device_us = totals_.device_us.value_or(0) + call.device_us;
     if (call.node == kNone) totals_.device_outside_us += call.device_us;
-    if (call.node == kNone && !by_kernel_) return;
+    if (call.node == kNone && !by_kernel_ && detail_ != Detail::kDeviceTimes) return;
     const uint32_t kernel = by_kernel_ ? call.kernel : kNone;
-    Sums& sums =
-        sums_of(by_kernel_ ? cell_of(call.node, call.shapes, kernel) : host_cell(call), call, kernel);
+    RowSums& sums =
+        sums_of(by_kernel_ || call.node == kNone ? cell_of(call.node, call.shapes, kernel) : host_cell(call),
+                call, kernel);
+    if (detail_ == Detail::kDeviceTimes) add_detail(sums, call.run, call.device_us);
     sums.on_device = true;
     sums.device_us += call.device_us;
     sums.calls += by_kernel_ ? 1 : 0;
   }
 
-  void finish_row(Row& row, Sums& sums) const {
+  void finish_row(Row& row, RowSums& sums) const {
     const auto share_of = [](double part, double whole) { return whole > 0 ? part / whole : 0; };
     close_run(sums);
-    const double runs = by_run_ ? 1 : totals_.runs;
+    const uint32_t count = by_run_ ? 1 : splits_runs_ ? runs_in_section_.at(sums.section) : totals_.runs;
+    const double runs = count;
+    row.total_us = sums.self_us;
+    if (by_run_) row.run_us = profile_.runs[row.run].duration_us;
     row.calls_per_run = sums.calls / runs;
     row.self_us = sums.self_us / runs;
     row.typical_us = (sums.self_us - sums.excess_us) / runs;
-    row.median_us = with_medians_ ? median_with_zeros(sums.per_run_us, totals_.runs) : row.self_us;
+    row.median_us = with_medians_ ? median_with_zeros(sums.per_run_us, count) : row.self_us;
     if (runs > 1)
       row.stddev_us = std::sqrt(std::max(0.0, sums.squares - sums.self_us * row.self_us) / (runs - 1));
     if (sums.on_device) row.device_us = sums.device_us / runs;
@@ -168,14 +219,15 @@ class Grouper {
     row.share = by_kernel_ ? row.device_share : share_of(sums.self_us - sums.excess_us, totals_.typical_us());
     if (!by_kernel_ && !std::isnan(sums.flops)) row.flops = sums.flops / runs;
     if (!by_kernel_ && !std::isnan(sums.bytes)) row.bytes = sums.bytes / runs;
-    if (by_run_)
-      row.keys[static_cast<size_t>(std::ranges::find(view_.by, Key::kRun) - view_.by.begin())] =
-          std::to_string(row.run);
+    for (size_t at = 0; at < view_.by.size(); ++at) {
+      if (auto key = key_of_run(profile_, view_.by[at], row.run)) row.keys[at] = std::move(*key);
+    }
     sums = {};
   }
 
   void sort_rows() {
-    const auto costlier = [](const Row& a, const Row& b) {
+    const auto costlier = [&](const Row& a, const Row& b) {
+      if (splits_runs_) return std::tie(a.device_share, a.share) > std::tie(b.device_share, b.share);
       return std::tie(a.device_us, a.typical_us) > std::tie(b.device_us, b.typical_us);
     };
     std::ranges::stable_sort(rows_, [&](const Row& a, const Row& b) {
@@ -201,7 +253,9 @@ class Grouper {
 
   const Profile& profile_;
   const View& view_;
-  const bool by_run_, by_kernel_, by_shapes_, with_medians_;
+  const bool by_run_, by_kernel_, by_shapes_, with_medians_, splits_runs_;
+  const Detail detail_;
+  std::vector<DetailedRow> details_;
   HashMap<std::pair<uint32_t, uint32_t>, const Work*> work_;
   HashMap<std::tuple<uint32_t, uint32_t, uint32_t>, Cell> cells_;
   std::vector<Cell> last_cell_;
@@ -210,7 +264,11 @@ class Grouper {
   Interner<std::pair<uint32_t, uint32_t>> members_;
   std::vector<uint32_t> row_of_group_, row_of_member_;
   std::vector<Row> rows_;
-  std::vector<Sums> sums_;
+  std::vector<RowSums> sums_;
+  uint64_t section_ = 0;  ///< of the run at hand
+  HashMap<uint64_t, uint32_t> runs_in_section_;
+  HashMap<std::pair<uint64_t, uint32_t>, uint32_t> row_in_section_;
+  HashSet<std::pair<uint32_t, uint32_t>> nodes_of_rows_;
   Totals totals_;
 };
 
@@ -259,11 +317,28 @@ Row total_row(const Grouping& grouping, const View& view) {
   return total;
 }
 
+uint64_t section_of(const Profile& profile, const View& view, const Run& run) {
+  return (view.has(Key::kSession) ? uint64_t{profile.session_of(run)} << 40 : 0) |
+         (view.has(Key::kPhase) ? uint64_t{static_cast<uint8_t>(run.phase)} << 32 : 0) |
+         (view.has(Key::kSample) ? run.sample : 0);
+}
+
+std::optional<std::string> key_of_run(const Profile& profile, Key key, uint32_t run) {
+  const Run& found = profile.runs[run];
+  switch (key) {
+    case Key::kRun: return std::to_string(run);
+    case Key::kSession: return profile.sessions[profile.session_of(found)].name;
+    case Key::kPhase: return to_string(found.phase);
+    case Key::kSample: return found.sample == kNone ? "(unknown)" : profile.samples[found.sample].name;
+    default: return std::nullopt;
+  }
+}
+
 std::string key_of(const Profile& profile, Key key, size_t depth, uint32_t node, uint32_t shapes,
                    uint32_t kernel) {
   const auto or_unknown = [](std::string text) { return text.empty() ? "(unknown)" : std::move(text); };
   if (key == Key::kKernel) return profile.kernels[kernel].name;
-  if (key == Key::kRun) return "";
+  if (key >= Key::kRun) return "";
   if (node == kNone) return "(no node)";
   switch (key) {
     case Key::kOp: return or_unknown(profile.nodes[node].op);
@@ -275,13 +350,18 @@ std::string key_of(const Profile& profile, Key key, size_t depth, uint32_t node,
 }
 
 Grouping group_calls(const Profile& profile, const SlowCalls& slow, const View& view, bool with_medians) {
-  Grouping grouping = Grouper(profile, view, with_medians).group(slow);
+  Grouping grouping = Grouper(profile, view, with_medians ? Detail::kMedians : Detail::kNothing).group(slow);
   if (view.has(Key::kKernel) && !grouping.totals.device_us) {
     fail(
         "--by kernel needs a device's events, and the counted runs have none. CUDA writes them only in a "
         "build with --enable_cuda_profiling. Try --by op.");
   }
   return grouping;
+}
+
+std::vector<DetailedRow> group_in_detail(const Profile& profile, const SlowCalls& slow, const View& view,
+                                         bool on_device) {
+  return Grouper(profile, view, on_device ? Detail::kDeviceTimes : Detail::kHostTimes).group_in_detail(slow);
 }
 
 bool passes_filter(const View& view, const std::vector<std::string>& keys, const Profile& profile,
@@ -299,15 +379,10 @@ Shortened shorten(const Profile& profile, const Grouping& grouping, const View& 
       result.rows.back().running_share = running += grouping.totals.share_of(row);
       continue;
     }
-    Row& rest = result.rest;
     ++result.hidden;
-    rest.nodes += row.nodes;
-    rest.calls_per_run += row.calls_per_run;
-    rest.self_us += row.self_us;
-    rest.typical_us += row.typical_us;
-    rest.share += row.share;
-    rest.device_share += row.device_share;
-    if (row.device_us) rest.device_us = rest.device_us.value_or(0) + *row.device_us;
+    for (const Column& column : columns()) {
+      if (column.add != nullptr) column.add(result.rest, row);
+    }
   }
   if (!grouping.rows.empty()) result.rest.running_share = grouping.rows.back().running_share;
   return result;

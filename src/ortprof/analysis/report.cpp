@@ -4,19 +4,23 @@
 #include <future>
 
 #include "ortprof/analysis/findings/rules.hpp"
+#include "ortprof/analysis/grouping.hpp"
 #include "ortprof/analysis/roofline.hpp"
+#include "ortprof/analysis/run_groups.hpp"
 #include "ortprof/analysis/timing_notes.hpp"
+#include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/profile/slice.hpp"
 
 namespace ortprof {
 namespace {
 
 RunCounts count_runs(const Profile& profile) {
-  RunCounts counts{.complete = profile.timed_runs()};
-  for (size_t run = 0; run < counts.complete; ++run) {
-    const RunRole role = profile.timed_run(run).role;
-    counts.warmup += role == RunRole::kWarmup ? 1 : 0;
-    counts.counted += role == RunRole::kCounted ? 1 : 0;
+  RunCounts counts;
+  for (const Run* run : timed_runs(profile)) {
+    ++counts.complete;
+    counts.warmup += run->role == RunRole::kWarmup ? 1 : 0;
+    counts.counted += run->role == RunRole::kCounted ? 1 : 0;
   }
   for (const Source& source : profile.sources) counts.incomplete += source.incomplete;
   return counts;
@@ -37,7 +41,7 @@ Startup mean_startup(const std::vector<Source>& sources) {
 void sum_up_nodes(Report& report) {
   constexpr double kHot = 0.02;
   const Profile& profile = *report.profile;
-  PoolUsage pool{.threads = profile.pool_threads};
+  PoolUsage pool{.threads = profile.sessions.size() == 1 ? profile.sessions.front().pool_threads : 0};
   double mapped_share = 0;
   double nodes_share = 0;
   for (const Row& row : report.node_rows) {
@@ -57,54 +61,111 @@ void sum_up_nodes(Report& report) {
   if (pool.threads > 1) report.pool = std::move(pool);
 }
 
+void sum_up_processes(Report& report, const Session& session) {
+  const std::vector<Source>& sources = report.profile->sources;
+  std::vector<double> slowdowns, probe_costs_us;
+  for (const Source& source : sources) {
+    report.usage += source.usage;
+    if (source.memory.peak_bytes >= report.memory.peak_bytes) report.memory = source.memory;
+    if (source.slowdown) slowdowns.push_back(*source.slowdown);
+    if (source.probe_cost_us) probe_costs_us.push_back(*source.probe_cost_us);
+  }
+  if (!slowdowns.empty()) report.slowdown = median(slowdowns);
+  if (!probe_costs_us.empty()) report.probe_cost_us = median(probe_costs_us);
+  if (report.usage.seconds <= 0) return;
+  report.runs_per_second = static_cast<double>(report.runs.counted) / report.usage.seconds;
+  // Over a shorter time, reading the clocks is much of the work.
+  constexpr double kShortestSeconds = 0.002;
+  const double cores = report.usage.cpu_seconds / report.usage.seconds;
+  if (report.usage.seconds >= kShortestSeconds && cores <= session.machine.logical_cores)
+    report.busy_cores = cores;
+  add_timing_notes(report, session);
+}
+
+void add_parts(Report& report) {
+  const std::vector<Part> parts = parts_of(*report.profile);
+  if (parts.size() < 2) return;
+  View view = report.view;
+  std::erase_if(view.by, [](Key key) { return key == Key::kSession || key == Key::kPhase; });
+  view.title.clear();
+  const ProfileSlicer slicer(*report.profile);
+  for (const Part& part : parts) {
+    Profile own = slicer.slice(part.runs);
+    // One of the sessions may have run on the host alone.
+    if (view.has(Key::kKernel) && own.device_calls.empty()) continue;
+    report.parts.push_back(make_report(std::make_shared<const Profile>(std::move(own)), view));
+    report.parts.back().part_name = part.name;
+  }
+}
+
+/// Rows never join sessions, and join phases only where keys are given that leave the phase out.
+void choose_keys(Report& report) {
+  std::vector<Key>& by = report.view.by;
+  if (by.empty()) by = report.phases.size() > 1 ? std::vector{Key::kPhase, Key::kOp} : std::vector{Key::kOp};
+  if (report.sessions.size() > 1 && !report.view.has(Key::kSession)) by.insert(by.begin(), Key::kSession);
+}
+
 }  // namespace
+
+std::vector<const Run*> timed_runs(const Profile& profile) {
+  std::vector<const Run*> runs;
+  for (const Instrument instrument = profile.latency_instrument(); const Run& run : profile.runs) {
+    if (run.instrument == instrument) runs.push_back(&run);
+  }
+  return runs;
+}
 
 std::vector<double> counted_latencies(const Profile& profile) {
   std::vector<double> latencies;
-  latencies.reserve(profile.timed_runs());
-  for (size_t number = 0; number < profile.timed_runs(); ++number) {
-    if (const Run run = profile.timed_run(number); run.role == RunRole::kCounted)
-      latencies.push_back(run.duration_us);
+  for (const Run* run : timed_runs(profile)) {
+    if (run->role == RunRole::kCounted) latencies.push_back(run->duration_us);
   }
   return latencies;
 }
 
 std::string Report::subject() const {
-  if (profile->measurement) return profile->measurement->model;
-  return profile->sources.size() == 1 ? profile->sources.front().name
-                                      : count_of(profile->sources.size(), "trace");
+  if (!view.title.empty()) return view.title;
+  if (!part_name.empty()) return part_name;
+  if (measured() != nullptr) return measured()->model;
+  const std::vector<Source>& sources = profile->sources;
+  if (std::ranges::count(sources, sources.front().name, &Source::name) == std::ssize(sources) &&
+      (sessions.size() > 1 || sources.size() == 1))
+    return sources.front().name;
+  return sessions.size() > 1 ? count_of(sessions.size(), "session") : count_of(sources.size(), "trace");
 }
 
-Report make_report(std::shared_ptr<const Profile> profile, const View& view) {
+void add_trials(Report& report, std::vector<RemedyTrial> trials) {
+  report.trials = std::move(trials);
+  report.findings = find_causes(report);
+}
+
+Report make_report(std::shared_ptr<const Profile> profile, const View& view,
+                   std::vector<RemedyTrial> trials) {
   Report report{.profile = std::move(profile), .view = view};
   const Profile& source = *report.profile;
   report.runs = count_runs(source);
   report.latency_us = summarize(counted_latencies(source));
   report.startup = mean_startup(source.sources);
+  report.node_instrument = source.node_instrument();
   report.notes = source.notes;
-  if (source.measurement && source.measurement->usage.seconds > 0) {
-    const Usage& usage = source.measurement->usage;
-    report.runs_per_second = static_cast<double>(report.runs.counted) / usage.seconds;
-    // Over a shorter time, reading the clocks is much of the work.
-    constexpr double kShortestSeconds = 0.002;
-    const double cores = usage.cpu_seconds / usage.seconds;
-    if (usage.seconds >= kShortestSeconds && cores <= source.measurement->machine.logical_cores)
-      report.busy_cores = cores;
-    add_timing_notes(source, report.notes);
-  }
+  if (const Session* session = report.measured()) sum_up_processes(report, *session);
+  add_run_groups(report);
+  add_parts(report);
+  choose_keys(report);
+
   report.slow = find_slow_calls(source);
   report.slow_nodes = slow_calls_by_node(source, report.slow);
   constexpr size_t kWorthAThread = 100'000;
   auto by_node = std::async(source.calls.size() > kWorthAThread ? std::launch::async : std::launch::deferred,
-                            [&] { return group_calls(source, report.slow, {.by = {Key::kNode}}, false); });
-  report.grouping = group_calls(source, report.slow, view);
+                            [&] { return group_calls(source, report.slow, report.node_view(), false); });
+  report.grouping = group_calls(source, report.slow, report.view);
   Grouping nodes = by_node.get();
   report.node_rows = std::move(nodes.rows);
   report.node_totals = nodes.totals;
   add_bounds(source, report.node_rows);
   if (view.has(Key::kNode) && !view.has(Key::kRun)) add_bounds(source, report.grouping.rows);
   sum_up_nodes(report);
-  report.findings = find_causes(report);
+  add_trials(report, std::move(trials));
   return report;
 }
 

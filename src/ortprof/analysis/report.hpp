@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "ortprof/analysis/finding.hpp"
-#include "ortprof/analysis/grouping.hpp"
-#include "ortprof/stats/summary.hpp"
+#include "ortprof/analysis/rows.hpp"
+#include "ortprof/analysis/view.hpp"
+#include "ortprof/stats/figures.hpp"
 
 namespace ortprof {
 
@@ -31,6 +32,19 @@ struct PoolUsage {
   std::vector<uint32_t> idle_nodes;  ///< the hot ones, costliest first
 };
 
+/// The counted runs of one session, phase or sample.
+struct RunGroup {
+  std::string name;
+  uint32_t index = 0;  ///< of the session or sample
+  Summary latency_us;
+  double total_us = 0;
+  double share = 0;            ///< of the time of all counted runs
+  size_t created = 0;          ///< of a session: how often,
+  double start_us = 0;         ///< what that took in all,
+  size_t distinct_shapes = 0;  ///< and how many sets of shapes it ran on
+  double elements = 0;         ///< of a sample's inputs
+};
+
 /// Every figure that any output shows of one profile.
 struct Report {
   std::shared_ptr<const Profile> profile;
@@ -41,6 +55,19 @@ struct Report {
   std::optional<double> runs_per_second;
   std::optional<double> busy_cores;  ///< CPU time over wall time
   Startup startup;
+  Instrument node_instrument = Instrument::kOrt;
+  Usage usage;  ///< this and the next three, of a measurement
+  ProcessMemory memory;
+  std::optional<double> slowdown;
+  std::optional<double> probe_cost_us;
+
+  std::vector<RunGroup> sessions;
+  std::vector<RunGroup> phases;   ///< empty if no run has one
+  std::vector<RunGroup> samples;  ///< those that ran, the slowest first; empty unless there are several
+  /// Where the runs are of several sessions or phases, a report of each. The latency and the totals of the
+  /// whole then mix unlike runs.
+  std::vector<Report> parts;
+  std::string part_name;
 
   SlowCalls slow;
   std::vector<SlowNode> slow_nodes;
@@ -54,11 +81,30 @@ struct Report {
   std::vector<Note> notes;
   std::vector<Finding> findings;
 
-  /// The model's path or the trace's, or "N traces".
+  std::vector<RemedyTrial> trials;
+
+  /// The session that ortprof ran, if that is all that the profile holds.
+  const Session* measured() const {
+    return profile->sessions.size() == 1 && profile->latency_instrument() == Instrument::kNone
+               ? profile->sessions.data()
+               : nullptr;
+  }
+  /// That of `node_rows`.
+  View node_view() const {
+    return {.by = sessions.size() > 1 ? std::vector{Key::kSession, Key::kNode} : std::vector{Key::kNode}};
+  }
+  /// The title, or else the model's path or the trace's, or "N traces".
   std::string subject() const;
 };
 
-Report make_report(std::shared_ptr<const Profile> profile, const View& view = {});
+Report make_report(std::shared_ptr<const Profile> profile, const View& view = {},
+                   std::vector<RemedyTrial> trials = {});
+
+/// Gives the findings their remedies' measurements, which can also confirm a suspicion.
+void add_trials(Report& report, std::vector<RemedyTrial> trials);
+
+/// The runs that give the latency, whatever their role.
+std::vector<const Run*> timed_runs(const Profile& profile);
 
 /// The counted runs' latencies, in order.
 std::vector<double> counted_latencies(const Profile& profile);

@@ -22,9 +22,9 @@ bool multiplies_integers(const std::string& op) {
 }  // namespace
 
 void add_bounds(const Profile& profile, std::vector<Row>& node_rows) {
-  if (!profile.measurement || !profile.measurement->peaks || profile.measurement->peaks->bandwidth.empty())
-    return;
-  const MachinePeaks& peaks = *profile.measurement->peaks;
+  const std::optional<MachinePeaks>& measured = profile.sessions.front().peaks;
+  if (profile.sessions.size() > 1 || !measured || measured->bandwidth.empty()) return;
+  const MachinePeaks& peaks = *measured;
   double bytes_per_run = 0;
   for (const Row& row : node_rows) bytes_per_run += row.bytes.value_or(0);
   for (Row& row : node_rows) {
@@ -43,9 +43,9 @@ void add_bounds(const Profile& profile, std::vector<Row>& node_rows) {
     constexpr double kStillDispatch = 5;
     if (!row.bytes && row.typical_us > kStillDispatch * dispatch_us)
       continue;  // it does work that is not counted
-    row.bound = {limit_us == compute_us  ? "compute"
-                 : limit_us == memory_us ? "memory"
-                                         : "dispatch",
+    row.bound = {limit_us == compute_us  ? BoundKind::kCompute
+                 : limit_us == memory_us ? BoundKind::kMemory
+                                         : BoundKind::kDispatch,
                  limit_us / row.typical_us};
   }
 }

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "ortprof/base/interner.hpp"
+#include "ortprof/profile/tensor_shape.hpp"
 
 namespace ortprof {
 namespace {
@@ -35,15 +36,14 @@ std::vector<uint32_t> classify_shapes(const Profile& profile) {
   for (const Call& call : profile.calls) {
     Use& use = uses[call.shapes];
     if (use.runs < kFewestCalls && std::exchange(use.last_run, call.run) != call.run &&
-        profile.runs[call.run].role == RunRole::kCounted)
+        profile.runs[call.run].counts_nodes())
       ++use.runs;
   }
   std::vector<uint32_t> classes(uses.size());
   for (uint32_t id = 0; id < classes.size(); ++id) {
     classes[id] = id;
     if (uses[id].runs >= kFewestCalls) continue;
-    const double elements = std::clamp(element_count(profile.shapes[id]), 1.0, 1e30);
-    classes[id] = static_cast<uint32_t>(static_cast<double>(uses.size()) + 4 * std::log2(elements));
+    classes[id] = static_cast<uint32_t>(uses.size()) + size_class(element_count(profile.shapes[id]));
   }
   return classes;
 }
@@ -53,8 +53,12 @@ class UsualTimes {
  public:
   explicit UsualTimes(const Profile& profile) : profile_(profile), classes_(classify_shapes(profile)) {
     cells_.emplace_back();  // stands before the first call
-    for_each_time(
-        [&](Cell& cell, float us, float waited_us, uint32_t /*index*/) { add(cell, us - waited_us); });
+    const auto add_time = [&](Cell& cell, float us, float waited_us, uint32_t /*index*/) {
+      add(cell, us - waited_us);
+    };
+    // With so few counted runs, only the warm-up can show what is usual. A first run is never that.
+    const bool are_few = std::ranges::count_if(profile.runs, &Run::counts_nodes) < kFewestCalls;
+    for_each_time(add_time, are_few);
   }
 
   SlowCalls find_slow(const Rule& rule) {
@@ -105,7 +109,7 @@ class UsualTimes {
     return entry->second;
   }
 
-  void for_each_time(const auto& visit) {
+  void for_each_time(const auto& visit, bool with_warmup = false) {
     uint32_t last = 0;
     const auto cell_of = [&](uint32_t node, uint32_t shapes) -> Cell& {
       uint32_t id = cells_[last].next;
@@ -118,7 +122,8 @@ class UsualTimes {
     const std::vector<Call>& calls = profile_.calls;
     auto wait = profile_.waits.begin();
     for (uint32_t run = 0, at = 0; run < profile_.runs.size(); ++run) {
-      const bool counts = profile_.runs[run].role == RunRole::kCounted;
+      const bool counts = profile_.runs[run].counts_nodes() ||
+                          (with_warmup && run > 0 && profile_.runs[run].role == RunRole::kWarmup);
       const uint32_t first = at;
       for (; at < calls.size() && calls[at].run == run; ++at) {
         const float waited_us = wait != profile_.waits.end() && wait->call == at ? wait++->us : 0;
@@ -159,8 +164,9 @@ bool shows_busy_machine(const Profile& profile, const SlowCalls& slow, double to
 
 SlowCalls find_slow_calls(const Profile& profile) {
   UsualTimes times(profile);
-  if (profile.measurement && profile.measurement->usage.waited_for_cores())
-    return times.find_slow(kOnBusyMachine);
+  Usage usage;
+  for (const Source& source : profile.sources) usage += source.usage;
+  if (usage.waited_for_cores()) return times.find_slow(kOnBusyMachine);
   SlowCalls slow = times.find_slow(kOnQuietMachine);
   return shows_busy_machine(profile, slow, times.total_us) ? times.find_slow(kOnBusyMachine) : slow;
 }

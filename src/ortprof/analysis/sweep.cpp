@@ -17,6 +17,7 @@ std::vector<Finding> Sweep::findings() const {
 }
 
 std::optional<double> Sweep::Point::items_per_second() const {
+  const std::optional<double> batch = report.profile->sessions.front().batch;
   return batch && report.runs_per_second ? std::optional(*batch * *report.runs_per_second) : std::nullopt;
 }
 

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "ortprof/analysis/report.hpp"
-#include "ortprof/profile/coordinate.hpp"
 
 namespace ortprof {
 
@@ -14,7 +13,7 @@ struct Sweep {
   struct Point {
     std::string label;  ///< "threads=2 batch=4"
     Report report;
-    std::optional<double> batch;  ///< the size of the inputs' batch axis, if they have one
+
     std::vector<Coordinate> coordinates;
     std::optional<double> items_per_second() const;
   };

@@ -6,18 +6,19 @@
 
 #include "ortprof/analysis/report.hpp"
 #include "ortprof/base/units.hpp"
+#include "ortprof/stats/summary.hpp"
 
 namespace ortprof {
 
-void add_timing_notes(const Profile& measured, std::vector<Note>& notes) {
-  if (!measured.measurement) return;
-  const Measurement& measurement = *measured.measurement;
-  const Usage& usage = measurement.usage;
+void add_timing_notes(Report& report, const Session& measurement) {
+  const Profile& measured = *report.profile;
+  const Usage& usage = report.usage;
+  std::vector<Note>& notes = report.notes;
   const std::vector<double> latencies = counted_latencies(measured);
   const double rate = static_cast<double>(latencies.size()) / usage.seconds;
   if (rate < 0.95 * measurement.traffic.rate) {
     notes.push_back(
-        {"rate-not-met",
+        {NoteCode::kRateNotMet,
          fmt::format("The model served {} of the {} requests due each second. They queued, so the latency "
                      "grows with the length of the run. Lower --rate, or raise --concurrency.",
                      format_count(rate), format_count(measurement.traffic.rate))});
@@ -28,36 +29,38 @@ void add_timing_notes(const Profile& measured, std::vector<Note>& notes) {
       measurement.threads + measurement.traffic.concurrency - 1 <= measurement.machine.usable_cores();
   if (fits_the_cores && usage.waited_for_cores()) {
     notes.push_back(
-        {"busy-machine",
+        {NoteCode::kBusyMachine,
          fmt::format("The machine is busy: the model's threads waited for a core {} of the time. Close other "
                      "programs, or lower --threads.",
                      format_share(usage.waiting_share()))});
   }
   constexpr double kTinyCallUs = 1;
-  const double calls =
-      static_cast<double>(measured.calls.size()) / std::max(static_cast<double>(measured.runs.size()), 1.0);
-  if (measurement.method == "probe" && measurement.slowdown > 1.5 &&
+  const double calls = static_cast<double>(measured.calls.size()) /
+                       std::max(static_cast<double>(measured.runs.size() - report.runs.complete), 1.0);
+  if (report.node_instrument == Instrument::kProbe && report.slowdown > 1.5 &&
       median(latencies) < kTinyCallUs * calls) {
     notes.push_back(
-        {"probe-overhead",
+        {NoteCode::kProbeOverhead,
          "The nodes are so small that their probes cost more than half as much as they do, so their "
          "times are rough. The latency is not affected."});
   }
   constexpr ptrdiff_t kFewestInThird = 5;
-  const ptrdiff_t third = std::ssize(latencies) / 3;
+  // Each third holds whole passes over the samples.
+  const ptrdiff_t pass = std::max<ptrdiff_t>(std::ssize(measured.samples), 1);
+  const ptrdiff_t third = std::ssize(latencies) / 3 / pass * pass;
   if (third < kFewestInThird || measured.sources.size() > 1) return;
   const double early = median({latencies.begin(), latencies.begin() + third});
   const double late = median({latencies.end() - third, latencies.end()});
   if (std::max(early, late) <= 1.1 * std::min(early, late)) return;
-  notes.push_back(
-      {"drift", fmt::format("Latency drifted from {} in the first third of the runs to {} in the last. {}",
-                            format_time(early), format_time(late),
-                            late < early ? "Raise --warmup or --time."
-                                         : "The machine may be heating up or shared. Raise --time.")});
+  notes.push_back({NoteCode::kDrift,
+                   fmt::format("Latency drifted from {} in the first third of the runs to {} in the last. {}",
+                               format_time(early), format_time(late),
+                               late < early ? "Raise --warmup or --time."
+                                            : "The machine may be heating up or shared. Raise --time.")});
 }
 
 std::string caveat_if_busy(const std::vector<Note>& notes) {
-  return std::ranges::count(notes, "busy-machine", &Note::code) == 0
+  return !has_note(notes, NoteCode::kBusyMachine)
              ? ""
              : " The machine was busy, so this may not hold on a quiet one.";
 }

@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <array>
 #include <optional>
 
 #include "ortprof/base/fail.hpp"
@@ -12,16 +11,12 @@
 namespace ortprof {
 namespace {
 
-constexpr auto kKeyNames =
-    std::to_array<std::string_view>({"op", "node", "provider", "shape", "module", "kernel", "run"});
-
 /// Also by the names of the trace's own fields, as people write them in pandas.
 std::optional<Key> find_key(std::string_view word) {
   if (word.starts_with("args.")) word.remove_prefix(5);
   if (word == "name") return Key::kNode;
   if (word == "op_name") return Key::kOp;
-  const auto* found = std::ranges::find(kKeyNames, word);
-  return found == kKeyNames.end() ? std::nullopt : std::optional(static_cast<Key>(found - kKeyNames.begin()));
+  return from_name<Key>(word);
 }
 
 }  // namespace
@@ -36,17 +31,13 @@ bool View::matches(std::string_view name) const {
   });
 }
 
-std::string_view to_string(Key key) { return kKeyNames[static_cast<size_t>(key)]; }
-
 bool is_key(std::string_view word) { return find_key(word).has_value(); }
 
 std::vector<Key> parse_keys(std::string_view text) {
   std::vector<Key> keys;
   for (const std::string& word : split(text, ',')) {
     const std::optional<Key> key = find_key(trim(word));
-    if (!key)
-      fail<UsageError>("--by {}: {}", word,
-                       suggest(word, std::vector<std::string>(kKeyNames.begin(), kKeyNames.end())));
+    if (!key) fail<UsageError>("--by {}: {}", word, suggest(word, names_of<Key>()));
     if (std::ranges::count(keys, *key) == 0) keys.push_back(*key);
   }
   return keys;

@@ -5,13 +5,17 @@
 #include <algorithm>
 
 #include "ortprof/base/fail.hpp"
+#include "ortprof/base/files.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/experiment/verify.hpp"
 #include "ortprof/import/read_trace.hpp"
-#include "ortprof/profile/recorded_inputs.hpp"
-#include "ortprof/measure/sweep_points.hpp"
 #include "ortprof/measure/measure.hpp"
 #include "ortprof/measure/paired_sampling.hpp"
+#include "ortprof/measure/sweep_points.hpp"
+#include "ortprof/profile/recorded_inputs.hpp"
+#include "ortprof/profile/run_roles.hpp"
+#include "ortprof/profile/session_settings.hpp"
+#include "ortprof/profile/slice.hpp"
 
 namespace ortprof {
 namespace {
@@ -20,14 +24,14 @@ std::shared_ptr<const Profile> share(Profile profile) {
   return std::make_shared<const Profile>(std::move(profile));
 }
 
-Report run_subject(Subject& subject, const View& view) {
-  const auto profile = std::make_shared<Profile>(measure(subject));
-  Report first = make_report(profile, view);
-  std::vector<RemedyTrial> trials = try_remedies(first, subject);
-  if (trials.empty()) return first;
-  profile->measurement.value().remedy_trials = std::move(trials);
-  return make_report(profile, view);
+Report run_subject(const Subject& subject, const View& view) {
+  Measured measured = measure(subject);
+  Report report = make_report(share(std::move(measured.profile)), view);
+  add_trials(report, try_remedies(report, measured.subject));
+  return report;
 }
+
+bool is_measurement(const Profile& profile) { return profile.latency_instrument() == Instrument::kNone; }
 
 /// Anything but a model is left to the trace reader, which names what is wrong with it.
 bool is_model(const Path& path) {
@@ -38,16 +42,18 @@ bool is_model(const Path& path) {
 
 /// Measures a model in the way that the recorded side was measured.
 Profile measure_like(RunOptions side, const Profile& recorded) {
-  if (side.method == "auto" && (!recorded.measurement || recorded.measurement->method == "ort"))
-    side.method = "ort";
+  if (recorded.sessions.size() > 1)
+    fail("{} holds {} sessions, and a model is one. Pick it with --session.", recorded.name(),
+         recorded.sessions.size());
+  if (!side.method && recorded.node_instrument() == Instrument::kOrt) side.method = Instrument::kOrt;
+  const int pool_threads = recorded.sessions.front().pool_threads;
   // A saved measurement shows its settings beside the verdict. A trace does not, so it must not differ in
   // them.
-  if (!recorded.measurement && side.session.threads == 0 && recorded.pool_threads <= usable_cores())
-    side.session.threads = recorded.pool_threads;
+  if (!is_measurement(recorded) && side.session.threads == 0 && pool_threads <= usable_cores())
+    side.session.threads = pool_threads;
   InputRequest inputs = single_input_request(side);
   inputs.recorded = recorded_inputs(recorded);
-  Subject subject = Subject::from(side, std::move(inputs));
-  return measure(subject);
+  return measure(Subject::from(side, std::move(inputs))).profile;
 }
 
 /// Those that only say how to run a model.
@@ -59,7 +65,7 @@ std::vector<std::string> flags_for_running(const RunOptions& options) {
   for (const auto& [flag, is_given] :
        {std::pair("--dim", !options.dims.empty()),
         {"--shape", !options.shapes.empty()},
-        {"--input", !options.inputs.empty()},
+        {"--input", !options.inputs.empty() || !options.samples.files().empty()},
         {"--value", !options.values.empty()},
         {"--seed", options.seed != usual.seed},
         {"--runs", options.runs.has_value()},
@@ -75,21 +81,21 @@ std::vector<std::string> flags_for_running(const RunOptions& options) {
 
 /// `live` is the other side, if that is a model. What both sides were told is then for that one.
 void apply_to_recording(Profile& recorded, const RunOptions& own, const RunOptions* live, bool other_is_trace,
-                        const std::string& run_range) {
+                        const std::optional<RunRange>& run_range) {
   const bool is_for_the_other =
-      recorded.measurement && (live != nullptr ? own.warmup == live->warmup : other_is_trace);
+      is_measurement(recorded) && (live != nullptr ? own.warmup == live->warmup : other_is_trace);
   select_runs(recorded, {is_for_the_other ? std::nullopt : own.warmup,
-                         recorded.measurement && other_is_trace ? "" : run_range});
+                         is_measurement(recorded) && other_is_trace ? std::nullopt : run_range});
   std::vector<std::string> unused = flags_for_running(own);
   for (const std::string& flag : live != nullptr ? flags_for_running(*live) : std::vector<std::string>())
     std::erase(unused, flag);
   if (unused.empty()) return;
   recorded.notes.push_back(
-      {"options-unused",
+      {NoteCode::kOptionsUnused,
        fmt::format("A recorded side is not run again, so this had no effect on it: {}.", list_of(unused))});
 }
 
-std::array<Profile, 2> measure_both(const RunOptions& a, const RunOptions& b) {
+PairedRuns measure_both(const RunOptions& a, const RunOptions& b) {
   if (a.runs == 0U || b.runs == 0U) fail<UsageError>("diff needs runs. Leave out --runs 0.");
   if (a.runs != b.runs || a.seconds != b.seconds)
     fail<UsageError>("the sides take turns, so give --runs or --time for both, outside --a and --b.");
@@ -102,7 +108,7 @@ std::array<Profile, 2> measure_both(const RunOptions& a, const RunOptions& b) {
   }
   PairingPlan plan{.runs = a.runs};
   plan.seconds = a.seconds.value_or(plan.seconds);
-  return sample_in_pairs(std::move(first), std::move(second), plan).profiles;
+  return run_in_pairs(std::move(first), std::move(second), plan);
 }
 
 }  // namespace
@@ -110,8 +116,7 @@ std::array<Profile, 2> measure_both(const RunOptions& a, const RunOptions& b) {
 std::string_view version() { return ORTPROF_VERSION; }
 
 Report run(const RunOptions& options, const View& view) {
-  Subject subject = Subject::from(options, single_input_request(options));
-  return run_subject(subject, view);
+  return run_subject(Subject::from(options, single_input_request(options)), view);
 }
 
 Sweep sweep(const RunOptions& options, const View& view) {
@@ -128,9 +133,9 @@ Sweep sweep(const RunOptions& options, const View& view) {
     const std::string label = label_of(point.coordinates);
     const Step step("Measuring " + label, result.points.size() + result.failures.size(), points.size());
     try {
-      Subject subject = Subject::from(point.options, std::move(point.request));
-      Report report = run_subject(subject, view);
-      result.points.push_back({label, std::move(report), subject.batch, point.coordinates});
+      result.points.push_back({label,
+                               run_subject(Subject::from(point.options, std::move(point.request)), view),
+                               point.coordinates});
     } catch (const UsageError&) {
       throw;
     } catch (const Error& error) {
@@ -141,52 +146,65 @@ Sweep sweep(const RunOptions& options, const View& view) {
   return result;
 }
 
-Report report(Profile profile, const ReportOptions& options) {
+Report report(Recording recording, const ReportOptions& options) {
+  Profile& profile = recording.profile;
+  if (!options.session.empty()) profile = select_session(std::move(profile), options.session);
   select_runs(profile, options.runs);
-  if (!options.model.empty() && profile.measurement)
-    fail("{} is a measurement, whose nodes were mapped to its own model when it was made. Leave out --model.",
-         profile.name());
   if (!options.model.empty()) attach_model(profile, options.model);
-  if (!profile.side_b.empty())
-    profile.notes.push_back({"saved-diff",
+  View view = options.view;
+  if (view.title.empty()) view.title = recording.side_b ? recording.pairing.labels[0] : recording.title;
+  if (recording.side_b)
+    profile.notes.push_back({NoteCode::kSavedDiff,
                              "This file holds a diff, and this is its side A. To see both sides, give the "
                              "file to ortprof diff."});
-  profile.side_b.clear();
-  return make_report(share(std::move(profile)), options.view);
+  return make_report(share(std::move(profile)), view, std::move(recording.trials));
 }
 
 Report report(const std::vector<Path>& traces, const ReportOptions& options) {
-  return report(read_traces(traces), options);
+  return report(read_recordings(traces), options);
 }
 
 Comparison diff(const RunOptions& a, const RunOptions& b, const DiffOptions& options) {
   const std::array sides{&a, &b};
   const auto& [given_a, given_b] = options.profiles;
   const std::array live{!given_a && is_model(a.model), !given_b && is_model(b.model)};
-  std::array<Profile, 2> profiles;
-  if (live[0] && live[1] && !options.run_range.empty())
+  if (!(options.threshold >= 0 && options.threshold < 1))
+    fail<UsageError>("--threshold: give a share below 100%.");
+  if (live[0] && live[1] && options.run_range)
     fail<UsageError>(
         "--run picks runs of a trace, and both sides are models. For a count of runs, use --runs.");
-  if (live[0] && live[1]) profiles = measure_both(a, b);
-  if (!live[0]) profiles[0] = given_a ? *given_a : read_traces({&a.model, 1});
-  if (given_b) {
-    profiles[1] = *given_b;
+  std::array<Recording, 2> recordings;
+  Pairing pairing;
+  View view = options.view;
+  if (live[0] && live[1]) {
+    PairedRuns runs = measure_both(a, b);
+    recordings = {Recording{std::move(runs.profiles[0])}, Recording{std::move(runs.profiles[1])}};
+    pairing = {true, std::move(runs.outputs)};
+  }
+  if (!live[0]) recordings[0] = given_a ? Recording{*given_a} : read_recordings({&a.model, 1});
+  if (std::optional<Profile>& side_b = recordings[0].side_b; side_b && !given_b && a.model == b.model) {
+    recordings[1] = {std::move(*side_b)};
+    pairing = recordings[0].pairing;
+    if (std::string title = std::exchange(recordings[0].title, ""); view.title.empty())
+      view.title = std::move(title);
   } else if (!live[1]) {
-    const bool is_saved_diff = a.model == b.model && !profiles[0].side_b.empty();
-    profiles[1] = is_saved_diff ? std::move(profiles[0].side_b.front()) : read_traces({&b.model, 1});
+    recordings[1] = given_b ? Recording{*given_b} : read_recordings({&b.model, 1});
   }
   for (const size_t side : {0, 1}) {
     const size_t other = 1 - side;
+    if (!options.labels[side].empty()) pairing.labels[side] = options.labels[side];
     if (live[side]) continue;
-    apply_to_recording(profiles[side], *sides[side], live[other] ? sides[other] : nullptr,
-                       !live[other] && !profiles[other].measurement, options.run_range);
+    Profile& profile = recordings[side].profile;
+    if (!options.session.empty() && profile.sessions.size() > 1)
+      profile = select_session(std::move(profile), options.session);
+    apply_to_recording(profile, *sides[side], live[other] ? sides[other] : nullptr,
+                       !live[other] && !is_measurement(recordings[other].profile), options.run_range);
   }
   if (live[0] != live[1]) {
     const size_t side = live[0] ? 0 : 1;
-    profiles[side] = measure_like(*sides[side], profiles[1 - side]);
+    recordings[side] = {measure_like(*sides[side], recordings[1 - side].profile)};
   }
-  return compare(share(std::move(profiles[0])), share(std::move(profiles[1])), options.view,
-                 options.threshold);
+  return compare(std::move(recordings), view, options.threshold, std::move(pairing));
 }
 
 }  // namespace ortprof

@@ -3,9 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "ortprof/base/fail.hpp"
+#include "ortprof/base/error.hpp"
 #include "ortprof/base/watcher.hpp"
-#include "ortprof/profile/run_selection.hpp"
 #include "ortprof/measure/options.hpp"
 #include "ortprof/output/output.hpp"
 
@@ -23,19 +22,22 @@ Sweep sweep(const RunOptions& options, const View& view = {});
 struct ReportOptions {
   View view;
   RunSelection runs;
-  Path model;  ///< to map the trace's nodes to
+  Path model;           ///< to map the trace's nodes to
+  std::string session;  ///< the only one to report, by its name
 };
 
 /// Of traces, folders of traces and saved profiles. Needs no ONNX Runtime.
 Report report(const std::vector<Path>& traces, const ReportOptions& options = {});
 /// Of a profile that is already read.
-Report report(Profile profile, const ReportOptions& options = {});
+Report report(Recording recording, const ReportOptions& options = {});
 
 struct DiffOptions {
   View view;
-  std::string run_range;  ///< of each recorded side, as in RunSelection
+  std::optional<RunRange> run_range;  ///< of each recorded side
   double threshold = kDefaultThreshold;
   std::array<std::shared_ptr<const Profile>, 2> profiles;  ///< for a side that is already read
+  std::array<std::string, 2> labels;
+  std::string session;  ///< the only one to compare, of a recorded side that has several
 };
 
 /// A side's `model` may also name a trace, a folder of traces or a saved profile. Of its other

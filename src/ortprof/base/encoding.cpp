@@ -1,13 +1,12 @@
 #include "ortprof/base/encoding.hpp"
 
-#include <boost/beast/core/detail/base64.hpp>
+#include <simdutf.h>
 #include <zlib.h>
 #include <zstd.h>
 
 #include "ortprof/base/fail.hpp"
 
 namespace ortprof {
-namespace base64 = boost::beast::detail::base64;
 
 std::string gzip_compress(std::string_view bytes) {
   z_stream stream{};
@@ -54,14 +53,16 @@ std::string zstd_decompress(std::string_view frame) {
 }
 
 std::string base64_encode(std::string_view bytes) {
-  std::string text(base64::encoded_size(bytes.size()), '\0');
-  text.resize(base64::encode(text.data(), bytes.data(), bytes.size()));
+  std::string text(simdutf::base64_length_from_binary(bytes.size()), '\0');
+  simdutf::binary_to_base64(bytes.data(), bytes.size(), text.data());
   return text;
 }
 
 std::string base64_decode(std::string_view text) {
-  std::string bytes(base64::decoded_size(text.size()) + 3, '\0');
-  bytes.resize(base64::decode(bytes.data(), text.data(), text.size()).first);
+  std::string bytes(simdutf::maximal_binary_length_from_base64(text.data(), text.size()), '\0');
+  const simdutf::result decoded = simdutf::base64_to_binary(text.data(), text.size(), bytes.data());
+  if (decoded.error != simdutf::SUCCESS) fail("its base64 is corrupt");
+  bytes.resize(decoded.count);
   return bytes;
 }
 

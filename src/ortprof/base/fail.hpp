@@ -2,22 +2,11 @@
 
 #include <fmt/base.h>
 
-#include <stdexcept>
 #include <string>
 
+#include "ortprof/base/error.hpp"
+
 namespace ortprof {
-
-/// Bad input or a failed run. The message gives the cause and, where there is one, the next step.
-class Error : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
-/// An option that is malformed, whatever the files hold.
-class UsageError : public Error {
- public:
-  using Error::Error;
-};
 
 std::string format_message(fmt::string_view format, fmt::format_args arguments);
 

@@ -5,9 +5,11 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include <cerrno>
 #include <cstdlib>
+#include <memory>
 #include <random>
 #include <utility>
 
@@ -15,6 +17,7 @@
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/transfer.hpp"
+#include "ortprof/base/watcher.hpp"
 
 namespace ortprof {
 namespace fs = std::filesystem;
@@ -68,6 +71,21 @@ MappedFile::MappedFile(const Path& path) {
 
 MappedFile::~MappedFile() {
   if (!bytes_.empty()) ::munmap(const_cast<char*>(bytes_.data()), bytes_.size());
+}
+
+std::string hash_files(std::span<const Path> files) {
+  const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(), XXH3_freeState);
+  XXH3_64bits_reset(state.get());
+  std::string piece(size_t{1} << 18, '\0');
+  for (const Path& path : files) {
+    const Descriptor file = open_for_reading(path);
+    for (ssize_t count = 0; (count = ::read(file.get(), piece.data(), piece.size())) != 0;
+         check_interrupt()) {
+      if (count < 0 && errno != EINTR) fail_with_errno("cannot read " + path.string());
+      if (count > 0) XXH3_64bits_update(state.get(), piece.data(), static_cast<size_t>(count));
+    }
+  }
+  return fmt::format("{:016x}", XXH3_64bits_digest(state.get()));
 }
 
 void write_atomically(const Path& destination, std::string_view bytes) {

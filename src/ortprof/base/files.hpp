@@ -39,6 +39,9 @@ class MappedFile {
   std::string_view bytes_;
 };
 
+/// Of the bytes of these files, one after another, in hexadecimal.
+std::string hash_files(std::span<const Path> files);
+
 /// The destination is replaced whole, or not at all.
 void write_atomically(const Path& destination, std::string_view bytes);
 /// The same, through gzip or zstd if the name ends in .gz or .zst.

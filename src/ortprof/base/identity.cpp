@@ -14,16 +14,18 @@
 namespace ortprof {
 namespace {
 
-/// Replaces `path` where it is whole, and no part of a longer file name.
-void replace_whole(std::string& text, const std::string& path, std::string_view stand_in, bool needs_slash) {
-  const auto letter = [&](size_t at) { return at < text.size() ? text[at] : ' '; };
-  const auto ends_a_name = [&](size_t at) { return contains("/ \"'=:,;()[]\n", std::string(1, letter(at))); };
-  for (size_t at = 0; (at = text.find(path, at)) != text.npos; ++at) {
-    const size_t end = at + path.size();
-    const bool ends_sentence = letter(end) == '.' && letter(end + 1) == ' ';
-    const bool is_in_a_path = !needs_slash || letter(at - 1) == '/' || letter(end) == '/';
-    if (!ends_a_name(at - 1) || !(ends_a_name(end) || ends_sentence) || !is_in_a_path) continue;
-    text.replace(at, path.size(), stand_in);
+/// Replaces `part` where one of `boundaries` or the text's end lies on each side, and its word is a path.
+void replace_in_paths(std::string& text, const std::string& part, std::string_view stand_in,
+                      const std::string& boundaries) {
+  const auto is_boundary = [&](size_t at) {
+    return at >= text.size() || contains(boundaries, text.substr(at, 1));
+  };
+  for (size_t at = 0; (at = text.find(part, at)) != text.npos; ++at) {
+    const size_t end = at + part.size();
+    const size_t word = text.rfind(' ', at) + 1;
+    const bool is_path = contains(std::string_view(text).substr(word, text.find(' ', end) - word), "/");
+    if (!is_path || !is_boundary(at - 1) || !(is_boundary(end) || text.substr(end, 2) == ". ")) continue;
+    text.replace(at, part.size(), stand_in);
     at += stand_in.size() - 1;
   }
 }
@@ -50,8 +52,11 @@ IdentityMask::IdentityMask()
 }
 
 std::string IdentityMask::operator()(std::string text) const {
-  for (const std::string& home : homes_) replace_whole(text, home, "~", false);
-  for (const std::string& name : names_) replace_whole(text, name, "USER", true);
+  const std::string around_a_name = "/ \"'=:,;()[]\n";
+  for (const std::string& home : homes_) replace_in_paths(text, home, "~", around_a_name);
+  // "root" is a common word, and names nobody.
+  for (const std::string& name : names_)
+    replace_in_paths(text, name, "USER", around_a_name + (name == "root" ? "" : "-_."));
   return text;
 }
 

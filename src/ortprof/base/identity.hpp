@@ -10,7 +10,7 @@ class IdentityMask {
  public:
   IdentityMask();
 
-  /// A home folder becomes "~", and any other folder that bears the user's name becomes "USER".
+  /// A home folder becomes "~", and the user's name in any other path becomes "USER".
   std::string operator()(std::string text) const;
 
  private:

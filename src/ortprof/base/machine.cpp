@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 #include <vector>
 
 #include "ortprof/base/kernel_files.hpp"
@@ -57,18 +56,13 @@ int Machine::usable_cores() const {
 
 int usable_cores() { return core_limits().usable_cores(); }
 
-Machine describe_machine() {
+Machine describe_machine_briefly() {
   Machine machine = core_limits();
   machine.cpu = kernel_field("/proc/cpuinfo", "model name");
   utsname kernel{};
   ::uname(&kernel);
   machine.system = fmt::format("{} {}", kernel.sysname, kernel.machine);
-  std::set<std::string> cores;
-  for (int cpu = 0; cpu < machine.logical_cores; ++cpu) {
-    cores.insert(
-        kernel_field(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu)));
-  }
-  machine.physical_cores = cores.contains("") ? machine.logical_cores : static_cast<int>(cores.size());
+
   machine.memory_bytes = kernel_bytes("/proc/meminfo", "MemTotal");
   return machine;
 }

@@ -20,9 +20,10 @@ struct Machine {
   bool operator==(const Machine&) const = default;
 };
 
-Machine describe_machine();
+/// All but `physical_cores`, which takes a scan of the processor's topology.
+Machine describe_machine_briefly();
 
-/// The same as `describe_machine().usable_cores()`, but cheap.
+/// The same as `Machine::usable_cores`, but cheap.
 int usable_cores();
 
 /// What can still be allocated, within the container's and this process's limits.

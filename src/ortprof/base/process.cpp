@@ -162,17 +162,20 @@ void ChildProcess::resume() {
   if (std::exchange(suspended_, false)) ::kill(id_, SIGCONT);
 }
 
-std::string ChildProcess::finish() {
-  if (id_ == 0) return "ended";
+std::string Ending::describe() const {
+  return signal != 0 ? fmt::format("signal {} ({})", signal, ::strsignal(signal))
+                     : fmt::format("exit status {}", status);
+}
+
+Ending ChildProcess::finish() {
+  if (id_ == 0) return {};
   replace_running_child(id_, 0);
   ::kill(-id_, SIGKILL);
   int status = 0;
   while (::waitpid(id_, &status, 0) < 0 && errno == EINTR) {
   }
   id_ = 0;
-  if (WIFSIGNALED(status))
-    return fmt::format("signal {} ({})", WTERMSIG(status), ::strsignal(WTERMSIG(status)));
-  return fmt::format("exit status {}", WEXITSTATUS(status));
+  return WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status)} : Ending{.status = WEXITSTATUS(status)};
 }
 
 Path own_binary() {

@@ -30,6 +30,15 @@ class Channel {
   Descriptor socket_;
 };
 
+/// How a process ended.
+struct Ending {
+  int signal = 0;
+  int status = 0;  ///< if no signal ended it
+
+  /// "exit status 1", "signal 11 (Segmentation fault)".
+  std::string describe() const;
+};
+
 /// A spawned program, killed when this object goes. It has a process group of its own, so Ctrl-C
 /// reaches only the parent.
 class ChildProcess {
@@ -45,8 +54,8 @@ class ChildProcess {
   void suspend();
   /// From now until `suspend`, Ctrl-Z stops the child together with this process.
   void resume();
-  /// Ends the child, and says how it ended: "exit status 1", "signal 11 (Segmentation fault)".
-  std::string finish();
+  /// Ends the child, unless it has ended.
+  Ending finish();
 
  private:
   int id_ = 0;

@@ -27,10 +27,11 @@ Path unused_path() {
 
 }  // namespace
 
-// The janitor starts first, so that the folder is never there without it.
-ScratchFolder::ScratchFolder()
-    : path_(unused_path()),
-      janitor_({"/bin/sh", "-c", kJanitorScript}, "/dev/null", {"FOLDER=" + path_.string()}) {
+ScratchFolder::ScratchFolder() : path_(unused_path()) {
+  // The janitor starts first, so that the folder is never there without it. A minimal image has no shell.
+  if (fs::exists("/bin/sh"))
+    janitor_.emplace(std::vector<std::string>{"/bin/sh", "-c", kJanitorScript}, "/dev/null",
+                     std::vector{"FOLDER=" + path_.string()});
   if (::mkdir(path_.c_str(), S_IRWXU) == 0) return;
   fail_with_errno(
       fmt::format("cannot make a folder in {} (TMPDIR chooses another place)", path_.parent_path().string()));

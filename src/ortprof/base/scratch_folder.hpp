@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "ortprof/base/files.hpp"
 #include "ortprof/base/process.hpp"
 
@@ -16,7 +18,7 @@ class ScratchFolder {
 
  private:
   Path path_;
-  ChildProcess janitor_;
+  std::optional<ChildProcess> janitor_;
 };
 
 }  // namespace ortprof

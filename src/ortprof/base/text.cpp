@@ -6,6 +6,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include "ortprof/base/units.hpp"
@@ -88,6 +89,20 @@ std::string lowercase(std::string_view text) {
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
   return boost::replace_all_copy(std::string(text), from, to);
+}
+
+bool is_plain_text(std::string_view text) {
+  while (!text.empty()) {
+    const int code = take_character(text).code;
+    if (code < 0 ? text.size() > 3
+                 : moves_the_cursor(code) && !contains("\n\r\t", std::string(1, static_cast<char>(code))))
+      return false;
+  }
+  return true;
+}
+
+bool is_before_by_number(std::string_view a, std::string_view b) {
+  return ::strverscmp(std::string(a).c_str(), std::string(b).c_str()) < 0;
 }
 
 std::string printable(std::string_view text) {

@@ -28,6 +28,11 @@ std::optional<Number> parse_number(std::string_view text) {
   return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
 }
 
+/// Whether it is UTF-8 with no control character but white space. Its last character may be cut off.
+bool is_plain_text(std::string_view text);
+/// Orders "2.npy" before "10.npy".
+bool is_before_by_number(std::string_view a, std::string_view b);
+
 /// Spells out control characters and invalid UTF-8, which a terminal would act on.
 std::string printable(std::string_view text);
 /// Printable, and safe as text or as a quoted attribute, in HTML and in XML.

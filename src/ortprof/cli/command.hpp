@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,16 +9,21 @@
 
 namespace ortprof {
 
-/// One command line, understood.
+/// kPrint only shows a message.
+ORTPROF_ENUM(Action, kPrint, kRun, kReport, kDiff, kTune, kRuntimes)
+
+/// One command line, or one call from Python, understood.
 struct Command {
-  std::string name;     ///< "run", "report", "diff", "tune" or "runtimes"; empty if only `message` is wanted
+  Action action = Action::kPrint;
   std::string message;  ///< the help, the version or a completion script
 
   std::vector<Path> traces;
   RunOptions run;  ///< also side A of a diff
   RunOptions side_b;
   View view;
-  std::string run_range;
+  std::optional<RunRange> run_range;
+  std::string session;
+  std::array<std::string, 2> labels;
   TuneOptions tune;
   double threshold = kDefaultThreshold;
   std::optional<double> fail_if_slower;
@@ -25,11 +31,19 @@ struct Command {
   Format format = Format::kText;
   std::vector<Path> outputs;
 
-  ReportOptions report_options() const { return {view, {run.warmup, run_range}, run.model}; }
+  ReportOptions report_options() const { return {view, {run.warmup, run_range}, run.model, session}; }
+  DiffOptions diff_options() const { return {view, run_range, threshold, {}, labels, session}; }
 };
 
 /// `words` come after the program's name. Throws UsageError.
 Command parse_command(std::vector<std::string> words);
+
+/// Turns what both sides of a diff were told into one side's options. What `add_own` sets in `options`
+/// replaces the common providers, and the common size, value or file of an input.
+void add_side_options(RunOptions& options, const std::function<void()>& add_own);
+
+/// Adds the flags in `words`, which `option` gave. Returns the side's label, if they hold one.
+std::string parse_side_flags(const std::string& option, const std::string& words, RunOptions& options);
 
 /// Checks the files to be written, then does the work. Writing `outputs` is left to the caller.
 Result execute(const Command& command);

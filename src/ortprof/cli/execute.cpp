@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
 
+#include "ortprof/base/fail.hpp"
+#include "ortprof/base/files.hpp"
 #include "ortprof/cli/command.hpp"
 #include "ortprof/import/read_trace.hpp"
 #include "ortprof/measure/sweep_points.hpp"
@@ -14,14 +16,13 @@ void check_outputs(const Command& command, bool has_one_profile) {
   for (const Path& trace : command.traces) std::ranges::move(trace_files(trace), std::back_inserter(inputs));
   for (const RunOptions* side : {&command.run, &command.side_b}) {
     std::ranges::move(trace_files(side->model), std::back_inserter(inputs));
-    for (const std::string& file : side->inputs)
-      inputs.insert(inputs.end(), {file, file.substr(file.find('=') + 1)});
+    for (const InputFile& file : side->inputs) inputs.emplace_back(file.path);
   }
   for (const Path& file : command.outputs) {
     const Format format = format_of(file);
-    if (command.name == "runtimes" ? format > Format::kMarkdown
-                                   : command.name == "tune" && format == Format::kRunsCsv) {
-      fail<UsageError>("{}: {} has no output of that form.", file.string(), command.name);
+    if (command.action == Action::kRuntimes ? format > Format::kMarkdown
+                                            : command.action == Action::kTune && format == Format::kRunsCsv) {
+      fail<UsageError>("{}: {} has no output of that form.", file.string(), to_string(command.action));
     }
     if (format == Format::kSavedProfile && !has_one_profile)
       fail<UsageError>("{}: only report, diff and a run with no sweep save a profile.", file.string());
@@ -43,14 +44,15 @@ void check_outputs(const Command& command, bool has_one_profile) {
 }  // namespace
 
 Result execute(const Command& command) {
-  const bool is_sweep = command.name == "run" && sweep_points(command.run).size() > 1;
-  check_outputs(command, !is_sweep && command.name != "tune" && command.name != "runtimes");
+  const bool is_sweep = command.action == Action::kRun && sweep_points(command.run).size() > 1;
+  check_outputs(command, !is_sweep && command.action != Action::kTune && command.action != Action::kRuntimes);
   if (is_sweep) return sweep(command.run, command.view);
-  if (command.name == "run") return run(command.run, command.view);
-  if (command.name == "report") return report(command.traces, command.report_options());
-  if (command.name == "diff")
-    return diff(command.run, command.side_b, {command.view, command.run_range, command.threshold});
-  if (command.name == "tune") return tune(command.run, command.tune);
+  if (command.action == Action::kRun) return run(command.run, command.view);
+  if (command.action == Action::kReport) return report(command.traces, command.report_options());
+  if (command.action == Action::kDiff) return diff(command.run, command.side_b, command.diff_options());
+  TuneOptions tuning = command.tune;
+  tuning.title = command.view.title;
+  if (command.action == Action::kTune) return tune(command.run, tuning);
   return list_runtimes(command.run.runtime, command.run.session.plugins);
 }
 

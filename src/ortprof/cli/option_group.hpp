@@ -1,10 +1,13 @@
 #pragma once
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <functional>
 #include <string>
 #include <vector>
 
+#include "ortprof/base/enum_names.hpp"
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/text.hpp"
 
@@ -44,6 +47,12 @@ class OptionGroup {
         fail<UsageError>("{} {}: {}", name, given, suggest(given, words));
       handle(given);
     });
+  }
+
+  template <NamedEnum Enum>
+  void choice(const std::string& name, const std::string& help, Enum& target) const {
+    choice(name, fmt::format("{}", fmt::join(names_of<Enum>(), "|")), help,
+           [&target](const std::string& given) { target = from_name<Enum>(given).value_or(target); });
   }
 
   template <typename Number>

@@ -97,14 +97,40 @@ void parse_dims(const std::string& argument, std::map<std::string, std::vector<i
   add_to_sweep(dims, all);
 }
 
-void parse_value(const std::string& argument, std::map<std::string, std::string>& all) {
+InputValue parse_value(const std::string& argument) {
   // An input's name may hold "=", and so may its text. The model's own names settle that later.
-  const size_t last = argument.rfind('=');
-  const auto [name, value] = last != argument.npos && last > 0
-                                 ? std::pair(argument.substr(0, last), argument.substr(last + 1))
-                                 : split_assignment(argument, "--value");
-  if (all.emplace(name, value).first->second != value)
-    fail<UsageError>("--value is given twice for {}. Leave one out.", name);
+  const auto [name, text] = split_assignment(argument, "--value");
+  const std::string last = lowercase(text.substr(text.rfind('=') + 1));
+  InputValue value{.input = name, .is_range = contains(last, ".."), .text = text};
+  for (const std::string& word : split(replace_all(last, "..", ","), ',')) {
+    const auto number = word == "true" ? 1 : word == "false" ? 0 : parse_number<double>(trim(word));
+    if (!number) return {.input = name, .text = text};
+    value.numbers.push_back(*number);
+  }
+  return value;
+}
+
+InputFile parse_input(const std::string& argument) {
+  const size_t cut = argument.find('=');
+  std::error_code unreachable;
+  if (cut == argument.npos || cut == 0 || std::filesystem::exists(argument, unreachable))
+    return {"", argument};
+  return {argument.substr(0, cut), argument.substr(cut + 1)};
+}
+
+RunRange parse_run_range(const std::string& argument) {
+  const auto position = [&](const std::string& word) {
+    const auto number = parse_number<int64_t>(word);
+    if (!number) fail<UsageError>("--run {}: write last, a run's number, or A:B.", argument);
+    return *number;
+  };
+  const size_t colon = argument.find(':');
+  if (colon == argument.npos) {
+    const int64_t only = argument == "last" ? -1 : std::min<int64_t>(position(argument), UINT32_MAX);
+    return {only, only == -1 ? std::nullopt : std::optional(only + 1)};
+  }
+  return {colon == 0 ? 0 : position(argument.substr(0, colon)),
+          colon + 1 == argument.size() ? std::nullopt : std::optional(position(argument.substr(colon + 1)))};
 }
 
 std::pair<std::string, std::string> split_assignment(const std::string& text, std::string_view flag) {

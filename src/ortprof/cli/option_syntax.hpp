@@ -16,8 +16,14 @@ void parse_shapes(const std::string& argument, std::map<std::string, std::vector
 /// Reads "batch=1,4,16", "batch:8" and "batch=1,sequence=64".
 void parse_dims(const std::string& argument, std::map<std::string, std::vector<int64_t>>& all);
 
-/// Reads "INPUT=VALUE".
-void parse_value(const std::string& argument, std::map<std::string, std::string>& all);
+/// Reads "INPUT=1", "INPUT=1,2,3", "INPUT=0..9" and "INPUT=text".
+InputValue parse_value(const std::string& argument);
+
+/// Reads "PATH" and "INPUT=PATH".
+InputFile parse_input(const std::string& argument);
+
+/// Reads "last", "3", "2:5" and "-10:".
+RunRange parse_run_range(const std::string& argument);
 
 /// Splits "NAME=VALUE" or "NAME:VALUE". `flag` is for the message.
 std::pair<std::string, std::string> split_assignment(const std::string& text, std::string_view flag);

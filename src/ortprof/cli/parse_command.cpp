@@ -7,7 +7,6 @@
 #include "ortprof/cli/command.hpp"
 #include "ortprof/cli/completion.hpp"
 #include "ortprof/cli/shared_options.hpp"
-#include "ortprof/experiment/tune/goal.hpp"
 
 namespace ortprof {
 namespace {
@@ -23,31 +22,6 @@ void join_key_words(std::vector<std::string>& words) {
       words.erase(words.begin() + static_cast<ptrdiff_t>(at) + 2);
     }
   }
-}
-
-RunOptions side_of(RunOptions common, const std::string& flag, const std::string& words) {
-  // What a side says of these replaces what both were told, where a repeated option would add to it.
-  const std::vector<std::string> common_providers = std::exchange(common.session.providers, {});
-  auto common_dims = std::exchange(common.dims, {});
-  auto common_shapes = std::exchange(common.shapes, {});
-  auto common_values = std::exchange(common.values, {});
-  CLI::App app;
-  app.set_help_flag();
-  add_run_options(app, common);
-  OptionGroup(app, "").value("--model", "", "", common.model);
-  try {
-    app.parse(words);
-  } catch (const CLI::ParseError& error) {
-    const std::vector<std::string> stray = app.remaining();
-    const bool may_be_split = !stray.empty() && !stray.front().starts_with('-');
-    fail<UsageError>("{} \"{}\": {}.{}", flag, trim(words), without_suffix(error.what(), "."),
-                     may_be_split ? " A value with a space needs quotes of its own." : "");
-  }
-  if (common.session.providers.empty()) common.session.providers = common_providers;
-  common.dims.merge(common_dims);
-  common.shapes.merge(common_shapes);
-  common.values.merge(common_values);
-  return common;
 }
 
 class Parser {
@@ -93,10 +67,12 @@ class Parser {
                        words.front().starts_with('-') ? "" : words.front() + " ");
     }
     if (app_.get_subcommands().empty()) return {.message = app_.help()};
-    command_.name = app_.get_subcommands().front()->get_name();
-    if (command_.name == "completion") return {.message = completion_script(shell_, describe_commands())};
+    const std::string name = app_.get_subcommands().front()->get_name();
+    command_.action = from_name<Action>(name).value_or(Action::kPrint);
+    if (command_.action == Action::kPrint) return {.message = completion_script(shell_, describe_commands())};
     if (command_.run.runs && command_.run.seconds) fail<UsageError>("give --runs or --time, not both.");
     assign_files();
+
     return std::move(command_);
   }
 
@@ -145,6 +121,8 @@ class Parser {
                [&](const std::string& words) { side_words_[0] += " " + words; });
     group.text({"--b"}, "\"OPTIONS\"", "Run options for side B only",
                [&](const std::string& words) { side_words_[1] += " " + words; });
+    group.value("--label-a", "TEXT", "What to call side A", command_.labels[0]);
+    group.value("--label-b", "TEXT", "What to call side B", command_.labels[1]);
     group.percent("--threshold", "A smaller change counts as the same (default 2%)", command_.threshold);
     group.percent("--fail-if-slower", "Exit 3 if B is surely this much slower", command_.fail_if_slower);
     add_run_range(group, command_);
@@ -158,8 +136,7 @@ class Parser {
     const OptionGroup group(tune, "Searching");
     group.number("--budget", "SECONDS", "How long to search (default 60)", command_.tune.budget_seconds, 1.0,
                  1e6);
-    group.choice("--goal", goal_choices(), "What to improve",
-                 [&](const std::string& goal) { command_.tune.goal = goal; });
+    group.choice<Goal>("--goal", "What to improve", command_.tune.goal);
     group.text({"--keep"}, "OPTION", "Leave an option as given, such as threads",
                [&](const std::string& names) {
                  std::ranges::move(split(names, ','), std::back_inserter(command_.tune.keep));
@@ -171,7 +148,7 @@ class Parser {
   }
 
   void assign_files() {
-    const std::string& name = command_.name;
+    const std::string& name = to_string(command_.action);
     if (name == "runtimes") return;
     if (files_.empty())
       fail<UsageError>("name {}. ortprof {} --help lists the options.",
@@ -186,8 +163,13 @@ class Parser {
     if (name != "diff") return;
     command_.side_b = command_.run;
     command_.side_b.model = files_.back();
-    command_.run = side_of(command_.run, "--a", side_words_[0]);
-    command_.side_b = side_of(command_.side_b, "--b", side_words_[1]);
+    for (const size_t side : {0, 1}) {
+      RunOptions& options = side == 0 ? command_.run : command_.side_b;
+      add_side_options(options, [&] {
+        const std::string label = parse_side_flags(side == 0 ? "--a" : "--b", side_words_[side], options);
+        if (!label.empty()) command_.labels[side] = label;
+      });
+    }
   }
 
   std::vector<CommandOutline> describe_commands() const {

@@ -3,9 +3,11 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "ortprof/base/fail.hpp"
 #include "ortprof/base/units.hpp"
 #include "ortprof/cli/command.hpp"
 #include "ortprof/cli/console.hpp"
+#include "ortprof/output/document/text_writer.hpp"
 
 namespace ortprof {
 namespace {
@@ -52,7 +54,7 @@ Status deliver(const Command& command, const Result& result) {
 Status carry_out(const std::vector<std::string>& words) {
   Console console;
   const Command command = parse_command(words);
-  if (command.name.empty()) {
+  if (command.action == Action::kPrint) {
     print(command.message);
     return kDone;
   }

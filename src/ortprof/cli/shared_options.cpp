@@ -1,6 +1,7 @@
 #include "ortprof/cli/shared_options.hpp"
 
 #include "ortprof/cli/option_syntax.hpp"
+#include "ortprof/profile/provider.hpp"
 
 namespace ortprof {
 namespace {
@@ -10,9 +11,9 @@ void add_session_options(CLI::App& app, RunOptions& run) {
   const OptionGroup group(app, "Session");
   group.number_or_sweep("--threads", "Intra-op threads (default: ORT chooses); a list sweeps",
                         session.threads, run.thread_counts, 0, 1024);
-  group.list({"--provider"}, "NAME[:k=v,...]", "Repeat in order of priority; or auto", session.providers);
-  group.choice("--opt-level", "none|basic|extended|layout|all", "Graph optimisation (default all)",
-               [&](const std::string& level) { session.opt_level = level; });
+  group.text({"--provider"}, "NAME[:k=v,...]", "Repeat in order of priority; or auto",
+             [&](const std::string& word) { session.providers.push_back(parse_provider(word)); });
+  group.choice<OptLevel>("--opt-level", "Graph optimisation (default all)", session.opt_level);
   group.text({"--config"}, "KEY=VALUE", "A session, run or ep.dynamic entry", [&](const std::string& entry) {
     const auto [key, value] = split_assignment(entry, "--config");
     session.config[key] = value;
@@ -47,9 +48,10 @@ void add_run_options(CLI::App& app, RunOptions& run, bool with_counts) {
   inputs.text({"--shape", "--shapes", "--data_shape"}, "INPUT=1x3x224x224",
               "Shape of an input; several sweep",
               [&](const std::string& word) { parse_shapes(word, run.shapes); });
-  inputs.list({"--input"}, "[INPUT=]PATH", ".npy, .npz, .pb, raw bytes or a test-data folder", run.inputs);
+  inputs.text({"--input"}, "[INPUT=]PATH", ".npy, .npz, .pb, raw bytes, or a folder; several take turns",
+              [&](const std::string& word) { run.inputs.push_back(parse_input(word)); });
   inputs.text({"--value"}, "INPUT=N", "A value, a list 1,2,3 or a range 0..9",
-              [&](const std::string& word) { parse_value(word, run.values); });
+              [&](const std::string& word) { run.values.push_back(parse_value(word)); });
   inputs.number<uint64_t>("--seed", "N", "Seed of the generated inputs", run.seed, 0, UINT64_MAX);
   add_session_options(app, run);
 
@@ -59,7 +61,7 @@ void add_run_options(CLI::App& app, RunOptions& run, bool with_counts) {
     timing.number("--time", "SECONDS", "Time for the timed runs (default: a few seconds)", run.seconds, 0.001,
                   1e6);
     timing.choice("--method", "auto|probe|ort|none", "How nodes are timed",
-                  [&](const std::string& method) { run.method = method; });
+                  [&](const std::string& method) { run.method = from_name<Instrument>(method); });
   }
   timing.number<uint32_t>("--warmup", "N", "Leave out the first N runs", run.warmup, 0, 20'000'000);
   timing.number_or_sweep("--concurrency", "Requests in flight at once; a list sweeps",
@@ -84,9 +86,11 @@ void add_output_options(CLI::App& app, Command& command, bool with_view) {
   group.action("--csv", "", [=](bool on) { set_format(on ? "csv" : "text"); });
   group.list({"-o", "--output"}, "FILE", "Also write .html .png .svg .csv .md .json .runs.csv or .trace.json",
              command.outputs);
-  if (!with_view) return;
   View& view = command.view;
-  group.text({"--by", "-g", "--group_by"}, "KEY[,KEY]", "op, node, provider, shape, module, kernel or run",
+  group.value("--title", "TEXT", "The heading of the result", view.title);
+  if (!with_view) return;
+  group.text({"--by", "-g", "--group_by"}, "KEY[,KEY]",
+             "op, node, provider, shape, module, kernel, run, session, phase or sample",
              [&](const std::string& keys) { view.by = parse_keys(keys); });
   group.number<size_t>("--depth", "N", "Levels of a module", view.depth, 0, 1000);
   group.number<size_t>("--top", "N", "Rows to show (default 20; 0 for all)", view.top, 0, 1'000'000'000);
@@ -96,7 +100,9 @@ void add_output_options(CLI::App& app, Command& command, bool with_view) {
 }
 
 void add_run_range(const OptionGroup& group, Command& command) {
-  group.value("--run", "last|N|A:B", "Count only these runs of a trace, numbered from 0", command.run_range);
+  group.text({"--run"}, "last|N|A:B", "Count only these runs of a trace, numbered from 0",
+             [&](const std::string& word) { command.run_range = parse_run_range(word); });
+  group.value("--session", "NAME", "Count only this session", command.session);
 }
 
 }  // namespace ortprof

@@ -16,12 +16,12 @@ RemedyTrial try_remedy(const Finding& finding, const Subject& subject, PairingPl
   remedied.options.session = finding.settings.value_or(subject.options.session);
   try {
     plan.with_nodes = false;
-    const PairedSamples samples = sample_in_pairs(subject, remedied, plan);
+    const PairedRuns samples = run_in_pairs(subject, remedied, plan);
     const Ratio speedup = ratio_of(samples.values[1], samples.values[0], true);
-    const Measurement& after = samples.profiles[1].measurement.value();
+    const Source& after = samples.profiles[1].sources.back();
     trial = {finding.code,          speedup.value,           speedup.interval.low,
              speedup.interval.high, after.memory.held_bytes, ""};
-    if (!outputs_agree(after.output_differences, kOutputTolerance)) trial.failure = "the outputs changed";
+    if (!outputs_agree(samples.outputs, kOutputTolerance)) trial.failure = "the outputs changed";
   } catch (const Error& error) {
     trial.failure = error.what();
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ortprof/analysis/report.hpp"
-#include "ortprof/measure/recorder.hpp"
+#include "ortprof/measure/subject.hpp"
 
 namespace ortprof {
 

@@ -109,7 +109,7 @@ void annotate(Profile& profile, const GraphIndex& source, const GraphIndex& opti
     twins[profiled[node]] = node;
     profile.nodes[profiled[node]].origin = std::move(map.origins[node]);
   }
-  profile.folded_nodes = std::move(map.folded);
+  profile.sessions.front().folded_nodes = std::move(map.folded);
   add_details(profile, optimised, twins, folder);
   const auto weights_of = [&](uint32_t node) {
     return optimised.nodes[node].proto->domain() == "com.microsoft.nchwc"

@@ -47,10 +47,12 @@ class Learner {
     execution_.profiled.assign(graph.nodes.size(), kNone);
     HashMap<uint32_t, Sequence> open;
     for (const Call& call : profile.calls) {
-      if (call.run != profile.calls.front().run) break;
+      // The main graph is the same in each run, but another sample may take another branch.
+      const bool is_repeat =
+          call.run != profile.calls.front().run && profile.nodes[call.node].parent == kNone;
       if (const auto inner = open.find(call.node); inner != open.end())
         observed_[call.node].insert(std::exchange(inner->second, {}));
-      open[profile.nodes[call.node].parent].push_back(call.node);
+      if (!is_repeat) open[profile.nodes[call.node].parent].push_back(call.node);
     }
     observed_[kNone].insert(open[kNone]);
     for (uint32_t id = 0; id < profile.nodes.size(); ++id)

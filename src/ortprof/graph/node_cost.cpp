@@ -107,7 +107,7 @@ double einsum_products(const Operands& call) {
   return products;
 }
 
-/// The mean over the batch. NaN if it is unknown.
+/// The mean over the batch and the samples. NaN if it is unknown.
 double keys_in_shared_cache(const Operands& call) {
   const std::vector<double>& lengths = call.real.cache_lengths;
   const double length = std::reduce(lengths.begin(), lengths.end()) / static_cast<double>(lengths.size());
@@ -115,8 +115,7 @@ double keys_in_shared_cache(const Operands& call) {
     return call.node.proto->domain() == "com.microsoft" ? length + call.in(0, 1) : length;
   // Its input counts from 0. A cache that grew by the new tokens has no empty slot.
   const double slots = Operands::dim(call.output(1), 2);
-  if (lengths.empty()) return slots == call.in(3, 2) ? NAN : slots;
-  return std::min(length + 1, slots);
+  return slots != call.in(3, 2) ? slots : length + 1;
 }
 
 /// Scores, then the weighted sum: each takes the output's size times the number of keys.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ortprof/base/text.hpp"
 #include "ortprof/graph/inputs/model_input.hpp"
 #include "ortprof/graph/tensors/element_type.hpp"
 
@@ -20,9 +21,11 @@ const NamedTensors* find_mask(const std::vector<NamedTensors>& inputs) {
   const auto of_decoder = [](const NamedTensors& input) { return has_word(input.name, {"decoder"}); };
   const bool has_two_sequences = std::ranges::any_of(inputs, of_decoder);
   const auto mask = std::ranges::find_if(inputs, [&](const NamedTensors& input) {
-    return matrix_of(input) != nullptr && has_word(input.name, {"mask", "masks"}) &&
-           !has_word(input.name, {"encoder", "cross", "global", "head"}) &&
-           (!has_two_sequences || of_decoder(input));
+    // What a 1 means in any other mask is not certain.
+    const bool is_of_attention =
+        has_word(input.name, {"attention", "attn", "key"}) || is_one_of(input.name, {"mask", "input_mask"});
+    return matrix_of(input) != nullptr && has_word(input.name, {"mask"}) && is_of_attention &&
+           !has_word(input.name, {"encoder", "cross", "global"}) && (!has_two_sequences || of_decoder(input));
   });
   return mask == inputs.end() ? nullptr : &*mask;
 }
@@ -43,11 +46,11 @@ std::vector<Padding> find_padding(const GraphIndex* graph, const std::vector<Nam
   if (named_mask == nullptr) return paddings;
   const HostTensor& mask = named_mask->tensors.front();
   const int64_t total = mask.dims[1];
-  // PyTorch's padding masks are true for padding, and an additive mask is negative there.
+  // PyTorch's key_padding_mask is true for padding, and an additive mask is negative there.
   std::vector<double> values(mask.size());
   for (size_t at = 0; at < values.size(); ++at)
     values[at] = element_type(mask.type).read(mask.bytes.data(), at);
-  const bool zero_is_real = has_word(named_mask->name, {"pad", "padding"}) ||
+  const bool zero_is_real = contains(named_mask->name, "key_padding") ||
                             std::ranges::any_of(values, [](double value) { return value < 0; });
   const auto zeros = std::ranges::count(values, 0.0);
   if (zeros == 0 || zeros == std::ssize(values)) return paddings;

@@ -124,7 +124,7 @@ void DeviceLinks::link(Profile& profile, const RunIndex& runs, bool file_is_cut)
   if (by_order) {
     sort_by(events_, &DeviceEvent::start_us);
     add_note(profile.notes,
-             {"device-clock",
+             {NoteCode::kDeviceClock,
               "The device's clock is not the host's, so its kernels were matched to runs by their order."});
   }
 

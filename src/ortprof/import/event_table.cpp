@@ -161,15 +161,16 @@ class TableBuilder final : public EventSink {
     for (size_t row = 0; const Event& event : events_)
       strays += table.runs[row++] == kAbsent && event.kind == EventKind::kNode ? 1 : 0;
     if (outline.cut)
-      table.notes.push_back({"truncated", "The trace is cut off, and all that followed is lost."});
+      table.notes.push_back({NoteCode::kTruncated, "The trace is cut off, and all that followed is lost."});
     if (lost_ > 0) {
-      table.notes.push_back({"repaired", fmt::format("The trace is damaged in {}, and lost events there.",
-                                                     count_of(lost_, "place"))});
+      table.notes.push_back(
+          {NoteCode::kRepaired,
+           fmt::format("The trace is damaged in {}, and lost events there.", count_of(lost_, "place"))});
     }
     if (strays > 0) {
       table.notes.push_back(
-          {"incomplete-runs", fmt::format("The trace ends during a run, which leaves {} with no run.",
-                                          count_of(strays, "node event"))});
+          {NoteCode::kIncompleteRuns, fmt::format("The trace ends during a run, which leaves {} with no run.",
+                                                  count_of(strays, "node event"))});
     }
   }
 

@@ -9,7 +9,7 @@
 #include "ortprof/base/text.hpp"
 #include "ortprof/import/call_nesting.hpp"
 #include "ortprof/import/event_order.hpp"
-#include "ortprof/profile/cold_runs.hpp"
+#include "ortprof/profile/ort_names.hpp"
 #include "ortprof/profile/provider.hpp"
 
 namespace ortprof {
@@ -34,7 +34,7 @@ std::vector<Timeline> choose_timelines(const std::vector<Run>& runs) {
 void note_odd_runs(const RunIndex& index, Profile& profile) {
   if (index.adopted_by_guess) {
     add_note(profile.notes,
-             {"ambiguous-runs",
+             {NoteCode::kAmbiguousRuns,
               "Runs overlap in parallel mode, so the trace cannot say which run owns a node. Means over "
               "all runs hold; the figures of single runs, and the time outside nodes, may not."});
   }
@@ -45,20 +45,20 @@ void note_odd_runs(const RunIndex& index, Profile& profile) {
   if (profile.device_calls.empty() && std::ranges::any_of(profile.nodes, only_launches)) {
     add_note(
         profile.notes,
-        {"host-times-only",
+        {NoteCode::kHostTimesOnly,
          "There are no device events, so a GPU node's time is what the host spent launching it and waiting, "
          "not its work. CUDA writes those events only in a build with --enable_cuda_profiling."});
   }
   if (profile.runs.size() == 1 && profile.sources.front().startup.init_us) {
     add_note(profile.notes,
-             {"cold-run",
+             {NoteCode::kColdRun,
               "The only run is the session's first, which is slower than later ones. Record several."});
   }
   size_t with_nodes = 0;
   for (uint32_t run = kNone; const Call& call : profile.calls)
     with_nodes += std::exchange(run, call.run) != call.run ? 1 : 0;
   if (with_nodes == profile.runs.size()) return;
-  add_note(profile.notes, {"runs-without-nodes",
+  add_note(profile.notes, {NoteCode::kRunsWithoutNodes,
                            "Some runs hold no node, as when a captured CUDA graph is replayed. Their time "
                            "counts as outside nodes."});
 }
@@ -80,11 +80,16 @@ void ProfileBuilder::keep(const Event& event) {
   last = event;
 }
 
-void ProfileBuilder::add(const EventBatch& batch) {
-  for (const Event& event : batch.events) {
+std::span<const Event> ProfileBuilder::add(std::span<const Event> events) {
+  for (const Event& event : events) {
+    if (event.kind > EventKind::kDevice && (event.kind == EventKind::kLoad   ? startup_.load_us
+                                            : event.kind == EventKind::kInit ? startup_.init_us
+                                                                             : std::nullopt))
+      return {&event, events.data() + events.size()};
     host_events_ += event.kind != EventKind::kDevice && event.kind != EventKind::kOther ? 1 : 0;
     if (event.kind <= EventKind::kDevice) {
       keep(event);
+      has_runs_ |= event.kind == EventKind::kRun;
     } else if (event.kind == EventKind::kLoad) {
       startup_.load_us = event.duration_us;
     } else if (event.kind == EventKind::kInit) {
@@ -99,8 +104,12 @@ void ProfileBuilder::add(const EventBatch& batch) {
         lost_times_.push_back(events_.back().start_us);
     }
   }
-  for (const ArenaMark& mark : batch.arena_marks) arenas_.add(mark);
-  pool_threads_ = std::max(pool_threads_, batch.pool_threads);
+  return {};
+}
+
+void ProfileBuilder::add_statistics(std::span<const ArenaMark> marks, int pool_threads) {
+  for (const ArenaMark& mark : marks) arenas_.add(mark);
+  pool_threads_ = std::max(pool_threads_, pool_threads);
 }
 
 bool ProfileBuilder::met_the_cap() const { return has_cap_marker_ || host_events_ == kOrtEventCap; }
@@ -133,8 +142,8 @@ void ProfileBuilder::drop_partial_device_events(Profile& profile) {
   const bool appended = first != events_.begin() && std::all_of(first, events_.end(), is_device);
   if (first == events_.end() || !appended || (first - 1)->kind != EventKind::kRun) return;
   events_.erase(first, events_.end());
-  add_note(profile.notes,
-           {"device-events-lost", "The cut fell among the device's events, so only host times are shown."});
+  add_note(profile.notes, {NoteCode::kDeviceEventsLost,
+                           "The cut fell among the device's events, so only host times are shown."});
 }
 
 void ProfileBuilder::explain_losses(const TraceOutline& outline, const std::string& name,
@@ -143,36 +152,38 @@ void ProfileBuilder::explain_losses(const TraceOutline& outline, const std::stri
   const std::string kept =
       fmt::format("Kept: {}. Left out: {}.", count_of(profile.runs.size(), "complete run"),
                   count_of(incomplete, "incomplete run"));
-  const auto note = [&](const char* code, const std::string& message) {
+  const auto note = [&](NoteCode code, const std::string& message) {
     profile.notes.push_back({code, message});
   };
   if (outline.cut)
-    note("truncated", fmt::format("{} is cut off, and all that followed is lost. {}", name, kept));
+    note(NoteCode::kTruncated, fmt::format("{} is cut off, and all that followed is lost. {}", name, kept));
   if (outline.bad_archive && !outline.cut)
-    note("truncated",
+    note(NoteCode::kTruncated,
          fmt::format("The compressed data of {} fails its check, so it is cut off or corrupt. {}", name,
                      kept));
   if (met_the_cap()) {
-    note("event-cap",
+    note(NoteCode::kEventCap,
          fmt::format("ONNX Runtime stopped recording {} at its cap on events, so later runs are lost. {}",
                      name, kept));
   }
   if (lost_events_ > 0) {
-    note("repaired", fmt::format("{} is damaged in {}, and the runs there are dropped. {}", name,
-                                 count_of(lost_events_, "place"), kept));
+    note(NoteCode::kRepaired, fmt::format("{} is damaged in {}, and the runs there are dropped. {}", name,
+                                          count_of(lost_events_, "place"), kept));
   }
   if (incomplete > 0 && !outline.cut && !met_the_cap() && lost_events_ == 0) {
-    note("incomplete-runs", fmt::format("Profiling of {} ended during a run. {}", name, kept));
+    note(NoteCode::kIncompleteRuns, fmt::format("Profiling of {} ended during a run. {}", name, kept));
   }
   if (outline.raw_names) {
-    note("repaired",
+    note(NoteCode::kRepaired,
          fmt::format("{} is not valid JSON, since ONNX Runtime up to 1.30 does not escape names. They were "
                      "read as written, and nothing is lost.",
                      name));
   }
 }
 
-Profile ProfileBuilder::finish(Dictionary& dictionary, const TraceOutline& outline, const std::string& name) {
+Profile ProfileBuilder::finish(Dictionary& dictionary, bool is_last, const TraceOutline& outline,
+                               const std::string& name) {
+  std::vector<Shapes> kept_shapes = is_last ? std::vector<Shapes>() : dictionary.shapes;
   Profile profile;
   if (outline.cut) drop_partial_device_events(profile);
   DeviceLinks devices(events_, dictionary);
@@ -194,12 +205,12 @@ Profile ProfileBuilder::finish(Dictionary& dictionary, const TraceOutline& outli
     std::ranges::stable_sort(profile.calls, {}, &Call::run);
 
   profile.runs = std::move(index.runs);
-  set_cold_runs_apart(profile);
+  if (!is_last) dictionary.shapes = std::move(kept_shapes);
   startup_.first_run_us = profile.runs.front().duration_us;
-  profile.sources.push_back(
-      {name, static_cast<uint32_t>(profile.runs.size()), index.dropped + nesting.unfinished_runs, startup_});
-  profile.pool_threads = pool_threads_;
-  profile.arenas = arenas_.summarize(dictionary, nesting.node_of_label, profile);
+  profile.sources = {
+      {.name = name, .incomplete = index.dropped + nesting.unfinished_runs, .startup = startup_}};
+  profile.sessions = {
+      {session_name_of(name), pool_threads_, arenas_.summarize(dictionary, nesting.node_of_label, profile)}};
   explain_losses(outline, name, profile);
   note_odd_runs(index, profile);
   return profile;

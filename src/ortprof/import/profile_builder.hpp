@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -10,12 +11,15 @@
 
 namespace ortprof {
 
-/// Collects one trace's events, and makes a Profile of them.
-class ProfileBuilder final : public EventSink {
+/// Collects the events of one session's trace, and makes a Profile of them.
+class ProfileBuilder {
  public:
-  void add(const EventBatch& batch) override;
-  /// Fails if the trace has no complete run.
-  Profile finish(Dictionary& dictionary, const TraceOutline& outline, const std::string& name);
+  /// Takes events up to the start of another session, and returns the rest.
+  std::span<const Event> add(std::span<const Event> events);
+  void add_statistics(std::span<const ArenaMark> marks, int pool_threads);
+  /// Fails if the trace has no complete run. Only the last builder of a file may take from the dictionary.
+  Profile finish(Dictionary& dictionary, bool is_last, const TraceOutline& outline, const std::string& name);
+  bool has_runs() const { return has_runs_; }
 
   const Startup& startup() const { return startup_; }
 
@@ -35,6 +39,7 @@ class ProfileBuilder final : public EventSink {
   bool lost_before_next_ = false;
   std::vector<int64_t> lost_times_;
   bool has_cap_marker_ = false;
+  bool has_runs_ = false;
   Startup startup_;
   int pool_threads_ = 0;
   ArenaHistory arenas_;

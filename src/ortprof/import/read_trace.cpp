@@ -11,7 +11,7 @@
 #include "ortprof/base/watcher.hpp"
 #include "ortprof/import/event_reader.hpp"
 #include "ortprof/import/open_trace.hpp"
-#include "ortprof/import/profile_builder.hpp"
+#include "ortprof/import/trace_sessions.hpp"
 #include "ortprof/profile/merge.hpp"
 #include "ortprof/profile/serial.hpp"
 
@@ -67,14 +67,14 @@ std::vector<Path> traces_in_folder(const Path& folder) {
       folder.string());
 }
 
-Profile read_trace(ByteSource& source, const std::string& name, const ReadOptions& options) {
+Recording read_recording(ByteSource& source, const std::string& name, const ReadOptions& options) {
   try {
     Dictionary dictionary;
-    ProfileBuilder builder;
+    TraceSessions builder;
     const TraceOutline outline = read_events(source, options, dictionary, builder);
-    if (!outline.saved_profile) return builder.finish(dictionary, outline, name);
-    Profile saved = deserialize(*outline.saved_profile);
-    saved.saved_as = name;
+    if (!outline.saved_profile) return {builder.finish(dictionary, outline, name)};
+    Recording saved = deserialize(*outline.saved_profile);
+    saved.profile.saved_as = name;
     return saved;
   } catch (const Error& error) {
     if (source.ended_in_damage()) fail("{}: its compressed data is cut off or corrupt. Copy it again.", name);
@@ -82,25 +82,26 @@ Profile read_trace(ByteSource& source, const std::string& name, const ReadOption
   }
 }
 
-Profile read_trace(const Path& path, const ReadOptions& options, std::string name) {
+Recording read_recording(const Path& path, const ReadOptions& options, std::string name) {
   if (name.empty()) name = path == "-" ? "standard input" : path.string();
-  Profile profile = read_trace(*open_trace(path), name, options);
-  if (path != "-") profile.files_read = {fs::absolute(path)};
-  return profile;
+  Recording recording = read_recording(*open_trace(path), name, options);
+  if (path != "-") recording.profile.files_read = {fs::absolute(path)};
+  if (recording.side_b) recording.side_b->files_read = recording.profile.files_read;
+  return recording;
 }
 
 Startup read_startup(const Path& path) {
   Dictionary dictionary;
-  ProfileBuilder builder;
+  TraceSessions builder;
   if (std::error_code absent; fs::file_size(path, absent) > 0 && !absent)
     read_events(*open_text(path), {.threads = 1}, dictionary, builder);
   return builder.startup();
 }
 
-Profile read_traces(std::span<const Path> paths, const ReadOptions& options) {
+Recording read_recordings(std::span<const Path> paths, const ReadOptions& options) {
   const std::vector<ListedFile> files = list_files(paths);
   if (files.empty()) fail<UsageError>("name at least one trace.");
-  if (files.size() == 1) return read_trace(files.front().path, options);
+  if (files.size() == 1) return read_recording(files.front().path, options);
 
   // With many files, each thread takes whole files.
   const size_t threads = reading_threads(options);
@@ -108,12 +109,12 @@ Profile read_traces(std::span<const Path> paths, const ReadOptions& options) {
   pipeline.window = 2 * pipeline.threads - 1;
   ReadOptions each = options;
   each.threads = threads / pipeline.threads;
-  std::vector<std::variant<std::string, Profile>> parts(pipeline.window);
+  std::vector<std::variant<std::string, Recording>> parts(pipeline.window);
   ProfileMerger merger;
   pipeline.begin = [&](size_t item) { return item < files.size(); };
   pipeline.make = [&](size_t item, size_t /*thread*/) {
     try {
-      parts[item % parts.size()] = read_trace(files[item].path, each);
+      parts[item % parts.size()] = read_recording(files[item].path, each);
     } catch (const Error& error) {
       if (files[item].named_by_user) throw;
       parts[item % parts.size()] = error.what();
@@ -121,8 +122,8 @@ Profile read_traces(std::span<const Path> paths, const ReadOptions& options) {
   };
   pipeline.consume = [&](size_t item) {
     auto& part = parts[item % parts.size()];
-    if (auto* profile = std::get_if<Profile>(&part)) {
-      merger.add_file(std::move(*profile));
+    if (auto* recording = std::get_if<Recording>(&part)) {
+      merger.add_file(std::move(*recording));
     } else {
       merger.skip(std::get<std::string>(part));
     }

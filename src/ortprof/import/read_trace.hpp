@@ -6,18 +6,18 @@
 
 #include "ortprof/base/byte_source.hpp"
 #include "ortprof/import/read_options.hpp"
-#include "ortprof/profile/profile.hpp"
+#include "ortprof/profile/conclusions.hpp"
 
 namespace ortprof {
 
-/// Reads one ORT trace or saved profile. Messages call it `name`.
-Profile read_trace(ByteSource& source, const std::string& name, const ReadOptions& options = {});
-/// `name` is the path unless it is given.
-Profile read_trace(const Path& path, const ReadOptions& options = {}, std::string name = "");
+/// Reads one ORT trace or saved profile. Messages call it `name`, which for a file is its path unless it is
+/// given.
+Recording read_recording(ByteSource& source, const std::string& name, const ReadOptions& options = {});
+Recording read_recording(const Path& path, const ReadOptions& options = {}, std::string name = "");
 
 /// Reads and merges files, and the traces in folders. In a folder, a file that is no trace is
 /// skipped with a note.
-Profile read_traces(std::span<const Path> paths, const ReadOptions& options = {});
+Recording read_recordings(std::span<const Path> paths, const ReadOptions& options = {});
 
 /// The times to load and initialise, from a trace that may have no run.
 Startup read_startup(const Path& path);

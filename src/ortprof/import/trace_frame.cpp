@@ -4,7 +4,7 @@
 #include "ortprof/base/text.hpp"
 #include "ortprof/import/json_text.hpp"
 #include "ortprof/import/limits.hpp"
-#include "ortprof/profile/serial.hpp"
+#include "ortprof/profile/size_limits.hpp"
 
 namespace ortprof {
 namespace {
@@ -133,7 +133,7 @@ void TraceFrame::advance(bool last) {
   pending_.resize(size);
   pending_.erase(0, size - text.size());
   if (state_ == State::kSavedProfile) {
-    check_serialized_size(pending_.size());
+    check_text_length(pending_.size());
   } else if (pending_.size() > kMaxEventBytes) {
     fail("it holds an event, or a stretch with no event, of more than {} MiB, which is ortprof's limit",
          kMaxEventBytes >> 20);

@@ -1,115 +1,137 @@
 #include "ortprof/measure/measure.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/interner.hpp"
-#include "ortprof/base/machine.hpp"
+#include "ortprof/base/text.hpp"
 #include "ortprof/base/watcher.hpp"
-#include "ortprof/profile/provider.hpp"
+#include "ortprof/measure/node_runner.hpp"
 #include "ortprof/measure/weight_guard.hpp"
+#include "ortprof/profile/provider.hpp"
 
 namespace ortprof {
 namespace {
 
 constexpr double kDefaultSeconds = 1.5;
 constexpr double kWarmupSeconds = 0.2;
+constexpr double kMostNodeSeconds = 3;
 constexpr uint32_t kFewestRuns = 5;
 /// Short enough that both processes meet the same noise, long enough that switching is rare.
 constexpr double kBlockSeconds = 0.025;
-constexpr double kMostRounds = 60;
 
-/// The timed runs that are still owed: a count, or else a time.
-struct Budget {
-  std::optional<uint32_t> runs;
-  double seconds;
-  uint32_t rounds;
+/// With no count and no time, every sample gets a turn, unless that would take minutes.
+Heat latency_heat(LatencyRunner& runner) {
+  constexpr double kMostSecondsForOnePass = 120;
+  const RunOptions& options = runner.record().subject.options;
+  const Pace& pace = runner.record().pace;
+  const uint32_t counted_already = options.warmup == 0U ? 1 : 0;
+  Heat heat{.contestants = {&runner}, .next_turn = counted_already};
+  heat.rotation = options.runs
+                      ? Rotation{pace.samples, std::min(pace.samples, *options.runs)}
+                      : pace.rotation_within(options.seconds.value_or(kMostSecondsForOnePass), kFewestRuns);
+  heat.quota = options.runs ? Quota{*options.runs}
+                            : pace.quota_for(options.seconds.value_or(kDefaultSeconds), heat.rotation);
+  while (!options.runs && heat.quota.runs < kFewestRuns) heat.quota.runs += heat.rotation.in_turn;
+  if (!heat.quota.seconds) heat.quota.runs -= counted_already;
+  return heat;
+}
 
-  Budget(std::optional<uint32_t> wanted_runs, double wanted_seconds, const Recorder& recorder)
-      : runs(wanted_runs), seconds(runs ? *runs * recorder.seconds_per_request() : wanted_seconds) {
-    const double block_seconds =
-        std::max({kBlockSeconds, recorder.seconds_per_request(), 10 * recorder.settling_seconds()});
-    const double blocks = std::clamp(seconds / block_seconds, 1.0 * kFewestRuns, kMostRounds);
-    rounds =
-        std::min(static_cast<uint32_t>(runs ? std::max(blocks, 10.0) : blocks), runs.value_or(UINT32_MAX));
-  }
-
-  BlockRequest block(uint32_t round, double seconds_used) const {
-    if (!runs) return {.seconds = seconds * (round + 1) / rounds - seconds_used};
-    const uint32_t count = *runs / rounds + (round < *runs % rounds ? 1 : 0);
-    return {.min_runs = count, .max_runs = count};
-  }
-
-  BlockRequest whole() const {
-    return {runs.value_or(kFewestRuns), runs.value_or(UINT32_MAX), runs ? 0 : seconds};
-  }
-};
-
-/// Nodes get as many runs as the plain block had or else half its time, up to a few seconds in all.
-void time_nodes(Recorder& recorder, const Budget& budget, uint32_t round) {
-  constexpr double kMostSeconds = 3;
+/// Nodes get as many runs as latency does or else half its time, up to a few seconds.
+Heat node_heat(NodeRunner& runner, const LatencyRecord& latency, uint32_t rounds) {
+  const RunOptions& options = latency.subject.options;
+  const Pace& pace = latency.pace;
+  Heat heat{.contestants = {&runner}, .rotation = runner.ready().rotation};
+  const double seconds = options.runs
+                             ? kMostNodeSeconds
+                             : std::min(options.seconds.value_or(kDefaultSeconds) / 2, kMostNodeSeconds);
+  heat.quota = pace.quota_for(seconds, heat.rotation);
+  const uint32_t room = std::max(runner.ready().max_runs / heat.rotation.in_turn * heat.rotation.in_turn, 1U);
+  heat.quota.runs = std::min({heat.quota.runs, options.runs.value_or(UINT32_MAX), room});
   // ORT's profiler would record settling runs too, so quick runs go in one stretch, and only its first is
   // cold.
-  if (recorder.profiler_method() == "ort" && recorder.seconds_per_run() < kBlockSeconds / 5) {
-    if (round == 0)
-      recorder.time_nodes(
-          {.max_runs = budget.runs.value_or(UINT32_MAX),
-           .seconds = std::min(budget.runs ? kMostSeconds : budget.seconds / 2, kMostSeconds)},
-          1);
-    return;
-  }
-  const double every =
-      std::ceil(budget.rounds / std::max(kMostSeconds / recorder.seconds_per_request(), 2.0));
-  if (std::fmod(round, every) != 0) return;
-  BlockRequest request = budget.block(round, budget.seconds * round / budget.rounds);
-  request.min_runs = 1;
-  request.seconds = budget.runs ? kMostSeconds * every / budget.rounds
-                                : std::min(request.seconds / 2, kMostSeconds / budget.rounds);
-  recorder.time_nodes(request, every / budget.rounds);
+  const bool in_one_stretch =
+      runner.instrument() == Instrument::kOrt && latency.seconds_per_run < kBlockSeconds / 5;
+  heat.every = in_one_stretch ? rounds
+                              : static_cast<uint32_t>(std::ceil(
+                                    rounds / std::max(kMostNodeSeconds / pace.seconds_per_request, 2.0)));
+  return heat;
 }
 
 /// Two copies of a model may not fit, least of all on a device.
-bool can_alternate(const Recorder& recorder) {
-  const Measurement& measurement = recorder.measurement();
-  return measurement.runtime.providers.front() == kCpuProvider &&
-         4 * measurement.memory.peak_bytes < available_memory();
+bool can_alternate(const LatencyRecord& latency) {
+  return latency.loaded.session.runtime.providers.front() == kCpuProvider &&
+         4 * latency.loaded.source.memory.peak_bytes < available_memory();
 }
 
-void record(Recorder& recorder, const RunOptions& options) {
-  report_progress("Warming up", 0);
-  recorder.warm_up(kWarmupSeconds);
-  std::optional<uint32_t> runs = options.runs;
-  if (runs && options.warmup == 0U) --*runs;  // the first run counts
-  Budget budget(runs, options.seconds.value_or(kDefaultSeconds), recorder);
+void note_left_out(const Rotation& latency, const NodeRunner& nodes, Profile& profile) {
+  if (latency.in_turn < latency.samples) {
+    profile.notes.push_back(
+        {NoteCode::kSamplesLeftOut,
+         fmt::format("Only {} of {} had a turn, spread evenly over them. Raise --runs or --time.",
+                     latency.in_turn, count_of(latency.samples, "sample"))});
+  } else if (const uint32_t timed = nodes.ready().rotation.in_turn;
+             nodes.instrument() != Instrument::kNone && timed < latency.samples) {
+    profile.notes.push_back(
+        {NoteCode::kSamplesLeftOut,
+         fmt::format("Nodes were timed on {} of {}, spread evenly over them. The latency is that of all.",
+                     timed, count_of(latency.samples, "sample"))});
+  }
+}
+
+/// Times the latency and the nodes: in turns where that is possible, and else the latency first.
+std::pair<Profile, NodeRunner> record(LatencyRunner&& plain) {
+  const LatencyRecord& so_far = plain.record();
+  const RunOptions options = so_far.subject.options;
+  Scheduler scheduler;
+  Heat latency = latency_heat(plain);
+  const double block_seconds = std::max(kBlockSeconds, 10 * so_far.settling_seconds());
+  const uint32_t rounds = std::max(
+      count_rounds(latency.quota, so_far.pace, block_seconds, options.runs ? 10 : kFewestRuns, 60), 1U);
+  Rotation of_nodes = so_far.pace.rotation_within(kMostNodeSeconds, 2);
+  of_nodes.in_turn = std::min(of_nodes.in_turn, latency.rotation.in_turn);
 
   // A queue of requests would drain at each pause.
   const bool has_traffic = options.traffic.concurrency > 1 || options.traffic.rate > 0;
-  const bool alternate = can_alternate(recorder) && options.method != "none";
-  // The profiler's slowdown is that of one caller, and is best told from runs close in time.
-  const bool needs_reference = options.method != "none" &&
-                               (options.traffic.concurrency > 1 || (alternate && options.traffic.rate == 0));
-  const bool timed_apart = has_traffic || !alternate || runs == 0U;
-  if (timed_apart) {
-    if (runs != 0U) recorder.time(budget.whole());
-    budget = Budget(runs ? std::optional(std::max(*runs, 1U)) : std::nullopt, kDefaultSeconds, recorder);
-    if (needs_reference && !alternate) recorder.time_reference(budget.whole());
+  const bool alternates = can_alternate(so_far) && options.method != Instrument::kNone;
+  // The instrument's slowdown is that of one caller.
+  const bool needs_reference =
+      options.traffic.concurrency > 1 && options.method != Instrument::kNone && so_far.pace.samples == 1;
+  Heat reference{{&plain.as_reference()}, {.seconds = kBlockSeconds * rounds}};
+  std::vector<Heat> heats;
+  if (alternates && !has_traffic) {
+    heats.push_back(latency);
+  } else {
+    latency.quota.fewest_in_block = kFewestRuns;
+    scheduler.take_turns({&latency, 1}, 1);
+    if (needs_reference && alternates) heats.push_back(reference);
+    if (needs_reference && !alternates) scheduler.take_turns({&reference, 1}, 1);
   }
-  if (!alternate) recorder.release_plain();
+  std::optional<LatencyRecord> finished;
+  if (heats.empty()) finished = std::move(plain).finish();
   report_progress("Preparing to time nodes", 0);
-  recorder.start_profiler();
-  for (uint32_t round = 0; round < budget.rounds && (recorder.is_profiling() || !timed_apart); ++round) {
-    const Step step("Measuring", round, budget.rounds);
-    if (!timed_apart) {
-      recorder.time(budget.block(round, recorder.measurement().usage.seconds));
-    } else if (needs_reference && alternate) {
-      recorder.time_reference({.seconds = kBlockSeconds});
-    }
-    time_nodes(recorder, budget, round);
-  }
+  NodeRunner nodes(finished ? *finished : so_far, options.method, of_nodes);
+  if (nodes.instrument() != Instrument::kNone)
+    heats.push_back(node_heat(nodes, finished ? *finished : so_far, rounds));
+  scheduler.take_turns(heats, rounds);
+  Profile profile = nodes.join_with(finished ? std::move(*finished)
+                                             : std::move(plain).finish());  // NOLINT(bugprone-use-after-move)
+  note_left_out(latency.rotation, nodes, profile);
+  return {std::move(profile), std::move(nodes)};
 }
 
-void save_optimized(WorkerProcess& worker, const Job& job, const Path& destination, std::span<const Path> inputs) {
+std::pair<Profile, NodeRunner> record_only_the_start(LatencyRunner&& plain) {
+  LatencyRecord latency = std::move(plain).finish();
+  NodeRunner nodes(latency, Instrument::kNone, {});
+  return {nodes.join_with(std::move(latency)), std::move(nodes)};
+}
+
+void save_optimized(WorkerProcess& worker, const Job& job, const Path& destination,
+                    std::span<const Path> inputs) {
   const Path model = worker.save_optimized(job, destination.filename().string());
   std::vector<Path> files;
   for (const auto& entry : std::filesystem::directory_iterator(model.parent_path())) {
@@ -124,43 +146,46 @@ void save_optimized(WorkerProcess& worker, const Job& job, const Path& destinati
 
 }  // namespace
 
-Profile measure(Subject& subject) {
+Measured measure(const Subject& subject) {
   const RunOptions& options = subject.options;
   if (options.runs == 0U && !options.save_trace.empty())
     fail<UsageError>("--save-trace needs at least one run.");
   report_progress("Loading", 0);
-  Recorder recorder(subject);
-  subject.like = recorder.loaded().recipe;
-  subject.batch = recorder.loaded().batch;
-  const std::vector<Path> inputs(recorder.loaded().files_read.begin(), recorder.loaded().files_read.end());
+  LatencyRunner plain(subject, kWarmupSeconds);
+  Subject settled = plain.record().subject;
+  const double seconds_per_run = plain.record().seconds_per_run;
   for (const Path& file : {options.save_optimized, options.save_trace}) {
     if (file.empty()) continue;
-    check_destination(file, inputs);
+    check_destination(file, plain.record().profile.files_read);
     check_not_weights(file);
   }
-  if (options.runs != 0U) record(recorder, options);
-  Profile profile = recorder.finish();
-  Measurement& measurement = profile.measurement.value();
+  auto [profile, nodes] =
+      options.runs == 0U ? record_only_the_start(std::move(plain)) : record(std::move(plain));
 
   if (!options.save_trace.empty()) {
     report_progress("Recording a trace", 0);
-    const auto in_a_second =
-        static_cast<uint32_t>(std::clamp(1 / recorder.seconds_per_run(), 1.0 * kFewestRuns, 100.0));
+    const auto in_a_second = static_cast<uint32_t>(std::clamp(1 / seconds_per_run, 1.0 * kFewestRuns, 100.0));
     const uint32_t runs = options.runs.value_or(in_a_second) + options.warmup.value_or(1);
     write_compressed_by_name(options.save_trace,
-                             MappedFile(recorder.spare().save_trace(recorder.settled_job(), runs)).bytes());
+                             MappedFile(nodes.worker().save_trace(settled.job(), runs)).bytes());
   }
   if (!options.save_optimized.empty())
-    save_optimized(recorder.spare(), recorder.settled_job(), options.save_optimized, inputs);
-  if (options.roofline && measurement.runtime.providers.front() != kCpuProvider) {
-    profile.notes.push_back({"no-roofline", "The roofline is measured for the CPU provider only."});
+    save_optimized(nodes.worker(), settled.job(), options.save_optimized, profile.files_read);
+  Session& session = profile.sessions.front();
+  if (options.roofline && session.runtime.providers.front() != kCpuProvider) {
+    profile.notes.push_back({NoteCode::kNoRoofline, "The roofline is measured for the CPU provider only."});
   } else if (options.roofline) {
-    measurement.peaks = recorder.spare().measure_peaks(measurement.threads);
+    session.peaks = nodes.worker().measure_peaks(session.threads);
   }
-  return profile;
+  return {std::move(profile), std::move(settled)};
 }
 
 void attach_model(Profile& profile, const Path& model) {
+  if (profile.latency_instrument() == Instrument::kNone)
+    fail("{} is a measurement, whose nodes were mapped to its own model when it was made. Leave out --model.",
+         profile.name());
+  if (profile.sessions.size() > 1)
+    fail("{} holds several sessions. Name the one that --model is for with --session.", profile.name());
   // The worker needs each node's shapes, not its every call.
   Profile outline{.nodes = profile.nodes, .shapes = profile.shapes};
   HashSet<std::pair<uint32_t, uint32_t>> seen;
@@ -178,7 +203,7 @@ void attach_model(Profile& profile, const Path& model) {
   profile.nodes = std::move(outline.nodes);
   profile.work = std::move(outline.work);
   profile.notes.push_back(
-      {"mapped-by-name",
+      {NoteCode::kMappedByName,
        "A trace has no graph, so its nodes were matched to the model by name. A fused node may hold "
        "more source nodes than are listed. ortprof run maps them all."});
 }

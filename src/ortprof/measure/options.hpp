@@ -1,14 +1,41 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "ortprof/base/files.hpp"
-#include "ortprof/profile/measurement.hpp"
+#include "ortprof/profile/settings.hpp"
 
 namespace ortprof {
+
+/// A tensor with its data, in C order.
+struct Tensor {
+  std::string type;  ///< as ONNX spells it, in lower case: "float", "int64", "float16", "string"
+  Dims dims;
+  std::string bytes;
+  std::vector<std::string> strings;  ///< instead of `bytes`
+
+  static Tensor of(Dims dims, std::span<const float> values);
+  static Tensor of(Dims dims, std::span<const int64_t> values);
+};
+
+/// The inputs of one request, by name. Each has one tensor, unless it is a sequence.
+using Feeds = std::map<std::string, std::vector<Tensor>>;
+
+/// Samples from memory. Each goes to a private temporary folder as it is added, so there may be more than
+/// fit.
+class Samples {
+ public:
+  void add(const Feeds& feeds);
+  const std::vector<std::vector<InputFile>>& files() const { return files_; }
+
+ private:
+  std::shared_ptr<class ScratchFolder> folder_;
+  std::vector<std::vector<InputFile>> files_;
+};
 
 /// How to run a model. Each member is the command-line option of that name.
 struct RunOptions {
@@ -21,8 +48,9 @@ struct RunOptions {
 
   std::map<std::string, std::vector<int64_t>> dims;  ///< several sizes sweep
   std::map<std::string, std::vector<Dims>> shapes;   ///< the name is empty for a model's only input
-  std::vector<std::string> inputs;
-  std::map<std::string, std::string> values;
+  std::vector<InputFile> inputs;
+  std::vector<InputValue> values;
+  Samples samples;
   uint64_t seed = 0;
 
   std::optional<uint32_t> runs;  ///< 0 only creates the session
@@ -30,7 +58,7 @@ struct RunOptions {
   std::optional<uint32_t> warmup;
   double timeout_seconds = 600;  ///< for loading, or for one run
 
-  std::string method = "auto";  ///< "probe", "ort", or "none" for latency alone
+  std::optional<Instrument> method;  ///< by default probes where they are valid, and else ORT's profiler
   bool roofline = false;
   bool verify = false;
   bool verbose = false;

@@ -1,154 +1,203 @@
 #include "ortprof/measure/paired_sampling.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
-#include <random>
 
+#include "ortprof/base/fail.hpp"
 #include "ortprof/base/stopwatch.hpp"
+#include "ortprof/base/text.hpp"
 #include "ortprof/base/watcher.hpp"
+#include "ortprof/measure/node_runner.hpp"
 #include "ortprof/profile/merge.hpp"
+#include "ortprof/stats/summary.hpp"
 
 namespace ortprof {
 namespace {
 
-constexpr uint32_t kFewestPairs = 5;
-
 constexpr double kWarmupSeconds = 0.03;
+constexpr uint32_t kRoundsPerNodeBlock = 3;
 
-class Sampler {
+/// The names that ORT generates differ from one session of a model to the next.
+void keep_first_names(Profile& profile, std::vector<Node>& first) {
+  if (first.empty()) first = profile.nodes;
+  const auto alike = [](const Node& a, const Node& b) {
+    return a.op == b.op && a.origin.source_nodes == b.origin.source_nodes;
+  };
+  if (!std::ranges::equal(profile.nodes, first, alike)) return;
+  for (size_t id = 0; id < first.size(); ++id)
+    std::tie(profile.nodes[id].name, profile.nodes[id].index) = std::tie(first[id].name, first[id].index);
+}
+
+class PairRunner {
  public:
-  Sampler(Subject a, Subject b, const PairingPlan& plan)
-      : subjects_{std::move(a), std::move(b)}, plan_(plan) {}
+  PairRunner(Subject a, Subject b, const PairingPlan& plan)
+      : subjects_{std::move(a), std::move(b)},
+        plan_(plan),
+        have_same_inputs_(subjects_[0].inputs == subjects_[1].inputs) {
+    for (Subject& subject : subjects_) {
+      if (!plan.with_nodes) subject.options.method = Instrument::kNone;
+    }
+  }
 
-  PairedSamples run() {
+  PairedRuns run() {
+    const Stopwatch clock;
     for (uint32_t pair = 0; pair < pairs_; ++pair) {
-      const double elapsed = clock_.seconds();
-      if (pair >= 3 && plan_.deadline_seconds && elapsed + elapsed / pair > *plan_.deadline_seconds) break;
-      sample_pair(pair);
+      if (pair >= 3 && plan_.deadline_seconds &&
+          clock.seconds() * (pair + 1) / pair > *plan_.deadline_seconds)
+        break;
+      const Step step("Comparing", pair, pairs_);
+      Processes processes;
+      pair == 0 ? start_first(processes) : start(processes);
+      time(processes, pair);
     }
-    const uint32_t pairing = random_() | 1U;
-    for (const size_t side : {0, 1}) {
-      result_.profiles[side] = std::move(mergers_[side]).finish();
-      result_.profiles[side].measurement.value().pairing = pairing;
-    }
+    for (const size_t side : {0, 1}) result_.profiles[side] = std::move(mergers_[side]).finish().profile;
     return std::move(result_);
   }
 
  private:
-  using Pair = std::array<std::optional<Recorder>, 2>;
+  struct Processes {
+    std::array<std::optional<LatencyRunner>, 2> latency;
+    std::array<std::optional<NodeRunner>, 2> nodes;
+  };
 
-  std::array<size_t, 2> shuffled_sides() {
-    return random_() % 2 == 0 ? std::array<size_t, 2>{0, 1} : std::array<size_t, 2>{1, 0};
+  void start_nodes(Processes& processes, size_t side) {
+    processes.nodes[side].emplace(processes.latency[side]->record(), subjects_[side].options.method,
+                                  node_rotation_);
   }
 
-  /// More processes tell more than longer ones, as long as starting them is not most of the work.
-  void plan_pairs(double seconds_to_start, double seconds_per_run) {
-    const double seconds = plan_.runs ? *plan_.runs * seconds_per_run : plan_.seconds;
-    const double affordable = std::min(2 * std::max(seconds, 1.0) / seconds_to_start,
-                                       plan_.runs ? *plan_.runs : seconds / seconds_per_run / 2);
-    pairs_ = static_cast<uint32_t>(
-        std::clamp(affordable, 1.0 * kFewestPairs, std::clamp(10 * seconds, 12.0, 200.0)));
-    pairs_ = std::min(pairs_, plan_.runs.value_or(UINT32_MAX));
-    const double blocks = seconds / pairs_ / std::max(plan_.block_seconds, seconds_per_run);
-    rounds_ = static_cast<uint32_t>(std::clamp(blocks, 2.0, 1000.0));
+  void start(Processes& processes) {
+    for (const size_t side : scheduler_.shuffled(2)) {
+      processes.latency[side].emplace(subjects_[side], kWarmupSeconds);
+      start_nodes(processes, side);
+    }
   }
 
-  void start(Pair& recorders, uint32_t pair) {
+  /// Side A goes first, and chooses the inputs of both, unless they were given different ones on purpose.
+  void start_first(Processes& processes) {
     const Stopwatch starting;
-    // Side A goes first only when it chooses the inputs.
-    for (const size_t side : pair == 0 ? std::array<size_t, 2>{0, 1} : shuffled_sides()) {
-      Recorder& recorder = recorders[side].emplace(subjects_[side]);
-      if (pair == 0) subjects_[side].like = recorder.loaded().recipe;
-      // Unless the sides were given different inputs on purpose.
-      if (pair == 0 && side == 0 && subjects_[0].inputs == subjects_[1].inputs)
-        subjects_[1].like = subjects_[0].like;
-      recorder.warm_up(kWarmupSeconds);
-      if (plan_.with_nodes) recorder.start_profiler();
-    }
-    if (pair > 0) return;
-    const auto is_auto = [](const Subject& subject) { return subject.options.method == "auto"; };
-    if (recorders[0]->profiler_method() != recorders[1]->profiler_method() &&
-        std::ranges::all_of(subjects_, is_auto)) {
-      // Node times compare only within one method.
-      for (Subject& subject : subjects_) subject.options.method = "ort";
-      notes_.push_back(
-          {"probes-unavailable",
-           "Probes are not valid on one side, so ONNX Runtime's profiler timed the nodes of both."});
-      return start(recorders, pair);
-    }
-    if (subjects_[0].inputs != subjects_[1].inputs) {
-      notes_.push_back(
-          {"different-inputs", "The sides were given different inputs, so their outputs are not compared."});
-    } else if (recorders[0]->loaded().is_random) {
-      notes_.push_back(
-          {"outputs-unchecked", "The model has random operators, so the sides' outputs are not compared."});
-    } else {
-      differences_ = recorders[1]->plain().compare_outputs(recorders[0]->plain().save_outputs());
-    }
-    plan_pairs(starting.seconds(),
-               std::max(recorders[0]->seconds_per_request(), recorders[1]->seconds_per_request()));
-  }
-
-  /// Empty when a count of runs leaves none for this block.
-  std::optional<BlockRequest> block(uint32_t pair, uint32_t round) const {
-    if (!plan_.runs) return BlockRequest{.seconds = plan_.seconds / pairs_ / rounds_};
-    const uint32_t in_pair = *plan_.runs / pairs_ + (pair < *plan_.runs % pairs_ ? 1 : 0);
-    const uint32_t count = in_pair / rounds_ + (round < in_pair % rounds_ ? 1 : 0);
-    return count == 0 ? std::nullopt : std::optional(BlockRequest{.min_runs = count, .max_runs = count});
-  }
-
-  void sample_pair(uint32_t pair) {
-    const Step step("Comparing", pair, pairs_);
-    Pair recorders;
-    start(recorders, pair);
-    std::array<double, 2> log_sums{};
-    uint32_t blocks = 0;
-    for (; const std::optional<BlockRequest> request = blocks < rounds_ ? block(pair, blocks) : std::nullopt;
-         ++blocks) {
-      for (const size_t side : shuffled_sides())
-        log_sums[side] += std::log(plan_.metric(recorders[side]->time(*request)));
-      if (blocks % 3 != 0) continue;  // nodes get a third of the time
-      for (const size_t side : shuffled_sides())
-        recorders[side]->time_nodes(*request, 3.0 / pairs_ / rounds_);
-    }
     for (const size_t side : {0, 1}) {
-      result_.values[side].push_back(std::exp(log_sums[side] / blocks));
-      Profile profile = recorders[side]->finish();
-      if (side == 1) profile.measurement.value().output_differences = differences_;
-      profile.notes.insert(profile.notes.end(), notes_.begin(), notes_.end());
-      keep_first_names(profile, first_nodes_[side]);
-      mergers_[side].add(std::move(profile));
+      if (side == 1 && have_same_inputs_) subjects_[1].inputs_to_copy = subjects_[0].inputs_to_copy;
+      const LatencyRecord& record = processes.latency[side].emplace(subjects_[side], kWarmupSeconds).record();
+      std::tie(subjects_[side].inputs_to_copy, subjects_[side].model_hash) =
+          std::tie(record.subject.inputs_to_copy, record.subject.model_hash);
+      if (side == 1 && record.pace.samples != pace_.samples)
+        fail("the sides take turns on their samples, so they need as many. A has {}, and B has {}.",
+             pace_.samples, record.pace.samples);
+      pace_ = {std::max(pace_.seconds_per_request, record.pace.seconds_per_request), record.pace.samples};
+    }
+    plan_runs();
+    for (const size_t side : {0, 1}) start_nodes(processes, side);
+    pairs_ = count_process_pairs(quota_, pace_, starting.seconds());
+    const auto is_free = [](const Subject& subject) { return !subject.options.method; };
+    if (processes.nodes[0]->instrument() != processes.nodes[1]->instrument() &&
+        std::ranges::all_of(subjects_, is_free)) {
+      // Node times compare only within one instrument.
+      notes_.push_back(
+          {NoteCode::kProbesUnavailable,
+           "Probes are not valid on one side, so ONNX Runtime's profiler timed the nodes of both."});
+      for (const size_t side : {0, 1}) {
+        subjects_[side].options.method = Instrument::kOrt;
+        start_nodes(processes, side);
+      }
+    }
+    compare_outputs(*processes.latency[0], *processes.latency[1]);
+  }
+
+  void plan_runs() {
+    constexpr uint32_t kFewestRuns = 10;
+    rotation_ = plan_.runs ? Rotation{pace_.samples, std::min(pace_.samples, *plan_.runs)}
+                           : pace_.rotation_within(plan_.seconds, kFewestRuns);
+    quota_ = plan_.runs ? Quota{*plan_.runs} : pace_.quota_for(plan_.seconds, rotation_);
+    while (!plan_.runs && quota_.runs < kFewestRuns) quota_.runs += rotation_.in_turn;
+    // Each process must learn the shapes of the samples on which it times nodes, so those are few.
+    node_rotation_ = pace_.rotation_within(pace_.seconds_of(quota_) / kRoundsPerNodeBlock / pairs_, 4);
+    if (rotation_.in_turn == rotation_.samples) return;
+    notes_.push_back(
+        {NoteCode::kSamplesLeftOut,
+         fmt::format("Only {} of {} were timed, spread evenly over them. Raise --runs or --time.",
+                     rotation_.in_turn, count_of(rotation_.samples, "sample"))});
+  }
+
+  void compare_outputs(LatencyRunner& a, LatencyRunner& b) {
+    constexpr double kMostSeconds = 30;
+    const Rotation rotation = pace_.rotation_within(kMostSeconds, rotation_.in_turn);
+    if (!have_same_inputs_) {
+      notes_.push_back({NoteCode::kDifferentInputs,
+                        "The sides were given different inputs, so their outputs are not compared."});
+    } else if (a.record().loaded.is_random) {
+      notes_.push_back({NoteCode::kOutputsUnchecked,
+                        "The model has random operators, so the sides' outputs are not compared."});
+    } else {
+      result_.outputs = b.compare_outputs_with(a, rotation);
+      if (rotation.in_turn == rotation.samples) return;
+      notes_.push_back(
+          {NoteCode::kSamplesLeftOut, fmt::format("Outputs were compared on {} of {}.", rotation.in_turn,
+                                                  count_of(rotation.samples, "sample"))});
     }
   }
 
-  /// The names that ORT generates differ from one session of a model to the next.
-  static void keep_first_names(Profile& profile, std::vector<Node>& first) {
-    if (first.empty()) first = profile.nodes;
-    const auto alike = [](const Node& a, const Node& b) {
-      return a.op == b.op && a.origin.source_nodes == b.origin.source_nodes;
-    };
-    if (!std::ranges::equal(profile.nodes, first, alike)) return;
-    for (size_t id = 0; id < first.size(); ++id)
-      std::tie(profile.nodes[id].name, profile.nodes[id].index) = std::tie(first[id].name, first[id].index);
+  /// Nodes get a third of the time, and whole passes over their samples.
+  std::optional<Heat> node_heat(Processes& processes, const Quota& of_latency) const {
+    Heat heat{.every = kRoundsPerNodeBlock};
+    uint32_t room = UINT32_MAX;
+    for (std::optional<NodeRunner>& runner : processes.nodes) {
+      if (runner->instrument() == Instrument::kNone) continue;
+      heat.contestants.push_back(&*runner);
+      heat.rotation = runner->ready().rotation;
+      room = std::min(room, std::max(runner->ready().max_runs / pairs_ / heat.rotation.in_turn, 1U) *
+                                heat.rotation.in_turn);
+    }
+    if (heat.contestants.empty()) return std::nullopt;
+    heat.quota = pace_.quota_for(pace_.seconds_of(of_latency) / kRoundsPerNodeBlock, heat.rotation);
+    if (pace_.samples == 1 && !of_latency.seconds)
+      heat.quota = {(of_latency.runs + kRoundsPerNodeBlock - 1) / kRoundsPerNodeBlock};
+    heat.quota.runs = std::min(heat.quota.runs, room);
+    return heat;
+  }
+
+  void time(Processes& processes, uint32_t pair) {
+    std::array<std::vector<double>, 2> logs;
+    std::vector<Heat> heats{{.contestants = {&*processes.latency[0], &*processes.latency[1]},
+                             .quota = quota_.part(pair, pairs_),
+                             .rotation = rotation_,
+                             .next_turn = next_turn_,
+                             .on_block = [&](size_t side, const Block& block) {
+                               logs[side].push_back(std::log(plan_.metric(block)));
+                             }}};
+    if (std::optional<Heat> nodes = node_heat(processes, heats.front().quota))
+      heats.push_back(std::move(*nodes));
+    scheduler_.take_turns(heats, count_rounds(heats.front().quota, pace_, plan_.block_seconds, 2, 1000));
+    next_turn_ = heats.front().next_turn;
+    for (const size_t side : {0, 1}) {
+      result_.values[side].push_back(std::exp(mean(logs[side])));
+      Profile profile = processes.nodes[side]->join_with(std::move(*processes.latency[side]).finish());
+      std::ranges::copy(notes_, std::back_inserter(profile.notes));
+      keep_first_names(profile, first_nodes_[side]);
+      mergers_[side].add({std::move(profile)});
+    }
   }
 
   std::array<Subject, 2> subjects_;
   const PairingPlan& plan_;
-  Stopwatch clock_;
-  std::mt19937 random_{std::random_device()()};
-  uint32_t pairs_ = kFewestPairs;
-  uint32_t rounds_ = 1;
-  std::vector<OutputDifference> differences_;
+  const bool have_same_inputs_;
+  Scheduler scheduler_;
+  Pace pace_;  ///< of the slower side
+  Rotation rotation_, node_rotation_;
+  Quota quota_;
+  uint32_t pairs_ = 5;
+  uint64_t next_turn_ = 0;
   std::vector<Note> notes_;
   std::array<std::vector<Node>, 2> first_nodes_;
   std::array<ProfileMerger, 2> mergers_;
-  PairedSamples result_;
+  PairedRuns result_;
 };
 
 }  // namespace
 
-PairedSamples sample_in_pairs(Subject a, Subject b, const PairingPlan& plan) {
-  return Sampler(std::move(a), std::move(b), plan).run();
+PairedRuns run_in_pairs(Subject a, Subject b, const PairingPlan& plan) {
+  return PairRunner(std::move(a), std::move(b), plan).run();
 }
 
 }  // namespace ortprof

@@ -2,15 +2,10 @@
 
 #include <array>
 #include <functional>
-#include <optional>
-#include <vector>
 
-#include "ortprof/measure/recorder.hpp"
+#include "ortprof/measure/subject.hpp"
 
 namespace ortprof {
-
-/// What is compared, for one block. Less is better.
-using Metric = std::function<double(const Block&)>;
 
 struct PairingPlan {
   double seconds = 2;                      ///< of timed runs, for each side
@@ -18,17 +13,19 @@ struct PairingPlan {
   std::optional<double> deadline_seconds;  ///< start no pair of processes that would end later
   double block_seconds = 0.01;
   bool with_nodes = true;
-  Metric metric = median_of;
+  /// What is compared, for one block. Less is better.
+  std::function<double(const Block&)> metric = &Block::typical_us;
 };
 
-struct PairedSamples {
+struct PairedRuns {
   std::array<Profile, 2> profiles;  ///< with a source for each process
   /// For each pair of processes, the geometric mean of the metric over its blocks.
   std::array<std::vector<double>, 2> values;
+  std::vector<OutputDifference> outputs;
 };
 
 /// Times two subjects on the same inputs, in shuffled blocks, in one fresh pair of processes after
 /// another, so that neither drift nor the luck of one process's memory layout looks like a change.
-PairedSamples sample_in_pairs(Subject a, Subject b, const PairingPlan& plan);
+PairedRuns run_in_pairs(Subject a, Subject b, const PairingPlan& plan);
 
 }  // namespace ortprof

@@ -5,14 +5,18 @@
 namespace ortprof {
 
 ORTPROF_DEFINE_JSON(RecordedTensor, input, node, type, dims)
-ORTPROF_DEFINE_JSON(InputRequest, dims, shapes, values, files, seed, recorded)
-ORTPROF_DEFINE_JSON(Job, model, session, io_binding, inputs, like, create_only)
-ORTPROF_DEFINE_JSON(Loaded, runtime, session, threads, inputs, dims, batch, recipe, is_random,
-                    has_real_inputs, empty_outputs, files_read, startup, first_usage, notes)
-ORTPROF_DEFINE_JSON(ProfilerRequest, job, method, warmup)
-ORTPROF_DEFINE_JSON(ProfilerReady, method, max_runs)
-ORTPROF_DEFINE_JSON(BlockRequest, min_runs, max_runs, seconds, settle_seconds, traffic)
-ORTPROF_DEFINE_JSON(Block, latency_us, usage, memory, median_run_us)
+ORTPROF_DEFINE_JSON(InputFile, input, path)
+ORTPROF_DEFINE_JSON(InputValue, input, numbers, is_range, text)
+ORTPROF_DEFINE_JSON(InputRequest, dims, shapes, values, files, samples, seed, recorded)
+ORTPROF_DEFINE_JSON(Job, model, session, io_binding, inputs, inputs_to_copy, create_only)
+ORTPROF_DEFINE_JSON(Loaded, session, samples, input_plans, is_random, has_real_inputs, empty_outputs,
+                    model_files, input_files, source, notes)
+ORTPROF_DEFINE_JSON(Rotation, samples, in_turn)
+ORTPROF_DEFINE_JSON(NodeTimerRequest, job, instrument, warmup, rotation)
+ORTPROF_DEFINE_JSON(NodeTimerReady, max_runs, rotation)
+ORTPROF_DEFINE_JSON(BlockRequest, min_runs, max_runs, seconds, settle_seconds, traffic, rotation, first_turn)
+ORTPROF_DEFINE_JSON(Block, latency_us, samples, usage, memory, median_run_us)
+ORTPROF_DEFINE_JSON(SavedOutputs, file, end_turn)
 ORTPROF_DEFINE_JSON(Collected, profile, probe_cost_us)
 ORTPROF_DEFINE_JSON(Device, provider, kind, vendor)
 ORTPROF_DEFINE_JSON(RuntimeDetails, runtime, unloadable, devices)

@@ -1,68 +1,52 @@
 #pragma once
 
-#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "ortprof/measure/block.hpp"
+#include "ortprof/measure/runtime_list.hpp"
 #include "ortprof/profile/input_request.hpp"
-#include "ortprof/profile/profile.hpp"
 #include "ortprof/profile/serial.hpp"
 
 // What a worker process is asked and answers. Each message is one CBOR object: a request has
 // "command" and "argument"; an answer has "result" or "error"; "progress" may come before it.
 namespace ortprof {
 
+ORTPROF_ENUM(WorkerCommand, kUnknown, kLoad, kStartNodeTimer, kTime, kCollect, kSaveOutputs, kCompareOutputs,
+             kFinishComparison, kSaveTrace, kSaveOptimized, kMeasurePeaks, kDescribe, kWeightFiles, kAnnotate)
+
 struct Job {
   std::string model;
   SessionSettings session;
   bool io_binding = false;
   InputRequest inputs;
-  std::string like;  ///< another worker's `Loaded::recipe`, to follow where it fits
+  std::string inputs_to_copy;  ///< another worker's `Loaded::input_plans`, to follow where they fit
   bool create_only = false;
 };
 
 struct Loaded {
-  Runtime runtime;
-  SessionSettings session;  ///< with only the providers that loaded
-  int threads = 0;
-  std::vector<InputSummary> inputs;
-  std::map<std::string, int64_t> dims;
-  std::optional<int64_t> batch;
-  std::string recipe;
-  bool is_random = false;  ///< its outputs change from run to run
+  Session session;  ///< whose settings have only the providers that loaded
+  std::vector<Sample> samples;
+  std::string input_plans;  ///< which the host passes on unread
+  bool is_random = false;   ///< its outputs change from run to run
   bool has_real_inputs = false;
   std::vector<std::string> empty_outputs;
-  std::vector<std::string> files_read;
-  Startup startup;
-  Usage first_usage;
+  std::vector<std::string> model_files, input_files;
+  Source source;  ///< with the usage of the first run
   std::vector<Note> notes;
 };
 
-struct ProfilerRequest {
+struct NodeTimerRequest {
   Job job;
-  std::string method;   ///< "probe" or "ort"
+  Instrument instrument = Instrument::kProbe;
   uint32_t warmup = 0;  ///< runs to leave out, for ORT's profiler
+  Rotation rotation;
 };
 
-struct ProfilerReady {
-  std::string method;
+struct NodeTimerReady {
   uint32_t max_runs = 0;  ///< what fits in memory, and under ORT's cap on events
-};
-
-/// Runs until it has both `min_runs` and `seconds`, or else `max_runs`.
-struct BlockRequest {
-  uint32_t min_runs = 1;
-  uint32_t max_runs = UINT32_MAX;
-  double seconds = 0;
-  double settle_seconds = 0;  ///< of untimed runs first, to refill the caches after a pause
-  Traffic traffic;
-};
-
-struct Block {
-  std::vector<float> latency_us;
-  Usage usage;
-  ProcessMemory memory;
-  double median_run_us = 0;  ///< without the wait in a queue
+  Rotation rotation;      ///< with fewer samples than were asked for, if those do not fit
 };
 
 struct Collected {
@@ -70,25 +54,21 @@ struct Collected {
   std::optional<double> probe_cost_us;
 };
 
-struct Device {
-  std::string provider;
-  std::string kind;
-  std::string vendor;
-};
-
-struct RuntimeDetails {
-  Runtime runtime;
-  std::map<std::string, std::string> unloadable;  ///< why, for each such provider
-  std::vector<Device> devices;
+/// The outputs of some turns, in a file of the worker's.
+struct SavedOutputs {
+  std::string file;
+  uint32_t end_turn = 0;
 };
 
 ORTPROF_DECLARE_JSON(Job);
 ORTPROF_DECLARE_JSON(Loaded);
-ORTPROF_DECLARE_JSON(ProfilerRequest);
-ORTPROF_DECLARE_JSON(ProfilerReady);
+ORTPROF_DECLARE_JSON(Rotation);
+ORTPROF_DECLARE_JSON(NodeTimerRequest);
+ORTPROF_DECLARE_JSON(NodeTimerReady);
 ORTPROF_DECLARE_JSON(BlockRequest);
 ORTPROF_DECLARE_JSON(Block);
 ORTPROF_DECLARE_JSON(Collected);
+ORTPROF_DECLARE_JSON(SavedOutputs);
 ORTPROF_DECLARE_JSON(RuntimeDetails);
 
 std::string encode_message(const nlohmann::json& message);

@@ -10,7 +10,7 @@ RuntimeList list_runtimes(const std::string& request, const std::vector<std::str
   constexpr double kPatienceSeconds = 60;
   std::vector<RuntimeChoice> choices = request.empty() ? find_runtimes() : std::vector<RuntimeChoice>();
   if (choices.empty()) choices.push_back(choose_runtime(request));
-  RuntimeList list;
+  RuntimeList list{.has_default = request.empty()};
   for (const RuntimeChoice& choice : choices) {
     RuntimeList::Entry& entry = list.entries.emplace_back(
         RuntimeList::Entry{{.runtime = {.path = choice.library.string()}}, choice.origin, ""});

@@ -99,8 +99,8 @@ std::vector<RuntimeChoice> search(size_t enough) {
       if (std::ranges::count(found, *library, &RuntimeChoice::library) == 0)
         found.push_back({*library, origin, notes});
     } else if (notes.empty() && has_package_without_library(root)) {
-      notes.push_back(
-          {"runtime-skipped", fmt::format("The ONNX Runtime of {} was passed over: {}.", origin, kOldWheel)});
+      notes.push_back({NoteCode::kRuntimeSkipped,
+                       fmt::format("The ONNX Runtime of {} was passed over: {}.", origin, kOldWheel)});
     }
   }
   return found;

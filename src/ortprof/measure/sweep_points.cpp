@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "ortprof/base/fail.hpp"
+#include "ortprof/profile/tensor_shape.hpp"
 
 namespace ortprof {
 namespace {
@@ -56,7 +57,10 @@ void multiply(std::vector<SweepPoint>& points, const std::string& name, bool is_
 }  // namespace
 
 std::vector<SweepPoint> sweep_points(const RunOptions& options) {
-  const InputRequest base{.values = options.values, .files = options.inputs, .seed = options.seed};
+  const InputRequest base{.values = options.values,
+                          .files = options.inputs,
+                          .samples = options.samples.files(),
+                          .seed = options.seed};
 
   // Sizes come last, since a chart's axis is the last that varies.
   std::vector<SweepPoint> settings{{{}, base, options}};
@@ -78,7 +82,7 @@ std::vector<SweepPoint> sweep_points(const RunOptions& options) {
 InputRequest single_input_request(const RunOptions& options) {
   std::vector<SweepPoint> points = sweep_points(options);
   if (points.size() > 1 || !options.thread_counts.empty() || !options.concurrencies.empty())
-    fail<UsageError>("only ortprof run sweeps over a list of sizes or settings. Give one value.");
+    fail<UsageError>("only run sweeps over a list of sizes or settings. Give one value.");
   return std::move(points.front().request);
 }
 

@@ -3,9 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "ortprof/profile/coordinate.hpp"
-#include "ortprof/profile/input_request.hpp"
 #include "ortprof/measure/options.hpp"
+#include "ortprof/profile/input_request.hpp"
 
 namespace ortprof {
 

@@ -21,9 +21,9 @@ std::vector<std::string> models_using(const Path& file, std::span<const Path> mo
   for (const Path& model : more_models) {
     if (fs::is_regular_file(model, unreachable)) models.push_back(model.string());
   }
-  // External data must lie in its model's folder or below, and seldom lies deeper than this.
-  const Path folder = fs::absolute(file).parent_path();
-  for (const Path& place : {folder, folder.parent_path()}) {
+  // External data must lie in its model's folder or below.
+  for (Path place = fs::weakly_canonical(fs::absolute(file), unreachable); place.has_relative_path();) {
+    place = place.parent_path();
     for (const auto& entry : fs::directory_iterator(place, unreachable)) {
       if (lowercase(entry.path().extension().string()) == ".onnx" && entry.is_regular_file(unreachable))
         models.push_back(entry.path().string());

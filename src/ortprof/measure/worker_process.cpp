@@ -2,10 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include <csignal>
+
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/stopwatch.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/watcher.hpp"
+#include "ortprof/profile/json_fields.hpp"
 
 namespace ortprof {
 using nlohmann::json;
@@ -36,7 +39,7 @@ std::string WorkerProcess::last_words() const {
                    replace_all(text.substr(text.size() - std::min(text.size(), kMostBytes)), "\n", " ");
 }
 
-json WorkerProcess::call(const char* command, const json& argument, std::string_view activity) {
+json WorkerProcess::call(WorkerCommand command, const json& argument, std::string_view activity) {
   process_.resume();
   process_.channel().send(encode_message({{"command", command}, {"argument", argument}}));
   // Counted in polls, so that time spent stopped by Ctrl-Z is no hang.
@@ -53,10 +56,11 @@ json WorkerProcess::call(const char* command, const json& argument, std::string_
     }
     const std::optional<std::string> bytes = process_.channel().receive();
     if (!bytes) {
-      const std::string ending = process_.finish();
-      fail("the worker process that holds ONNX Runtime crashed with {} while {}. {}{}", ending, activity,
-           contains(ending, "signal 9 ") ? "It was killed, perhaps for lack of memory. Try smaller inputs."
-                                         : "Try --opt-level none, or another --runtime or --provider.",
+      const Ending ending = process_.finish();
+      fail("the worker process that holds ONNX Runtime crashed with {} while {}. {}{}", ending.describe(),
+           activity,
+           ending.signal == SIGKILL ? "It was killed, perhaps for lack of memory. Try smaller inputs."
+                                    : "Try --opt-level none, or another --runtime or --provider.",
            last_words());
     }
     json message = decode_message(*bytes);
@@ -72,45 +76,60 @@ json WorkerProcess::call(const char* command, const json& argument, std::string_
   }
 }
 
-Loaded WorkerProcess::load(const Job& job) { return call("load", job, "loading the model and running it once"); }
-
-ProfilerReady WorkerProcess::start_profiler(const ProfilerRequest& request) {
-  return call("start_profiler", request, "preparing to time nodes");
+Loaded WorkerProcess::load(const Job& job) {
+  return call(WorkerCommand::kLoad, job, "loading the model and running it once");
 }
 
-Block WorkerProcess::time(const BlockRequest& request) { return call("time", request, "running the model"); }
+NodeTimerReady WorkerProcess::start_node_timer(const NodeTimerRequest& request) {
+  return call(WorkerCommand::kStartNodeTimer, request, "preparing to time nodes");
+}
 
-Collected WorkerProcess::collect() { return call("collect", {}, "collecting node times"); }
+Block WorkerProcess::time(const BlockRequest& request) {
+  return call(WorkerCommand::kTime, request, "running the model");
+}
 
-Path WorkerProcess::save_outputs() { return call("save_outputs", {}, "running the model").get<std::string>(); }
+Collected WorkerProcess::collect() { return call(WorkerCommand::kCollect, {}, "collecting node times"); }
+
+SavedOutputs WorkerProcess::save_outputs(const Rotation& rotation, uint32_t first_turn) {
+  return call(WorkerCommand::kSaveOutputs, {{"rotation", rotation}, {"turn", first_turn}},
+              "running the model");
+}
 
 Path WorkerProcess::save_trace(const Job& job, uint32_t runs) {
-  return call("save_trace", {{"job", job}, {"runs", runs}}, "recording a trace").get<std::string>();
-}
-
-Path WorkerProcess::save_optimized(const Job& job, const std::string& file_name) {
-  return call("save_optimized", {{"job", job}, {"name", file_name}}, "saving the optimised model")
+  return call(WorkerCommand::kSaveTrace, {{"job", job}, {"runs", runs}}, "recording a trace")
       .get<std::string>();
 }
 
-std::vector<OutputDifference> WorkerProcess::compare_outputs(const Path& saved) {
-  return call("compare_outputs", saved.string(), "comparing outputs");
+Path WorkerProcess::save_optimized(const Job& job, const std::string& file_name) {
+  return call(WorkerCommand::kSaveOptimized, {{"job", job}, {"name", file_name}},
+              "saving the optimised model")
+      .get<std::string>();
+}
+
+void WorkerProcess::compare_outputs(const Rotation& rotation, uint32_t first_turn, const std::string& saved) {
+  call(WorkerCommand::kCompareOutputs, {{"rotation", rotation}, {"turn", first_turn}, {"file", saved}},
+       "comparing outputs");
+}
+
+std::vector<OutputDifference> WorkerProcess::finish_comparison() {
+  return call(WorkerCommand::kFinishComparison, {}, "comparing outputs");
 }
 
 MachinePeaks WorkerProcess::measure_peaks(int threads) {
-  return call("measure_peaks", threads, "measuring the machine");
+  return call(WorkerCommand::kMeasurePeaks, threads, "measuring the machine");
 }
 
 RuntimeDetails WorkerProcess::describe(const std::vector<std::string>& plugins) {
-  return call("describe", plugins, "listing its providers");
+  return call(WorkerCommand::kDescribe, plugins, "listing its providers");
 }
 
 std::vector<std::vector<std::string>> WorkerProcess::weight_files(const std::vector<std::string>& models) {
-  return call("weight_files", models, "reading the models beside an output");
+  return call(WorkerCommand::kWeightFiles, models, "reading the models beside an output");
 }
 
 Profile WorkerProcess::annotate(const Profile& profile, const Path& model) {
-  return call("annotate", {{"profile", profile}, {"model", model.string()}}, "reading the model");
+  return call(WorkerCommand::kAnnotate, {{"profile", profile}, {"model", model.string()}},
+              "reading the model");
 }
 
 }  // namespace ortprof

@@ -24,18 +24,20 @@ class WorkerProcess {
   /// Creates a session with no profiler, chooses inputs, and runs once.
   Loaded load(const Job& job);
   /// Instead of `load`: creates a session whose nodes are timed.
-  ProfilerReady start_profiler(const ProfilerRequest& request);
+  NodeTimerReady start_node_timer(const NodeTimerRequest& request);
   Block time(const BlockRequest& request);
-  /// Ends `start_profiler`.
+  /// Ends `start_node_timer`.
   Collected collect();
 
   // Each of these leaves files in a folder of the worker's, and returns the main one.
-  Path save_outputs();
+  /// From `first_turn` on, until the pass ends or the file is large.
+  SavedOutputs save_outputs(const Rotation& rotation, uint32_t first_turn);
   Path save_trace(const Job& job, uint32_t runs);
   Path save_optimized(const Job& job, const std::string& file_name);
 
-  /// This worker's outputs as side B, against those that another saved.
-  std::vector<OutputDifference> compare_outputs(const Path& saved);
+  /// Adds this worker's outputs as side B, against those that another saved, to the comparison.
+  void compare_outputs(const Rotation& rotation, uint32_t first_turn, const std::string& saved);
+  std::vector<OutputDifference> finish_comparison();
   MachinePeaks measure_peaks(int threads);
   RuntimeDetails describe(const std::vector<std::string>& plugins);
   /// For each model, the other files that hold its weights.
@@ -45,7 +47,7 @@ class WorkerProcess {
 
  private:
   /// `activity` completes "while ...".
-  nlohmann::json call(const char* command, const nlohmann::json& argument, std::string_view activity);
+  nlohmann::json call(WorkerCommand command, const nlohmann::json& argument, std::string_view activity);
   std::string last_words() const;
 
   WorkerOptions options_;

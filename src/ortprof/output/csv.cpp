@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "ortprof/analysis/grouping.hpp"
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/output/json/result_json.hpp"
@@ -38,13 +39,17 @@ std::string cell_of(const Json& value, bool on_terminal) {
   return text_cell(on_terminal ? printable(text) : text);
 }
 
-void add_runs(const Report& report, const std::string& prefix, std::string& csv) {
-  for (size_t number = 0; number < report.profile->timed_runs(); ++number) {
-    const Run run = report.profile->timed_run(number);
-    fmt::format_to(std::back_inserter(csv), "{}{},{:.3f},{}\n", prefix, number, run.duration_us,
-                   run.role == RunRole::kCounted  ? "counted"
-                   : run.role == RunRole::kWarmup ? "warmup"
-                                                  : "skipped");
+void add_runs(const Report& report, const std::string& prefix, const std::vector<Key>& keys,
+              std::string& csv) {
+  const Profile& profile = *report.profile;
+  for (size_t number = 0; const Run* run : timed_runs(profile)) {
+    fmt::format_to(std::back_inserter(csv), "{}{},{:.3f},{}", prefix, number++, run->duration_us,
+                   to_string(run->role));
+    for (const Key key : keys)
+      csv +=
+          "," +
+          text_cell(key_of_run(profile, key, static_cast<uint32_t>(run - profile.runs.data())).value_or(""));
+    csv += '\n';
   }
 }
 
@@ -73,19 +78,31 @@ std::string write_csv(const Result& result, bool on_terminal) {
 }
 
 std::string write_runs_csv(const Result& result) {
-  std::string csv = "run,latency_us,role\n";
+  std::vector<std::pair<std::string, const Report*>> reports;
+  std::string csv = "run,latency_us,role";
   if (const auto* report = std::get_if<Report>(&result)) {
-    add_runs(*report, "", csv);
+    reports = {{"", report}};
   } else if (const auto* sweep = std::get_if<Sweep>(&result)) {
     csv.insert(0, "size,");
-    for (const Sweep::Point& point : sweep->points) add_runs(point.report, text_cell(point.label) + ",", csv);
+    for (const Sweep::Point& point : sweep->points)
+      reports.emplace_back(text_cell(point.label) + ",", &point.report);
   } else if (const auto* comparison = std::get_if<Comparison>(&result)) {
     csv.insert(0, "side,");
-    add_runs(comparison->sides[0], "a,", csv);
-    add_runs(comparison->sides[1], "b,", csv);
+    reports = {{"a,", &comparison->sides.front()}, {"b,", &comparison->sides.back()}};
   } else {
     fail<UsageError>("only run, report and diff have a row for each run.");
   }
+  std::vector<Key> keys;
+  for (const auto& [key, groups] : {std::pair(Key::kSession, &Report::sessions),
+                                    {Key::kPhase, &Report::phases},
+                                    {Key::kSample, &Report::samples}}) {
+    if (std::ranges::none_of(reports, [&](const auto& entry) { return (entry.second->*groups).size() > 1; }))
+      continue;
+    keys.push_back(key);
+    csv += "," + to_string(key);
+  }
+  csv += '\n';
+  for (const auto& [prefix, report] : reports) add_runs(*report, prefix, keys, csv);
   return csv;
 }
 

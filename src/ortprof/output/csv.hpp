@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "ortprof/output/result.hpp"
+#include "ortprof/output/output.hpp"
 
 namespace ortprof {
 

@@ -4,12 +4,14 @@
 #include <array>
 
 #include "ortprof/base/fail.hpp"
+#include "ortprof/base/files.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/measure/weight_guard.hpp"
 #include "ortprof/output/chart/charts.hpp"
 #include "ortprof/output/csv.hpp"
 #include "ortprof/output/document/documents.hpp"
 #include "ortprof/output/document/markdown_writer.hpp"
+#include "ortprof/output/document/text_writer.hpp"
 #include "ortprof/output/html/page.hpp"
 #include "ortprof/output/json/result_json.hpp"
 #include "ortprof/output/saved_profile.hpp"

@@ -2,11 +2,26 @@
 
 #include <cstdint>
 #include <string>
+#include <variant>
 
-#include "ortprof/output/document/text_writer.hpp"
-#include "ortprof/output/result.hpp"
+#include "ortprof/analysis/diff/comparison.hpp"
+#include "ortprof/analysis/report.hpp"
+#include "ortprof/analysis/sweep.hpp"
+#include "ortprof/experiment/tune/tuning.hpp"
+#include "ortprof/measure/runtime_list.hpp"
 
 namespace ortprof {
+
+/// What a command gives. Every output is drawn from one of these, so no two can disagree.
+using Result = std::variant<Report, Sweep, Comparison, Tuning, RuntimeList>;
+
+std::vector<Note> notes_of(const Result& result);
+
+struct TextStyle {
+  std::optional<size_t> width;  ///< with none, no name is cut and no line is wrapped
+  bool colour = false;
+  bool on_terminal = false;
+};
 
 enum class Format : uint8_t { kText, kJson, kCsv, kMarkdown, kRunsCsv, kSavedProfile, kHtml, kSvg, kPng };
 

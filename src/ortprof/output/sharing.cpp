@@ -16,7 +16,10 @@ void visit_notes(auto& notes, const auto& visit) {
 }
 
 void visit_settings(auto& settings, const auto& visit) {
-  for (auto* list : {&settings.providers, &settings.op_libraries, &settings.plugins}) visit_all(*list, visit);
+  for (auto* list : {&settings.op_libraries, &settings.plugins}) visit_all(*list, visit);
+  for (auto& provider : settings.providers) {
+    for (auto& [key, value] : provider.options) visit(value);
+  }
   for (auto& [key, value] : settings.config) visit(value);
 }
 
@@ -24,11 +27,12 @@ void visit_profile(auto& profile, const auto& visit) {
   visit(profile.saved_as);
   for (auto& source : profile.sources) visit(source.name);
   visit_notes(profile.notes, visit);
-  if (!profile.measurement) return;
-  visit(profile.measurement->model);
-  visit(profile.measurement->runtime.path);
-  visit_settings(profile.measurement->settings, visit);
-  for (auto& trial : profile.measurement->remedy_trials) visit(trial.failure);
+  for (auto& sample : profile.samples) visit(sample.name);
+  for (auto& session : profile.sessions) {
+    for (auto* text : {&session.name, &session.model, &session.runtime.path}) visit(*text);
+    for (auto& input : session.inputs) visit(input.values);
+    visit_settings(session.settings, visit);
+  }
 }
 
 class Masker {
@@ -43,6 +47,17 @@ class Masker {
   void operator()(Report& report) const {
     visit_notes(report.notes, std::cref(*this));
     visit_all(report.findings, std::cref(*this));
+    for (RemedyTrial& trial : report.trials) (*this)(trial.failure);
+    for (auto* groups : {&report.sessions, &report.samples}) {
+      for (RunGroup& group : *groups) (*this)(group.name);
+    }
+    for (Row& row : report.grouping.rows) {
+      for (size_t at = 0; at < row.keys.size(); ++at) {
+        if (report.view.by[at] >= Key::kSession) (*this)(row.keys[at]);
+      }
+    }
+    (*this)(report.part_name);
+    visit_all(report.parts, std::cref(*this));
     // A profile can be large, so it is copied only if it has something to hide.
     bool changes = false;
     visit_profile(*report.profile, [&](const std::string& text) { changes |= mask_(text) != text; });
@@ -61,11 +76,20 @@ class Masker {
     visit_all(comparison.sides, std::cref(*this));
     visit_all(comparison.labels, std::cref(*this));
     visit_all(comparison.findings, std::cref(*this));
+    for (auto* outputs : {&comparison.outputs, &comparison.pairing.outputs}) {
+      for (OutputDifference& output : *outputs) (*this)(output.mismatch);
+    }
+    for (ChangedRow& row : comparison.rows) {
+      for (size_t at = 0; at < row.keys.size(); ++at) {
+        if (comparison.view.by[at] >= Key::kSession) (*this)(row.keys[at]);
+      }
+    }
     visit_notes(comparison.notes, std::cref(*this));
   }
 
   void operator()(Tuning& tuning) const {
     (*this)(tuning.model);
+    (*this)(tuning.title);
     for (auto* list : {&tuning.baseline_flags, &tuning.best_flags, &tuning.python, &tuning.cpp})
       visit_all(*list, std::cref(*this));
     for (Trial& trial : tuning.trials) {

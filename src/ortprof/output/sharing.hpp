@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ortprof/output/result.hpp"
+#include "ortprof/output/output.hpp"
 
 namespace ortprof {
 

@@ -10,13 +10,15 @@
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/units.hpp"
 #include "ortprof/profile/provider.hpp"
+#include "ortprof/profile/session_settings.hpp"
+#include "ortprof/profile/tensor_shape.hpp"
 
 namespace ortprof {
 namespace {
 
 /// Leaves out a count of 0 threads.
 std::string runtime_text(const Report& measured, int threads, const Traffic& traffic) {
-  std::string text = fmt::format("ONNX Runtime {}, {}", measured.profile->measurement.value().runtime.version,
+  std::string text = fmt::format("ONNX Runtime {}, {}", measured.profile->sessions.front().runtime.version,
                                  describe_providers(measured));
   if (threads > 0) text += ", " + count_of(static_cast<size_t>(threads), "thread");
   if (traffic.concurrency > 1) text += fmt::format(", {} requests at once", traffic.concurrency);
@@ -43,7 +45,7 @@ std::string rest_name(size_t hidden) {
 std::vector<SumRow> sum_rows(const Shortened& shown, const Totals& totals, const View& view) {
   std::vector<SumRow> rows;
   if (shown.hidden > 0) rows.push_back({rest_name(shown.hidden), shown.rest});
-  if (view.has(Key::kKernel)) return rows;
+  if (view.has(Key::kKernel) || view.splits_runs()) return rows;
   rows.push_back({std::string(kOutsideName), outside_row(totals, view)});
   for (const auto& [name, us] : {std::pair("(slow calls)", totals.slow_calls_us),
                                  {"(pauses outside nodes)", totals.slow_outside_us}}) {
@@ -72,7 +74,7 @@ std::string describe_slow_calls(const Report& report) {
 }
 
 std::string keys_name(const View& view) {
-  std::vector<std::string_view> names;
+  std::vector<std::string> names;
   names.reserve(view.by.size());
   for (const Key key : view.by) names.push_back(key == Key::kOp ? "operator" : to_string(key));
   return fmt::format("{}", fmt::join(names, " and "));
@@ -101,25 +103,25 @@ std::string describe_providers(const Report& report) {
     parts.push_back(short_provider_name(use.provider) +
                     (report.providers.size() > 1 ? " (" + count_of(use.nodes, "node") + ")" : ""));
   }
-  if (parts.empty() && report.profile->measurement) {
-    for (const std::string& provider : report.profile->measurement->runtime.providers)
+  if (parts.empty() && report.measured() != nullptr) {
+    for (const std::string& provider : report.measured()->runtime.providers)
       parts.push_back(short_provider_name(provider));
   }
   return list_of(parts);
 }
 
 std::string describe_runtime(const Report& measured) {
-  const Measurement& measurement = measured.profile->measurement.value();
+  const Session& measurement = measured.profile->sessions.front();
   return runtime_text(measured, measurement.threads, measurement.traffic);
 }
 
 std::string describe_settings(const Sweep& sweep) {
   const Report& first = sweep.points.front().report;
-  const Measurement& measurement = first.profile->measurement.value();
+  const Session& measurement = first.profile->sessions.front();
   int threads = measurement.threads;
   Traffic traffic = measurement.traffic;
   for (const Sweep::Point& point : sweep.points) {
-    const Measurement& own = point.report.profile->measurement.value();
+    const Session& own = point.report.profile->sessions.front();
     if (own.threads != threads) threads = 0;
     if (own.traffic.concurrency != traffic.concurrency) traffic.concurrency = 1;
   }
@@ -129,23 +131,27 @@ std::string describe_settings(const Sweep& sweep) {
 }
 
 std::string describe_settings(const Report& report) {
-  const std::optional<Measurement>& measurement = report.profile->measurement;
+  const Session* measurement = report.measured();
   std::vector<std::string> parts;
-  if (!measurement) {
+  if (measurement == nullptr) {
     for (const ProviderUse& use : report.providers) parts.push_back(short_provider_name(use.provider));
     return "ONNX Runtime trace" + (parts.empty() ? "" : ", " + list_of(parts));
   }
   const std::string text = describe_runtime(report) + flags_text(measurement->settings);
   for (const InputSummary& input : measurement->inputs)
-    parts.push_back(input.name + " " + to_string(input.shape));
+    parts.push_back(input.name + " " + describe_shape(input));
   return parts.empty() ? text : text + " · " + list_of(parts, 3);
 }
 
 std::string describe_change(const ChangedRow& row) {
-  if (row.status == "same") return "~";
-  if (!is_one_of(row.status, {"faster", "slower"}) || row.a_us == 0) return row.status;
-  return fmt::format("{:+.0f}% {}", 100 * (row.b_us - row.a_us) / row.a_us, row.status);
+  if (!row.status) return "";
+  if (row.status == ChangeStatus::kSame) return "~";
+  if ((row.status != ChangeStatus::kFaster && row.status != ChangeStatus::kSlower) || row.a_us == 0)
+    return to_string(*row.status);
+  return fmt::format("{:+.0f}% {}", 100 * (row.b_us - row.a_us) / row.a_us, to_string(*row.status));
 }
+
+std::string status_text(const Trial& trial) { return replace_all(to_string(trial.status), "-", " "); }
 
 double typical_us(const Comparison& comparison, size_t side) {
   if (!comparison.ratio) return comparison.sides[side].latency_us.median;
@@ -178,7 +184,7 @@ std::string trial_text(const Finding& finding) {
   if (!trial.failure.empty()) return "It does not work here: " + trial.failure;
   const std::string speed = fmt::format("{:.2f} times as fast (95% interval {:.2f} to {:.2f})", trial.speedup,
                                         trial.low, trial.high);
-  if (finding.code == "memory-held")
+  if (finding.code == FindingCode::kMemoryHeld)
     return fmt::format("With it the process holds {}, and runs {}.",
                        format_bytes(static_cast<double>(trial.held_bytes)), speed);
   return trial.helped() ? fmt::format("It helps: {}.", speed)

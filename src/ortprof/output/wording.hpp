@@ -2,7 +2,8 @@
 
 #include <string>
 
-#include "ortprof/output/result.hpp"
+#include "ortprof/analysis/grouping.hpp"
+#include "ortprof/output/output.hpp"
 
 // The names and summary rows that the tables, the charts and the page share.
 namespace ortprof {
@@ -45,6 +46,9 @@ std::string describe_change(const ChangedRow& row);
 double typical_us(const Comparison& comparison, size_t side);
 /// A row's name. For a fusion, "5 nodes became 1: NAME".
 std::string describe_row(const Comparison& comparison, const ChangedRow& row);
+
+/// "no gain".
+std::string status_text(const Trial& trial);
 
 /// The advice, the flags and the code in one line.
 std::string remedy_text(const Finding& finding);

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
 
-#include "ortprof/profile/tensor_shape.hpp"
+#include "ortprof/profile/settings.hpp"
 
 namespace ortprof {
 
@@ -17,15 +16,19 @@ struct RecordedTensor {
   Dims dims;
   bool operator==(const RecordedTensor&) const = default;
 };
+using RecordedSample = std::vector<RecordedTensor>;
 
 /// What the user said about a model's inputs. The graph decides the rest.
 struct InputRequest {
   std::map<std::string, int64_t> dims;
-  std::map<std::string, Dims> shapes;         ///< the name is empty for a model's only input
-  std::map<std::string, std::string> values;  ///< "5", "1,2,3" or "0..9"
-  std::vector<std::string> files;             ///< "PATH" or "INPUT=PATH"
+  std::map<std::string, Dims> shapes;  ///< the name is empty for a model's only input
+  std::vector<InputValue> values;
+  std::vector<InputFile> files;
+  std::vector<std::vector<InputFile>> samples;  ///< those that came from memory
   uint64_t seed = 0;
-  std::vector<RecordedTensor> recorded;  ///< for the sizes that the rest leaves open
+  std::vector<RecordedSample> recorded;  ///< for the sizes that the rest leaves open
+
+  bool has_data() const { return !files.empty() || !samples.empty(); }
   bool operator==(const InputRequest&) const = default;
 };
 

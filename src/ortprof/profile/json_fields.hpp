@@ -4,6 +4,8 @@
 
 #include <optional>
 
+#include "ortprof/base/enum_names.hpp"
+
 template <typename Value>
 struct nlohmann::adl_serializer<std::optional<Value>> {
   static void to_json(json& out, const std::optional<Value>& value) { out = value ? json(*value) : json(); }
@@ -12,16 +14,22 @@ struct nlohmann::adl_serializer<std::optional<Value>> {
   }
 };
 
+/// A name that a later release added reads as the first value.
+template <ortprof::NamedEnum Enum>
+struct nlohmann::adl_serializer<Enum> {
+  static void to_json(auto& out, Enum value) { out = ortprof::to_string(value); }
+  static void from_json(const json& in, Enum& value) {
+    value = ortprof::from_name<Enum>(in.get_ref<const std::string&>()).value_or(Enum());
+  }
+};
+
 namespace ortprof {
 
-template <typename Value>
-void read_field(const nlohmann::json& object, const char* name, Value& value) {
-  object.at(name).get_to(value);
-}
-
-template <typename Value>
-void read_field(const nlohmann::json& object, const char* name, std::optional<Value>& value) {
-  if (object.contains(name)) object.at(name).get_to(value);
+/// A field that is missing keeps its default, and one that is unknown is passed over. So a release can add
+/// fields.
+void read_field(const nlohmann::json& object, const char* name, auto& value) {
+  const auto& members = object.get_ref<const nlohmann::json::object_t&>();
+  if (const auto member = members.find(name); member != members.end()) member->second.get_to(value);
 }
 
 }  // namespace ortprof

@@ -28,6 +28,13 @@ std::string_view without_token(std::string_view name) {
              : name;
 }
 
+std::string session_name_of(std::string_view file) {
+  file.remove_prefix(file.rfind('/') + 1);
+  for (const char* ending : {".gz", ".zst", ".json", ".jsonl", ".trace", ".onnx", ".ort"})
+    file = without_suffix(file, ending);
+  return std::string(file);
+}
+
 std::string name_of_unnamed(std::string_view op, uint32_t index) {
   return std::string(op) + "_" + std::to_string(index);
 }

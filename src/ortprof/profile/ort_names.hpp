@@ -21,6 +21,9 @@ std::string_view before_inserted_cast(std::string_view tensor_name);
 inline constexpr std::string_view kTokenMark = "_token_";
 std::string_view without_token(std::string_view name);
 
+/// "encoder" for "models/encoder.onnx" and for "encoder.json.gz".
+std::string session_name_of(std::string_view file);
+
 /// What a trace calls a node that has no name.
 std::string name_of_unnamed(std::string_view op, uint32_t index);
 

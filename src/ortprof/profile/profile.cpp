@@ -8,6 +8,32 @@ void add_note(std::vector<Note>& notes, Note note) {
   if (std::ranges::find(notes, note) == notes.end()) notes.push_back(std::move(note));
 }
 
+bool has_note(const std::vector<Note>& notes, NoteCode code) {
+  return std::ranges::count(notes, code, &Note::code) > 0;
+}
+
+double Usage::waiting_share() const {
+  return waiting_seconds > 0 ? waiting_seconds / (waiting_seconds + cpu_seconds) : 0;
+}
+
+bool Usage::waited_for_cores() const {
+  constexpr double kWakingUp = 0.02;  // seconds that even an idle machine may take
+  return waiting_share() > 0.1 && waiting_seconds > kWakingUp;
+}
+
+Usage& Usage::operator+=(const Usage& more) {
+  seconds += more.seconds;
+  cpu_seconds += more.cpu_seconds;
+  waiting_seconds += more.waiting_seconds;
+  return *this;
+}
+
+Instrument Profile::node_instrument() const {
+  const auto run =
+      std::ranges::find_if(runs, [](const Run& each) { return each.instrument != Instrument::kNone; });
+  return run == runs.end() ? Instrument::kNone : run->instrument;
+}
+
 std::string parent_path(const Profile& profile, uint32_t node) {
   std::string path;
   for (uint32_t parent = profile.nodes[node].parent; parent != kNone; parent = profile.nodes[parent].parent) {

@@ -1,35 +1,63 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "ortprof/base/files.hpp"
-#include "ortprof/profile/measurement.hpp"
-#include "ortprof/profile/tensor_shape.hpp"
+#include "ortprof/base/enum_names.hpp"
+#include "ortprof/base/machine.hpp"
+#include "ortprof/profile/settings.hpp"
 
+// What was observed, and nothing that was concluded from it.
 namespace ortprof {
+
+/// The part that a run plays in generating a text.
+ORTPROF_ENUM(Phase, kNone, kEncode, kPrefill, kDecode)
 
 /// Stands for an index that has no value.
 inline constexpr uint32_t kNone = UINT32_MAX;
 
+/// kOther stands for a code that a later release saved.
+ORTPROF_ENUM(NoteCode, kOther, kAmbiguousRuns, kAssumedDims, kBudgetSpent, kBusyMachine, kColdRun,
+             kDeviceClock, kDeviceEventsLost, kDifferentInputs, kDifferentMachines, kDifferentMethods,
+             kDifferentModels, kDifferentSettings, kDifferentTraffic, kDrift, kEmptyTensor, kEventCap,
+             kFixedDims, kHostTimesOnly, kIncompleteRuns, kInterrupted, kMappedByName, kNoNodeTimes,
+             kNoRoofline, kNonFiniteOutputs, kNotInterleaved, kOptionsUnused, kOutputsDiffer,
+             kOutputsUnchecked, kPointFailed, kProbeOverhead, kProbesUnavailable, kProfiledLatency,
+             kProviderChosen, kProviderUnavailable, kRateNotMet, kRepaired, kRunsWithoutNodes,
+             kRuntimeSkipped, kSamplesLeftOut, kSavedDiff, kSkippedFile, kTestData, kTruncated,
+             kUnknownConfig)
+
 /// Something that limits the figures.
 struct Note {
-  std::string code;
+  NoteCode code = NoteCode::kOther;
   std::string message;
   bool operator==(const Note&) const = default;
 };
 
 /// Adds the note unless an equal one is there.
 void add_note(std::vector<Note>& notes, Note note);
+bool has_note(const std::vector<Note>& notes, NoteCode code);
 
-enum class Mapping : uint8_t {
-  kUnknown,
-  kExact,     ///< this node alone computes its source nodes
-  kGroup,     ///< it computes them together with other nodes
-  kInserted,  ///< ORT added it: a reorder, a cast or a copy
+struct TensorShape {
+  std::string type;  ///< as ORT spells it: "float", "int64"
+  Dims dims;
+  bool operator==(const TensorShape&) const = default;
 };
+
+/// What one call of a node took and gave. ORT lists neither prepacked weights nor sequences, so a
+/// position here is not an input number.
+struct Shapes {
+  std::vector<TensorShape> inputs;
+  std::vector<TensorShape> outputs;
+  bool operator==(const Shapes&) const = default;
+};
+
+/// kExact: the node alone computes its source nodes. kGroup: it does so together with others. kInserted: ORT
+/// added it, as a reorder, a cast or a copy.
+ORTPROF_ENUM(Mapping, kUnknown, kExact, kGroup, kInserted)
 
 /// A node's place in the user's model.
 struct Origin {
@@ -40,14 +68,15 @@ struct Origin {
   double denormal_share = 0;  ///< of its float weights
 };
 
-/// A node that ran. Its name, operator, provider, index and chain of parents identify it.
+/// A node that ran. Its session, name, operator, provider, index and chain of parents identify it.
 struct Node {
   std::string name;
   std::string op;
   std::string provider;
   uint32_t index = kNone;   ///< within its own graph
   uint32_t parent = kNone;  ///< the If, Loop or Scan that holds it
-  bool partition = false;   ///< stands for a subgraph that a provider compiled
+  uint32_t session = 0;
+  bool partition = false;  ///< stands for a subgraph that a provider compiled
   std::optional<bool> uses_pool;
   Origin origin;
 };
@@ -89,14 +118,27 @@ struct DeviceCall {
   float device_us;
 };
 
-enum class RunRole : uint8_t { kWarmup, kCounted, kSkipped };
+ORTPROF_ENUM(RunRole, kWarmup, kCounted, kSkipped)
 
-/// One profiled run.
+/// One call of a session's Run.
 struct Run {
   double start_us = 0;
   double duration_us = 0;
   float outside_us = 0;  ///< in no node
   RunRole role = RunRole::kCounted;
+  Instrument instrument = Instrument::kOrt;
+  Phase phase = Phase::kNone;
+  uint32_t source = 0;      ///< which gives its session
+  uint32_t sample = kNone;  ///< a trace does not know its inputs
+
+  /// Whether the times of its nodes count.
+  bool counts_nodes() const { return role == RunRole::kCounted && instrument != Instrument::kNone; }
+};
+
+/// One set of inputs.
+struct Sample {
+  std::string name;
+  std::vector<Dims> shapes;  ///< of each of its session's inputs
 };
 
 struct Startup {
@@ -105,13 +147,36 @@ struct Startup {
   std::optional<double> first_run_us;
 };
 
-/// A trace, or a process, that gave the next `runs` runs.
+/// What a stretch of runs used.
+struct Usage {
+  double seconds = 0;
+  double cpu_seconds = 0;
+  double waiting_seconds = 0;  ///< summed over threads that were ready and had no core
+
+  /// Of the time that threads wanted a core.
+  double waiting_share() const;
+  bool waited_for_cores() const;
+  Usage& operator+=(const Usage& more);
+};
+
+struct ProcessMemory {
+  uint64_t loaded_bytes = 0;  ///< resident before the first run
+  uint64_t held_bytes = 0;    ///< resident after the last
+  uint64_t peak_bytes = 0;
+};
+
+/// One creation of a session: in a trace, or in a process of ortprof's. A trace leaves all after `startup`
+/// empty.
 struct Source {
   std::string name;
-  uint32_t runs = 0;
-  uint32_t incomplete = 0;
+  uint32_t session = 0;
+  uint32_t incomplete = 0;  ///< runs
   Startup startup;
-  std::optional<double> typical_latency_us;  ///< of a measurement: the geometric mean of its blocks' medians
+  Usage usage;  ///< of the counted runs with no instrument
+  ProcessMemory memory;
+  std::optional<double> typical_latency_us;  ///< the geometric mean of its blocks' medians
+  std::optional<double> slowdown;            ///< of the runs with an instrument
+  std::optional<double> probe_cost_us;
 };
 
 /// A node's call, or a device's kernel, placed in time.
@@ -144,39 +209,79 @@ struct Arena {
   std::vector<Raise> raises;  ///< by how much each node raised the peak
 };
 
-/// Stands between all that produces timings and all that reads them. Indices point into its own lists.
-struct Profile {
-  std::vector<Node> nodes;  ///< of one trace, in the order in which they first finish
-  std::vector<Shapes> shapes;
-  std::vector<Kernel> kernels;
-  std::vector<Source> sources;
-  std::vector<Run> runs;
-  /// By run, then in the order in which they finish.
-  std::vector<Call> calls;
-  std::vector<Wait> waits;               ///< by call
-  std::vector<DeviceCall> device_calls;  ///< by run
-  std::vector<Timeline> timelines;       ///< of a few runs
+struct Runtime {
+  std::string version;
+  std::string path;
+  std::vector<std::string> providers;
+};
 
+struct InputSummary {
+  std::string name;
+  std::string type;
+  Dims shape;              ///< in the first sample
+  std::string values;      ///< where they came from, in words
+  Dims smallest, largest;  ///< the range of each size, if the samples differ in shape
+  bool operator==(const InputSummary&) const = default;
+};
+
+/// The most that ORT got out of this machine at the same thread count.
+struct MachinePeaks {
+  double gflops = 0;
+  double int8_gops = 0;
+  double dispatch_us = 0;  ///< the cost of a node that does next to nothing
+  struct Bandwidth {
+    double working_set_bytes = 0;
+    double gb_per_s = 0;
+  };
+  std::vector<Bandwidth> bandwidth;  ///< from cache to main memory
+};
+
+/// One model with one set of options, however often it was created. A trace leaves all after `arenas` empty.
+struct Session {
+  std::string name;
   int pool_threads = 0;  ///< the caller and ORT's intra-op workers; 0 if the trace does not say
   std::vector<Arena> arenas;
 
-  std::vector<Work> work;
-  std::vector<std::string> folded_nodes;  ///< in the user's model, and never run
+  std::string model;
+  std::string model_hash;  ///< of its file and its weights, by which a model is known
+  SessionSettings settings;
+  Traffic traffic;
+  Runtime runtime;  ///< `providers` lists those that ran nodes
+  int threads = 0;  ///< intra-op, as ORT resolved them
+  Machine machine;
+  std::vector<InputSummary> inputs;
+  std::map<std::string, int64_t> dims;    ///< the named free dimensions that have one size in all samples
+  std::optional<double> batch;            ///< the mean size of the inputs' batch axis, if they have one
+  std::vector<std::string> folded_nodes;  ///< in the model, and never run
+  std::optional<MachinePeaks> peaks;
+};
 
-  std::optional<Measurement> measurement;
+/// Stands between all that produces timings and all that reads them. Indices point into its own lists.
+struct Profile {
+  std::vector<Session> sessions;
+  std::vector<Source> sources;
+  std::vector<Sample> samples;
+  std::vector<Run> runs;    ///< those of one source and instrument are in the order of their start
+  std::vector<Node> nodes;  ///< of one trace, in the order in which they first finish
+  std::vector<Shapes> shapes;
+  std::vector<Kernel> kernels;
+  std::vector<Call> calls;               ///< by run, then in the order in which they finish
+  std::vector<Wait> waits;               ///< by call
+  std::vector<DeviceCall> device_calls;  ///< by run
+  std::vector<Timeline> timelines;       ///< of a few runs
+  std::vector<Work> work;
   std::vector<Note> notes;
-  std::vector<Profile> side_b;   ///< only in a saved diff, whose side A is this profile
+
   std::string saved_as;          ///< the saved profile that it was read from, if any
   std::vector<Path> files_read;  ///< absolute, so that no output replaces one; not saved
 
-  /// The runs that give the latency: for a measurement, those with no profiler.
-  size_t timed_runs() const { return measurement ? measurement->latency_us.size() : runs.size(); }
-  Run timed_run(size_t number) const {
-    if (!measurement) return runs[number];
-    return {.duration_us = measurement->latency_us[number],
-            .role = number < measurement->warmup ? RunRole::kWarmup : RunRole::kCounted};
+  uint32_t session_of(const Run& run) const { return sources[run.source].session; }
+  /// That of the runs which give the latency. A trace has only runs under ORT's profiler.
+  Instrument latency_instrument() const {
+    return sessions.front().model.empty() ? Instrument::kOrt : Instrument::kNone;
   }
-
+  /// That of the runs which give the nodes' times.
+  Instrument node_instrument() const;
   /// What the user called it.
   const std::string& name() const { return saved_as.empty() ? sources.front().name : saved_as; }
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/text.hpp"
@@ -34,12 +35,21 @@ size_t provider_rank(std::string_view provider) {
   return static_cast<size_t>(known - kKnown.begin());
 }
 
+std::string full_provider_name(std::string_view provider) {
+  const size_t rank = provider_rank(provider);
+  return rank < kKnown.size() ? std::string(kKnown[rank]).append(kSuffix) : std::string(provider);
+}
+
+std::string to_string(const ProviderRequest& provider) {
+  std::string text = provider.name;
+  for (char separator = ':'; const auto& [key, value] : provider.options)
+    text += std::exchange(separator, ',') + key + "=" + value;
+  return text;
+}
+
 ProviderRequest parse_provider(std::string_view text) {
   const size_t colon = text.find(':');
   ProviderRequest request{std::string(text.substr(0, colon)), {}};
-  if (const size_t rank = provider_rank(request.name); rank < kKnown.size()) {
-    request.name = std::string(kKnown[rank]).append(kSuffix);
-  }
   if (colon == text.npos) return request;
   std::string* value = nullptr;
   for (const std::string& part : split(text.substr(colon + 1), ',')) {

@@ -1,14 +1,15 @@
 #include "ortprof/profile/recorded_inputs.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <map>
+#include <numeric>
 #include <set>
 
 #include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/profile/run_shapes.hpp"
+#include "ortprof/profile/tensor_shape.hpp"
 
 namespace ortprof {
 namespace {
@@ -32,7 +33,7 @@ size_t data_slot(const Node& node, const Shapes& shapes) {
 void for_each_input(const Profile& profile, uint32_t run, const auto& visit) {
   HashSet<std::string> produced;
   const auto is_produced = [&](const TensorShape& tensor) { return produced.contains(to_string(tensor)); };
-  for (const Call& call : std::ranges::equal_range(profile.calls, run, {}, &Call::run)) {
+  for (const Call& call : calls_of(profile, run)) {
     const Node& node = profile.nodes[call.node];
     if (node.parent != kNone) continue;
     const Shapes& shapes = profile.shapes[call.shapes];
@@ -47,8 +48,7 @@ void for_each_input(const Profile& profile, uint32_t run, const auto& visit) {
   }
 }
 uint32_t last_counted_run(const Profile& profile) {
-  const auto last =
-      std::ranges::find(profile.runs.rbegin(), profile.runs.rend(), RunRole::kCounted, &Run::role);
+  const auto last = std::ranges::find(profile.runs.rbegin(), profile.runs.rend(), true, &Run::counts_nodes);
   return static_cast<uint32_t>(profile.runs.rend() - last) - 1;
 }
 
@@ -129,49 +129,73 @@ std::string unlike_entries(const std::vector<Entry>& a, const std::vector<Entry>
   return share_something ? "" : describe(a.front()) + " against " + describe(b.front());
 }
 
-std::string unlike_inputs(const std::vector<InputSummary>& a, const std::vector<InputSummary>& b) {
-  HashMap<std::string_view, const InputSummary*> in_b;
-  for (const InputSummary& input : b) in_b.emplace(input.name, &input);
-  for (size_t at = 0; at < a.size(); ++at) {
-    const auto named = in_b.find(a[at].name);
-    const InputSummary* twin = named != in_b.end() ? named->second : a.size() == b.size() ? &b[at] : nullptr;
-    if (twin != nullptr && twin->shape != a[at].shape)
-      return fmt::format("{} {} against {}", a[at].name, to_string(a[at].shape), to_string(twin->shape));
+/// As entries, so that two measurements compare as two traces do.
+std::vector<Entry> inputs_as_entries(const Profile& profile, bool by_position) {
+  std::vector<Entry> entries;
+  for (const InputSummary& input : profile.sessions.front().inputs)
+    entries.push_back({by_position ? std::to_string(entries.size()) : input.name});
+  for (const Sample& sample : profile.samples) {
+    for (size_t at = 0; at < std::min(entries.size(), sample.shapes.size()); ++at)
+      ++entries[at].counted[sample.shapes[at]];
   }
-  return "";
+  std::erase_if(entries, [](const Entry& entry) { return entry.counted.empty(); });
+  for (Entry& entry : entries) entry.with_warmup = entry.counted;
+  return entries;
+}
+
+RecordedSample inputs_of_run(const Profile& profile, uint32_t run) {
+  std::array<RecordedSample, 3> by_likelihood;
+  for_each_input(profile, run, [&](const Call& call, size_t slot, Likelihood likelihood) {
+    const auto& [type, dims] = profile.shapes[call.shapes].inputs[slot];
+    by_likelihood[static_cast<size_t>(likelihood)].push_back({"", profile.nodes[call.node].name, type, dims});
+  });
+  RecordedSample tensors;
+  for (RecordedSample& some : by_likelihood) std::ranges::move(some, std::back_inserter(tensors));
+  return tensors;
+}
+
+/// A few counted runs that have each set of shapes about as often as all have.
+std::vector<uint32_t> representative_runs(const Profile& profile) {
+  const std::vector<uint64_t> signatures = shape_signatures(profile);
+  HashMap<uint64_t, std::vector<uint32_t>> alike;
+  for (uint32_t run = 0; run < signatures.size(); ++run) {
+    if (profile.runs[run].counts_nodes()) alike[signatures[run]].push_back(run);
+  }
+  std::vector<uint32_t> sorted;
+  size_t repeats = 0;
+  for (const auto& [signature, runs] : alike) {
+    std::ranges::copy(runs, std::back_inserter(sorted));
+    repeats = std::gcd(repeats, runs.size());
+  }
+  constexpr size_t kMost = 64;
+  const size_t count = std::min(sorted.size() / std::max<size_t>(repeats, 1), kMost);
+  std::vector<uint32_t> chosen;
+  for (size_t at = 0; at < count; ++at) chosen.push_back(sorted[(2 * at + 1) * sorted.size() / (2 * count)]);
+  std::ranges::sort(chosen);
+  return chosen;
 }
 
 }  // namespace
 
-std::vector<RecordedTensor> recorded_inputs(const Profile& profile) {
-  std::vector<RecordedTensor> tensors;
-  if (profile.measurement) {
-    for (const InputSummary& input : profile.measurement->inputs)
-      tensors.push_back({.input = input.name, .type = input.type, .dims = input.shape});
-    return tensors;
+std::vector<RecordedSample> recorded_inputs(const Profile& profile) {
+  std::vector<RecordedSample> samples;
+  const std::vector<InputSummary>& inputs = profile.sessions.front().inputs;
+  for (const Sample& sample : profile.samples) {
+    RecordedSample& tensors = samples.emplace_back();
+    for (size_t at = 0; at < std::min(inputs.size(), sample.shapes.size()); ++at)
+      tensors.push_back({.input = inputs[at].name, .type = inputs[at].type, .dims = sample.shapes[at]});
   }
-  // Of the counted runs, the last one that has the commonest shapes.
-  std::vector<uint64_t> signatures(profile.runs.size());
-  for (const Call& call : profile.calls)
-    signatures[call.run] += ankerl::unordered_dense::hash<uint64_t>()(call.shapes + 1);
-  HashMap<uint64_t, size_t> counts;
-  std::pair<size_t, uint32_t> commonest{0, kNone};
-  for (uint32_t run = 0; run < signatures.size(); ++run) {
-    if (profile.runs[run].role == RunRole::kCounted)
-      commonest = std::max(commonest, {++counts[signatures[run]], run});
-  }
-  std::array<std::vector<RecordedTensor>, 3> by_likelihood;
-  for_each_input(profile, commonest.second, [&](const Call& call, size_t slot, Likelihood likelihood) {
-    const auto& [type, dims] = profile.shapes[call.shapes].inputs[slot];
-    by_likelihood[static_cast<size_t>(likelihood)].push_back({"", profile.nodes[call.node].name, type, dims});
-  });
-  for (auto& some : by_likelihood) std::ranges::move(some, std::back_inserter(tensors));
-  return tensors;
+  if (!samples.empty()) return samples;
+  for (const uint32_t run : representative_runs(profile)) samples.push_back(inputs_of_run(profile, run));
+  return samples;
 }
 
 std::string describe_unlike_shapes(const Profile& a, const Profile& b) {
-  if (a.measurement && b.measurement) return unlike_inputs(a.measurement->inputs, b.measurement->inputs);
-  return unlike_entries(find_entries(a), find_entries(b));
+  if (a.samples.empty() || b.samples.empty()) return unlike_entries(find_entries(a), find_entries(b));
+  const bool are_renamed = !std::ranges::is_permutation(a.sessions.front().inputs, b.sessions.front().inputs,
+                                                        {}, &InputSummary::name, &InputSummary::name) &&
+                           a.sessions.front().inputs.size() == b.sessions.front().inputs.size();
+  return unlike_entries(inputs_as_entries(a, are_renamed), inputs_as_entries(b, are_renamed));
 }
 
 }  // namespace ortprof

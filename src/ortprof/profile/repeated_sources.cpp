@@ -3,56 +3,41 @@
 #include <boost/container_hash/hash.hpp>
 
 #include <algorithm>
-#include <span>
-#include <utility>
 
 #include "ortprof/base/text.hpp"
+#include "ortprof/profile/slice.hpp"
 
 namespace ortprof {
 namespace {
 
-uint64_t fingerprint(const Source& source, std::span<const Run> runs) {
-  size_t hash = 0;
-  for (const auto& us : {source.startup.load_us, source.startup.init_us, source.typical_latency_us})
-    boost::hash_combine(hash, us.value_or(0));
-  for (const Run& run : runs) {
-    boost::hash_combine(hash, run.start_us);
-    boost::hash_combine(hash, run.duration_us);
+std::vector<size_t> fingerprints(const Profile& profile) {
+  std::vector<size_t> hashes(profile.sources.size());
+  for (size_t at = 0; at < hashes.size(); ++at) {
+    const Startup& startup = profile.sources[at].startup;
+    for (const auto& us : {startup.load_us, startup.init_us, startup.first_run_us})
+      boost::hash_combine(hashes[at], us.value_or(0));
   }
-  return hash;
-}
-
-void drop_sources(Profile& profile, const std::vector<bool>& is_dropped) {
-  std::vector<uint32_t> new_numbers;
-  const std::vector<Run> runs = std::exchange(profile.runs, {});
-  for (size_t at = 0; Source& source : std::exchange(profile.sources, {})) {
-    const bool stays = !is_dropped[at++];
-    for (uint32_t left = source.runs; left > 0; --left) {
-      const Run& run = runs[new_numbers.size()];
-      new_numbers.push_back(stays ? static_cast<uint32_t>(profile.runs.size()) : kNone);
-      if (stays) profile.runs.push_back(run);
-    }
-    if (stays) profile.sources.push_back(std::move(source));
+  // Format version 1 does not say which source a run with no instrument belongs to.
+  for (const Run& run : profile.runs) {
+    if (run.instrument != Instrument::kNone)
+      boost::hash_combine(hashes[run.source], std::pair(run.start_us, run.duration_us));
   }
-  const auto renumber = [&](auto& items) {
-    for (auto& item : items) item.run = new_numbers[item.run];
-    std::erase_if(items, [](const auto& item) { return item.run == kNone; });
-  };
-  renumber(profile.calls);
-  renumber(profile.device_calls);
-  renumber(profile.timelines);
+  return hashes;
 }
 
 }  // namespace
 
 std::string RepeatedSources::drop_from(Profile& part) {
   const std::string file = part.name();
-  const std::string decompressed(without_suffix(without_suffix(file, ".gz"), ".zst"));
+  std::error_code unreachable;
+  const std::string path =
+      part.files_read.empty()
+          ? file
+          : std::filesystem::weakly_canonical(part.files_read.front(), unreachable).string();
+  const std::string decompressed(without_suffix(without_suffix(path, ".gz"), ".zst"));
   std::string earlier;
   std::vector<bool> is_repeated;
-  for (std::span<const Run> rest = part.runs; const Source& source : part.sources) {
-    const uint64_t key = fingerprint(source, rest.first(source.runs));
-    rest = rest.subspan(source.runs);
+  for (const size_t key : fingerprints(part)) {
     std::string first = in_any_file_.try_emplace(key, file).first->second;
     if (!part.saved_as.empty()) {
       in_saved_profile_.try_emplace(key, file);
@@ -64,9 +49,7 @@ std::string RepeatedSources::drop_from(Profile& part) {
     is_repeated.push_back(first != file);
     if (first != file) earlier = first;
   }
-  // A measurement keeps its latencies in one list, so it goes whole or not at all.
-  if (earlier.empty() || (part.measurement && std::ranges::count(is_repeated, false) > 0)) return "";
-  drop_sources(part, is_repeated);
+  if (!earlier.empty()) part = keep_runs(part, [&](const Run& run) { return !is_repeated[run.source]; });
   return earlier;
 }
 

@@ -16,7 +16,7 @@ class RepeatedSources {
  private:
   /// The first file to hold each source, by its fingerprint.
   HashMap<uint64_t, std::string> in_any_file_, in_saved_profile_;
-  HashMap<std::pair<uint64_t, std::string>, std::string> in_trace_;  ///< also by its name when decompressed
+  HashMap<std::pair<uint64_t, std::string>, std::string> in_trace_;  ///< also by its path when decompressed
 };
 
 }  // namespace ortprof

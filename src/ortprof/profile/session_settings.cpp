@@ -27,19 +27,19 @@ struct Spellings {
   }
 };
 
-std::string level_constant(const std::string& level) {
-  if (level == "none") return "ORT_DISABLE_ALL";
-  std::string constant = "ORT_ENABLE_" + level;
+std::string level_constant(OptLevel level) {
+  if (level == OptLevel::kNone) return "ORT_DISABLE_ALL";
+  std::string constant = "ORT_ENABLE_" + to_string(level);
   std::ranges::transform(constant, constant.begin(),
                          [](unsigned char letter) { return std::toupper(letter); });
   return constant;
 }
 
-void spell_provider(const std::string& text, Spellings& out) {
-  const auto [name, options] = parse_provider(text);
+void spell_provider(const ProviderRequest& provider, Spellings& out) {
+  const std::string name = full_provider_name(provider.name);
   Lines in_python;
   Lines in_cpp;
-  for (const auto& [key, value] : options) {
+  for (const auto& [key, value] : provider.options) {
     in_python.push_back(fmt::format("{:?}: {:?}", key, value));
     in_cpp.push_back(fmt::format("{{{:?}, {:?}}}", key, value));
   }
@@ -53,14 +53,14 @@ void spell_provider(const std::string& text, Spellings& out) {
         "{{ Ort::{0}ProviderOptions ep; ep.Update({1}); options.AppendExecutionProvider_{0}_V2(*ep); }}",
         brief == "CUDA" ? "CUDA" : "TensorRT", pairs);
   }
-  out.add({"--provider", text},
+  out.add({"--provider", to_string(provider)},
           fmt::format("providers.append(({:?}, {{{}}}))", name, fmt::join(in_python, ", ")), statement);
 }
 
 Spellings spell(const SessionSettings& now, const SessionSettings& base) {
   Spellings out;
   if (now.providers != base.providers) {
-    for (const std::string& provider : now.providers) spell_provider(provider, out);
+    for (const ProviderRequest& provider : now.providers) spell_provider(provider, out);
   }
   if (now.threads != base.threads) {
     out.add({"--threads", std::to_string(now.threads)},
@@ -76,7 +76,7 @@ Spellings spell(const SessionSettings& now, const SessionSettings& base) {
   }
   if (now.opt_level != base.opt_level) {
     const std::string level = level_constant(now.opt_level);
-    out.add({"--opt-level", now.opt_level},
+    out.add({"--opt-level", to_string(now.opt_level)},
             "options.graph_optimization_level = ort.GraphOptimizationLevel." + level,
             fmt::format("options.SetGraphOptimizationLevel({});", level));
   }
@@ -114,6 +114,13 @@ Spellings spell(const SessionSettings& now, const SessionSettings& base) {
 }
 
 }  // namespace
+
+std::string label_of(const std::vector<Coordinate>& coordinates) {
+  std::string label;
+  for (const Coordinate& each : coordinates)
+    label += (label.empty() ? "" : " ") + each.name + "=" + each.text;
+  return label;
+}
 
 Lines to_flags(const SessionSettings& settings, const SessionSettings& base) {
   return spell(settings, base).flags;

@@ -5,23 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "ortprof/profile/settings.hpp"
+
 namespace ortprof {
-
-/// What a deployment would set on ORT's SessionOptions. The defaults are ORT's.
-struct SessionSettings {
-  int threads = 0;                     ///< intra-op; 0 leaves it to ORT
-  int parallel = 0;                    ///< inter-op threads of the parallel executor; 0 is sequential
-  std::vector<std::string> providers;  ///< "NAME" or "NAME:key=value,...", in order of priority
-  std::string opt_level = "all";
-  bool arena = true;
-  bool memory_pattern = true;
-  std::map<std::string, std::string> config;
-  std::map<std::string, int64_t> fixed_dims;  ///< by name or denotation
-  std::vector<std::string> op_libraries;
-  std::vector<std::string> plugins;  ///< paths of provider libraries
-
-  bool operator==(const SessionSettings&) const = default;
-};
 
 /// The command-line words that turn `base` into `settings`.
 std::vector<std::string> to_flags(const SessionSettings& settings, const SessionSettings& base = {});

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <cmath>
+
 namespace ortprof {
 
 double element_count(std::span<const int64_t> dims) {
@@ -17,6 +20,28 @@ double element_count(const Shapes& shapes) {
     for (const TensorShape& tensor : *tensors) count += element_count(tensor.dims);
   }
   return count;
+}
+
+double element_count(const Sample& sample) {
+  double count = 0;
+  for (const Dims& shape : sample.shapes) count += element_count(shape);
+  return count;
+}
+
+uint32_t size_class(double elements) {
+  return static_cast<uint32_t>(4 * std::log2(std::clamp(elements, 1.0, 1e30)));
+}
+
+std::string describe_shape(const InputSummary& input, std::string_view separator) {
+  if (input.shape.empty() && separator == "x") return to_string(input.shape);
+  std::vector<std::string> sizes;
+  for (size_t axis = 0; axis < input.shape.size(); ++axis) {
+    const bool varies = axis < std::min(input.smallest.size(), input.largest.size()) &&
+                        input.smallest[axis] != input.largest[axis];
+    sizes.push_back(varies ? fmt::format("{}..{}", input.smallest[axis], input.largest[axis])
+                           : std::to_string(input.shape[axis]));
+  }
+  return fmt::format("{}", fmt::join(sizes, separator));
 }
 
 std::string to_string(const Dims& dims) {

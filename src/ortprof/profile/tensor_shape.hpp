@@ -6,23 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "ortprof/profile/profile.hpp"
+
 namespace ortprof {
-
-using Dims = std::vector<int64_t>;
-
-struct TensorShape {
-  std::string type;  ///< as ORT spells it: "float", "int64"
-  Dims dims;
-  bool operator==(const TensorShape&) const = default;
-};
-
-/// What one call of a node took and gave. ORT lists neither prepacked weights nor sequences, so a
-/// position here is not an input number.
-struct Shapes {
-  std::vector<TensorShape> inputs;
-  std::vector<TensorShape> outputs;
-  bool operator==(const Shapes&) const = default;
-};
 
 /// As a double, since a product of sizes that a user typed can pass 64 bits.
 double element_count(std::span<const int64_t> dims);
@@ -30,8 +16,14 @@ double element_count(std::span<const int64_t> dims);
 /// Of all inputs and outputs.
 double element_count(const Shapes& shapes);
 
+double element_count(const Sample& sample);
+/// Equal for counts of elements that are within about a fifth of each other.
+uint32_t size_class(double elements);
+
 /// "1x3x224x224", or "scalar".
 std::string to_string(const Dims& dims);
+/// "1x5..87", where the sizes differ between samples.
+std::string describe_shape(const InputSummary& input, std::string_view separator = "x");
 /// "float[1,4]".
 std::string to_string(const TensorShape& tensor);
 /// "float[1,4], float[4] -> float[1,4]". Empty if the trace has no shapes.

@@ -26,17 +26,24 @@ void validate_nodes(const std::vector<Node>& nodes) {
 }
 
 void validate_runs(const Profile& profile) {
-  uint64_t runs = 0;
-  for (const Source& source : profile.sources) runs += source.runs;
-  require(!profile.sources.empty() && runs == profile.runs.size(), "sources");
+  require(!profile.sources.empty(), "sources");
+  for (const Source& source : profile.sources) require(in(source.session, profile.sessions), "sources");
   for (const Run& run : profile.runs) {
-    require(run.role <= RunRole::kSkipped && std::isfinite(run.start_us + run.duration_us + run.outside_us),
+    require(run.role <= RunRole::kSkipped && run.instrument <= Instrument::kOrt &&
+                run.phase <= Phase::kDecode && in(run.source, profile.sources) &&
+                in_or_none(run.sample, profile.samples) &&
+                std::isfinite(run.start_us + run.duration_us + run.outside_us),
             "runs");
   }
-  if (!profile.measurement) return;
-  const std::vector<float>& latencies = profile.measurement->latency_us;
-  require(profile.measurement->warmup <= latencies.size(), "latencies");
-  for (const float latency : latencies) require(std::isfinite(latency), "latencies");
+}
+
+void validate_sessions(const Profile& profile) {
+  for (const Node& node : profile.nodes) require(in(node.session, profile.sessions), "nodes");
+  for (const Session& session : profile.sessions) {
+    for (const Arena& arena : session.arenas) {
+      for (const Arena::Raise& raise : arena.raises) require(in(raise.node, profile.nodes), "memory figures");
+    }
+  }
 }
 
 }  // namespace
@@ -45,7 +52,7 @@ void validate(const Profile& profile) {
   const std::vector<Node>& nodes = profile.nodes;
   validate_nodes(nodes);
   validate_runs(profile);
-  for (const Profile& side : profile.side_b) validate(side);
+  validate_sessions(profile);
   require(std::ranges::is_sorted(profile.calls, {}, &Call::run), "calls");
   for (const Call& call : profile.calls) {
     require(in(call.run, profile.runs) && in(call.node, nodes) && in(call.shapes, profile.shapes) &&
@@ -74,9 +81,6 @@ void validate(const Profile& profile) {
   }
   for (const Work& work : profile.work)
     require(in(work.node, nodes) && in(work.shapes, profile.shapes), "costs");
-  for (const Arena& arena : profile.arenas) {
-    for (const Arena::Raise& raise : arena.raises) require(in(raise.node, nodes), "memory figures");
-  }
 }
 
 }  // namespace ortprof

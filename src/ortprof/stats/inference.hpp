@@ -5,12 +5,9 @@
 #include <span>
 #include <vector>
 
-namespace ortprof {
+#include "ortprof/stats/figures.hpp"
 
-struct Interval {
-  double low = 0;
-  double high = 0;
-};
+namespace ortprof {
 
 /// A value whose error follows Student's t.
 struct Estimate {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 namespace ortprof {
@@ -24,6 +25,15 @@ double median_with_zeros(std::vector<float>& present, size_t count) {
   std::ranges::nth_element(present, upper);
   if (count % 2 == 1) return *upper;
   return (double{*upper} + (upper == present.begin() ? 0.0 : *std::max_element(present.begin(), upper))) / 2;
+}
+
+double stratified_median(std::span<const double> values, std::span<const uint32_t> strata) {
+  std::map<uint32_t, std::vector<double>> groups;
+  for (size_t at = 0; at < values.size(); ++at) groups[strata.empty() ? 0 : strata[at]].push_back(values[at]);
+  double result = 0;
+  for (auto& [stratum, own] : groups)
+    result += quantile(own, 0.5) * (static_cast<double>(own.size()) / static_cast<double>(values.size()));
+  return result;
 }
 
 double mean(std::span<const double> values) {

@@ -46,7 +46,7 @@ void note_unknown_config(const Runtime& runtime, const SessionSettings& settings
     const auto longer =
         std::ranges::find_if(known, [&](const std::string& other) { return other.ends_with("." + key); });
     const std::optional<std::string> nearest = longer != known.end() ? *longer : nearest_choice(key, known);
-    notes.push_back({"unknown-config",
+    notes.push_back({NoteCode::kUnknownConfig,
                      fmt::format("--config {} was passed on, but no such key was found in ONNX Runtime {}, "
                                  "so it may do nothing.{}",
                                  key, runtime.version, nearest ? " Did you mean " + *nearest + "?" : "")});

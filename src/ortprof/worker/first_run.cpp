@@ -6,17 +6,18 @@
 #include <set>
 
 #include "ortprof/base/fail.hpp"
+#include "ortprof/base/interner.hpp"
 #include "ortprof/base/machine.hpp"
 #include "ortprof/base/resource_use.hpp"
 #include "ortprof/base/stopwatch.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/watcher.hpp"
-#include "ortprof/graph/inputs/input_files.hpp"
 #include "ortprof/graph/inputs/input_planner.hpp"
 #include "ortprof/import/read_trace.hpp"
 #include "ortprof/worker/handover.hpp"
 #include "ortprof/worker/providers.hpp"
 #include "ortprof/worker/timed_runs.hpp"
+#include "ortprof/worker/topology.hpp"
 
 namespace ortprof {
 namespace {
@@ -30,13 +31,14 @@ void create(Workspace& workspace, PlainSession& plain) {
   const double total_us = creation.microseconds();
   const SessionSettings& settings = workspace.job.session;
   const int pool_threads = thread_count() - threads_before - std::max(settings.parallel - 1, 0);
-  const bool only_ort_starts_threads = plain.loaded.runtime.providers.size() == 1;
-  plain.loaded.threads = settings.threads > 0      ? settings.threads
-                         : only_ort_starts_threads ? pool_threads + 1
-                                                   : describe_machine().physical_cores;
-  Startup& startup = plain.loaded.startup = read_startup(plain.session->end_profiling());
+  Session& session = plain.loaded.session;
+  const bool only_ort_starts_threads = session.runtime.providers.size() == 1;
+  session.threads = settings.threads > 0      ? settings.threads
+                    : only_ort_starts_threads ? pool_threads + 1
+                                              : session.machine.physical_cores;
+  Startup& startup = plain.loaded.source.startup = read_startup(plain.session->end_profiling());
   startup.init_us = total_us - startup.load_us.value_or(0);  // with the thread pools and the providers
-  plain.loaded_bytes = resource_use().resident_bytes;
+  plain.loaded.source.memory.loaded_bytes = resource_use().resident_bytes;
 }
 
 void check_fixed_dims(const Workspace& workspace) {
@@ -59,40 +61,56 @@ void check_fixed_dims(const Workspace& workspace) {
 
 /// Throws Ort::Exception if the model does not run on these inputs.
 std::vector<NamedTensors> run_first(Workspace& workspace, PlainSession& plain, const InputPlan& plan) {
-  workspace.feeds = {};
-  workspace.feeds = make_feeds(workspace.ort, plan.inputs);
-  plain.session->set_feeds(workspace.feeds, workspace.job.io_binding);
+  workspace.use_inputs({plan});
+  plain.session->feed(workspace.workload().inputs_of(0));
   UsageMeter meter;
   meter.start();
   const std::vector<Ort::Value> outputs = plain.session->run_unbound();
-  plain.loaded.first_usage = meter.stop();
-  plain.loaded.startup.first_run_us = 1e6 * plain.loaded.first_usage.seconds;
+  Source& source = plain.loaded.source;
+  source.usage = meter.stop();
+  source.startup.first_run_us = 1e6 * source.usage.seconds;
   return plain.session->read_outputs(outputs);
 }
 
-void describe_inputs(const Workspace& workspace, const InputPlan& plan,
-                     const std::vector<NamedTensors>& outputs, Loaded& loaded) {
-  loaded.recipe = encode_recipe(plan.inputs);
-  loaded.dims = plan.dims;
-  loaded.batch = plan.batch;
-  bool reads_files = false;
-  for (const InputSpec& input : plan.inputs) {
-    loaded.inputs.push_back(summarize(input));
-    loaded.files_read.insert(loaded.files_read.end(), input.files.begin(), input.files.end());
-    reads_files |= !input.files.empty();
+void describe_samples(const std::vector<InputPlan>& plans, Loaded& loaded) {
+  Session& session = loaded.session;
+  session.inputs = summarize(plans);
+  session.dims = plans.front().dims;
+  session.batch = 0;
+  Interner<std::string> files;
+  for (const InputPlan& plan : plans) {
+    Sample& sample = loaded.samples.emplace_back(plan.name);
+    for (const InputSpec& input : plan.inputs) {
+      sample.shapes.push_back(input.shape);
+      for (const std::string& file : input.files) {
+        if (files(file) == loaded.input_files.size()) loaded.input_files.push_back(file);
+      }
+    }
+    std::erase_if(session.dims, [&](const auto& dim) {
+      return !plan.dims.contains(dim.first) || plan.dims.at(dim.first) != dim.second;
+    });
+    session.batch = session.batch && plan.batch
+                        ? std::optional(*session.batch + static_cast<double>(*plan.batch))
+                        : std::nullopt;
   }
-  loaded.has_real_inputs = reads_files;
+  if (session.batch) *session.batch /= static_cast<double>(plans.size());
+  loaded.input_plans = encode_plans(plans);
+  loaded.has_real_inputs = !loaded.input_files.empty();
+}
+
+void add_notes(const Workspace& workspace, const InputPlan& plan, const std::vector<NamedTensors>& outputs,
+               Loaded& loaded) {
   if (!plan.assumed.empty()) {
     loaded.notes.push_back(
-        {"assumed-dims", fmt::format("Assumed {}. Set sizes with --dim NAME=N or --shape INPUT=AxB.",
-                                     list_of(plan.assumed))});
+        {NoteCode::kAssumedDims, fmt::format("Assumed {}. Set sizes with --dim NAME=N or --shape INPUT=AxB.",
+                                             list_of(plan.assumed))});
   }
   if (const auto folder = find_test_data(workspace.job.model);
-      folder && workspace.job.inputs.files.empty() && !plan.inputs.empty()) {
+      folder && !workspace.job.inputs.has_data() && !plan.inputs.empty()) {
     loaded.notes.push_back(
-        {"test-data",
+        {NoteCode::kTestData,
          fmt::format(
-             fmt::runtime(reads_files
+             fmt::runtime(loaded.has_real_inputs
                               ? "The inputs come from {}."
                               : "{} was not used: other inputs were set, or it does not fit the model."),
              folder->string())});
@@ -105,7 +123,7 @@ void describe_inputs(const Workspace& workspace, const InputPlan& plan,
   }
   if (non_finite.empty()) return;
   loaded.notes.push_back(
-      {"non-finite-outputs",
+      {NoteCode::kNonFiniteOutputs,
        fmt::format(
            "Output {} holds NaN or infinity, so these inputs may not make the model do its usual work. "
            "Give real ones with --input.",
@@ -124,8 +142,15 @@ void find_inputs(Workspace& workspace, PlainSession& plain) {
   bool is_first = true;
   bool found = false;
   const Stopwatch searching;
-  planner.offer_plans(decode_recipe(workspace.job.like), [&](const InputPlan& plan) {
-    const bool may_be_stray_test_data = std::exchange(is_first, false) && request.files.empty() &&
+  planner.offer_candidates(decode_plans(workspace.job.inputs_to_copy), [&](const InputCandidate& candidate) {
+    // All are planned before any runs, so that one which does not fit is named at once.
+    std::vector<InputPlan> plans{candidate.plan(0)};
+    for (size_t sample = 1; sample < candidate.samples; ++sample) {
+      plans.push_back(candidate.plan(sample));
+      if (sample % 1000 == 0) report_progress("Listing samples", 0);
+    }
+    const InputPlan& plan = plans.front();
+    const bool may_be_stray_test_data = std::exchange(is_first, false) && !request.has_data() &&
                                         !plan.inputs.empty() && !plan.inputs.front().files.empty();
     try {
       std::vector<NamedTensors> outputs = run_first(workspace, plain, plan);
@@ -133,7 +158,9 @@ void find_inputs(Workspace& workspace, PlainSession& plain) {
         create(workspace, plain);
         outputs = run_first(workspace, plain, plan);
       }
-      describe_inputs(workspace, plan, outputs, plain.loaded);
+      describe_samples(plans, plain.loaded);
+      add_notes(workspace, plan, outputs, plain.loaded);
+      workspace.use_inputs(std::move(plans));
       return found = true;
     } catch (const Ort::Exception& error) {
       if (contains_any(error.what(), {"bad_alloc", "Failed to allocate"}) && plan.assumed.empty()) {
@@ -157,18 +184,22 @@ void find_inputs(Workspace& workspace, PlainSession& plain) {
 PlainSession start_plain_session(Workspace& workspace) {
   const Job& job = workspace.job;
   check_fixed_dims(workspace);
-  PlainSession plain{.loaded = {.runtime = workspace.ort.runtime,
-                                .session = job.session,
-                                .files_read = {job.model},
+  PlainSession plain{.loaded = {.session = {.settings = job.session,
+                                            .runtime = workspace.ort.runtime,
+                                            .machine = describe_machine()},
+                                .model_files = {job.model},
                                 .notes = workspace.notes}};
-  plain.loaded.runtime.providers = provider_names(workspace.ort, job.session.providers);
+  plain.loaded.session.runtime.providers = provider_names(workspace.ort, job.session.providers);
   if (workspace.graph() != nullptr) {
     plain.loaded.is_random = workspace.graph()->has_random_nodes();
     for (const Path& file : workspace.graph()->external_files(job.model))
-      plain.loaded.files_read.push_back(file.string());
+      plain.loaded.model_files.push_back(file.string());
   }
   create(workspace, plain);
   if (!job.create_only) find_inputs(workspace, plain);
+  const ResourceUse use = resource_use();
+  ProcessMemory& memory = plain.loaded.source.memory;
+  std::tie(memory.held_bytes, memory.peak_bytes) = std::tie(use.resident_bytes, use.peak_resident_bytes);
   return plain;
 }
 

@@ -9,7 +9,6 @@ namespace ortprof {
 struct PlainSession {
   std::unique_ptr<InferenceSession> session;
   Loaded loaded;
-  uint64_t loaded_bytes = 0;
 };
 
 /// Creates the session whose latency is measured, finds inputs that run, and times the start.

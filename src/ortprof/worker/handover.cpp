@@ -1,7 +1,7 @@
 #include "ortprof/worker/handover.hpp"
 
-#include "ortprof/profile/json_fields.hpp"
 #include "ortprof/measure/protocol.hpp"
+#include "ortprof/profile/json_fields.hpp"
 
 namespace ortprof {
 
@@ -10,16 +10,18 @@ ORTPROF_DEFINE_JSON(InputSpec, name, type, container, key_type, is_optional, sha
 ORTPROF_DEFINE_JSON(HostTensor, type, dims, bytes, strings)
 ORTPROF_DEFINE_JSON(NamedTensors, name, tensors)
 
-std::string encode_recipe(const std::vector<InputSpec>& inputs) { return encode_message(inputs); }
+ORTPROF_DEFINE_JSON(InputPlan, name, inputs)
 
-std::vector<InputSpec> decode_recipe(const std::string& recipe) {
-  return recipe.empty() ? std::vector<InputSpec>() : decode_message(recipe).get<std::vector<InputSpec>>();
+std::string encode_plans(const std::vector<InputPlan>& plans) { return encode_message(plans); }
+
+std::vector<InputPlan> decode_plans(const std::string& encoded) {
+  return encoded.empty() ? std::vector<InputPlan>() : decode_message(encoded).get<std::vector<InputPlan>>();
 }
 
-void write_outputs(const std::vector<NamedTensors>& outputs, const Path& file) {
+void write_outputs(const RunOutputs& outputs, const Path& file) {
   write_atomically(file, encode_message(outputs));
 }
 
-std::vector<NamedTensors> read_outputs(const Path& file) { return decode_message(MappedFile(file).bytes()); }
+RunOutputs read_outputs(const Path& file) { return decode_message(MappedFile(file).bytes()); }
 
 }  // namespace ortprof

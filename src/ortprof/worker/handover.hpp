@@ -10,10 +10,12 @@
 // What one worker hands to another. The host passes it on unread.
 namespace ortprof {
 
-std::string encode_recipe(const std::vector<InputSpec>& inputs);
-std::vector<InputSpec> decode_recipe(const std::string& recipe);
+std::string encode_plans(const std::vector<InputPlan>& plans);
+std::vector<InputPlan> decode_plans(const std::string& encoded);
 
-void write_outputs(const std::vector<NamedTensors>& outputs, const Path& file);
-std::vector<NamedTensors> read_outputs(const Path& file);
+/// For each of some runs, its outputs.
+using RunOutputs = std::vector<std::vector<NamedTensors>>;
+void write_outputs(const RunOutputs& outputs, const Path& file);
+RunOutputs read_outputs(const Path& file);
 
 }  // namespace ortprof

@@ -10,12 +10,11 @@ namespace {
 
 constexpr std::string_view kDynamicPrefix = "ep.dynamic.";
 
-GraphOptimizationLevel optimisation_level(const OrtLibrary& ort, const std::string& level) {
-  if (level == "none") return ORT_DISABLE_ALL;
-  if (level == "basic") return ORT_ENABLE_BASIC;
-  if (level == "extended") return ORT_ENABLE_EXTENDED;
-  if (level == "all") return ORT_ENABLE_ALL;
-  if (level != "layout") fail<UsageError>("--opt-level is none, basic, extended, layout or all.");
+GraphOptimizationLevel optimisation_level(const OrtLibrary& ort, OptLevel level) {
+  if (level == OptLevel::kNone) return ORT_DISABLE_ALL;
+  if (level == OptLevel::kBasic) return ORT_ENABLE_BASIC;
+  if (level == OptLevel::kExtended) return ORT_ENABLE_EXTENDED;
+  if (level == OptLevel::kAll) return ORT_ENABLE_ALL;
   ort.require(23, "--opt-level layout");
   return ORT_ENABLE_LAYOUT;
 }
@@ -51,24 +50,26 @@ Ort::SessionOptions make_options(OrtLibrary& ort, const SessionSettings& setting
   }
   if (extras.custom_ops != nullptr) options.Add(*extras.custom_ops);
   for (const std::string& library : settings.op_libraries) register_op_library(options, library);
-  for (const std::string& provider : settings.providers) append_provider(ort, options, provider);
+  for (const ProviderRequest& provider : settings.providers) append_provider(ort, options, provider);
   return options;
 }
 
 std::optional<int> cuda_device_of(const SessionSettings& settings) {
   if (settings.providers.empty()) return std::nullopt;
-  ProviderRequest first = parse_provider(settings.providers.front());
-  if (!is_one_of(short_provider_name(first.name), {"CUDA", "Tensorrt", "NvTensorRTRTX"})) return std::nullopt;
+  ProviderRequest first = settings.providers.front();
+  if (!is_one_of(short_provider_name(full_provider_name(first.name)), {"CUDA", "Tensorrt", "NvTensorRTRTX"}))
+    return std::nullopt;
   return parse_number<int>(first.options["device_id"]).value_or(0);
 }
 
 }  // namespace
 
 InferenceSession::InferenceSession(OrtLibrary& ort, const Path& model, const SessionSettings& settings,
-                 const SessionExtras& extras)
+                                   const SessionExtras& extras)
     : session_(ort.env, model.c_str(), make_options(ort, settings, extras)),
       output_names_(session_.GetOutputNames()),
-      cuda_device_(cuda_device_of(settings)) {
+      cuda_device_(cuda_device_of(settings)),
+      binds_(extras.io_binding) {
   for (const std::string& name : output_names_) output_pointers_.push_back(name.c_str());
   for (const auto& [key, value] : settings.config) {
     if (key.starts_with(kDynamicPrefix)) {
@@ -82,39 +83,38 @@ InferenceSession::InferenceSession(OrtLibrary& ort, const Path& model, const Ses
   }
 }
 
-void InferenceSession::set_feeds(const Feeds& feeds, bool bind) {
-  feeds_ = &feeds;
-  input_pointers_.clear();
-  for (const std::string& name : feeds.names) input_pointers_.push_back(name.c_str());
-  bind_ = bind;
-  bindings_.clear();
-  set_callers(1);
+void InferenceSession::set_callers(size_t count) { callers_.resize(std::max(count, callers_.size())); }
+
+void InferenceSession::feed(std::shared_ptr<const Inputs> inputs, size_t caller) {
+  Caller& own = callers_[caller];
+  if (inputs == own.inputs) return;
+  own.binding.reset();
+  own.inputs = std::move(inputs);
+  own.names.clear();
+  for (const std::string& name : own.inputs->names) own.names.push_back(name.c_str());
+  if (!binds_) return;
+  const Ort::MemoryInfo device(cuda_device_ ? "Cuda" : "Cpu", OrtDeviceAllocator, cuda_device_.value_or(0),
+                               OrtMemTypeDefault);
+  Ort::IoBinding& binding = own.binding.emplace(session_);
+  for (size_t input = 0; input < own.names.size(); ++input)
+    binding.BindInput(own.names[input], own.inputs->values[input]);
+  for (const char* name : output_pointers_) binding.BindOutput(name, device);
+  binding.SynchronizeInputs();
 }
 
-void InferenceSession::set_callers(size_t count) {
-  while (bind_ && bindings_.size() < count) {
-    const Ort::MemoryInfo device(cuda_device_ ? "Cuda" : "Cpu", OrtDeviceAllocator, cuda_device_.value_or(0),
-                                 OrtMemTypeDefault);
-    Ort::IoBinding& binding = bindings_.emplace_back(session_);
-    for (size_t input = 0; input < input_pointers_.size(); ++input)
-      binding.BindInput(input_pointers_[input], feeds_->values[input]);
-    for (const char* name : output_pointers_) binding.BindOutput(name, device);
-    binding.SynchronizeInputs();
-  }
-}
-
-std::vector<Ort::Value> InferenceSession::run_unbound() {
-  return session_.Run(run_options_, input_pointers_.data(), feeds_->values.data(), input_pointers_.size(),
+std::vector<Ort::Value> InferenceSession::run_unbound(size_t caller) {
+  const Caller& own = callers_[caller];
+  return session_.Run(run_options_, own.names.data(), own.inputs->values.data(), own.names.size(),
                       output_pointers_.data(), output_pointers_.size());
 }
 
 void InferenceSession::run(size_t caller) {
-  if (!bind_) {
-    run_unbound();  // outputs come to the host, so this waits for a device
+  if (!binds_) {
+    run_unbound(caller);  // outputs come to the host, so this waits for a device
     return;
   }
-  session_.Run(run_options_, bindings_[caller]);
-  bindings_[caller].SynchronizeOutputs();
+  session_.Run(run_options_, *callers_[caller].binding);
+  callers_[caller].binding->SynchronizeOutputs();
 }
 
 std::vector<NamedTensors> InferenceSession::read_outputs(const std::vector<Ort::Value>& values) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,23 +15,25 @@ struct SessionExtras {
   Path optimized_model;        ///< where to save it
   bool weights_apart = false;  ///< in a file beside that
   const Ort::CustomOpDomain* custom_ops = nullptr;
+  bool io_binding = false;
 };
 
 /// An InferenceSession with its inputs.
 class InferenceSession {
  public:
   /// `settings` hold settled providers. Throws Ort::Exception if ORT rejects the model.
-  InferenceSession(OrtLibrary& ort, const Path& model, const SessionSettings& settings, const SessionExtras& extras);
+  InferenceSession(OrtLibrary& ort, const Path& model, const SessionSettings& settings,
+                   const SessionExtras& extras);
 
-  /// `feeds` must outlive its use. With `bind`, they are copied to the provider's device once.
-  void set_feeds(const Feeds& feeds, bool bind);
-
-  /// One request, whose outputs are dropped. Each concurrent caller has a number, below the last
-  /// `set_callers`.
-  void run(size_t caller = 0);
+  /// Each concurrent caller has a number, below the last count given here.
   void set_callers(size_t count);
+  /// For a caller's next runs. With IO binding, this copies them to the provider's device.
+  void feed(std::shared_ptr<const Inputs> inputs, size_t caller = 0);
+
+  /// One request, whose outputs are dropped.
+  void run(size_t caller = 0);
   std::vector<NamedTensors> run_for_outputs();
-  std::vector<Ort::Value> run_unbound();
+  std::vector<Ort::Value> run_unbound(size_t caller = 0);
   std::vector<NamedTensors> read_outputs(const std::vector<Ort::Value>& values) const;
 
   /// Switches ORT's profiler off, and returns its trace.
@@ -39,14 +42,19 @@ class InferenceSession {
   const Ort::Session& ort_session() const { return session_; }
 
  private:
+  struct Caller {
+    std::shared_ptr<const Inputs> inputs;
+    std::vector<const char*> names;
+    std::optional<Ort::IoBinding> binding;
+  };
+
   Ort::Session session_{nullptr};
   Ort::RunOptions run_options_;
   std::vector<std::string> output_names_;
-  std::vector<const char*> input_pointers_, output_pointers_;
-  const Feeds* feeds_ = nullptr;
+  std::vector<const char*> output_pointers_;
   std::optional<int> cuda_device_;
-  bool bind_ = false;
-  std::vector<Ort::IoBinding> bindings_;
+  bool binds_;
+  std::vector<Caller> callers_{1};
 };
 
 }  // namespace ortprof

@@ -26,16 +26,16 @@ struct Bench {
 
   /// The graph's `body` makes y from x.
   double best_us(const TensorShape& input, std::string_view output_type, const std::string& body,
-                 const char* level = "all") const {
+                 OptLevel level = OptLevel::kAll) const {
     write_atomically(model, model_from_text(fmt::format("g ({} x) => ({}[] y) {{ {} }}", to_string(input),
                                                         output_type, body)));
     InferenceSession session(ort, model, {.threads = threads, .opt_level = level}, {});
-    const Feeds feeds = make_feeds(ort, {{.name = "x",
-                                          .type = find_element_type(input.type)->code,
-                                          .shape = input.dims,
-                                          .fill = {Fill::kRepeat, {1}, ""}}});
-    session.set_feeds(feeds, false);
-    return std::ranges::min(time_block(session, {.min_runs = 5, .seconds = 0.1}).latency_us);
+    const InputSpec x{.name = "x",
+                      .type = find_element_type(input.type)->code,
+                      .shape = input.dims,
+                      .fill = {Fill::kRepeat, {1}, ""}};
+    SampleWorkload workload(ort, {{.inputs = {x}}});
+    return std::ranges::min(time_block(session, workload, {.min_runs = 5, .seconds = 0.1}).latency_us);
   }
 
   double matmul_gflops(std::string_view op, std::string_view left, std::string_view right,
@@ -69,7 +69,7 @@ struct Bench {
     std::string chain = "t0 = Neg(x) ";
     for (int node = 1; node < kNodes; ++node)
       chain += fmt::format("{} = Neg(t{}) ", node + 1 == kNodes ? "y" : fmt::format("t{}", node), node - 1);
-    return best_us({"float", {1}}, "float", chain, "none") / kNodes;
+    return best_us({"float", {1}}, "float", chain, OptLevel::kNone) / kNodes;
   }
 };
 

@@ -7,6 +7,7 @@
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/process.hpp"
 #include "ortprof/base/watcher.hpp"
+#include "ortprof/profile/json_fields.hpp"
 #include "ortprof/worker/server.hpp"
 
 namespace ortprof {
@@ -26,7 +27,7 @@ class ProgressSender final : public Watcher {
 
 nlohmann::json answer(Server& server, const nlohmann::json& request) {
   try {
-    return {{"result", server.handle(request["command"], request["argument"])}};
+    return {{"result", server.handle(request["command"].get<WorkerCommand>(), request["argument"])}};
   } catch (const UsageError& error) {
     return {{"error", error.what()}, {"usage", true}};
   } catch (const Ort::Exception& error) {

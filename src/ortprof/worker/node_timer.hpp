@@ -14,13 +14,14 @@ class NodeTimer {
   virtual Block time(const BlockRequest& request) = 0;
   virtual Collected collect() = 0;
 
-  ProfilerReady ready;
+  NodeTimerReady ready;
   Path trace;  ///< after `collect`, ORT's own trace of the timed runs, if there is one
 };
 
 /// Fails, with the reason, where probes would not be valid.
-std::unique_ptr<NodeTimer> start_probes(Workspace& workspace);
-std::unique_ptr<NodeTimer> start_ort_profiler(Workspace& workspace, uint32_t warmup);
+std::unique_ptr<NodeTimer> start_probes(Workspace& workspace, const Rotation& rotation);
+std::unique_ptr<NodeTimer> start_ort_profiler(Workspace& workspace, uint32_t warmup,
+                                              const Rotation& rotation);
 
 /// Records up to `runs` runs, and fewer if ORT's cap on events is near.
 Path record_trace(Workspace& workspace, uint32_t runs);

@@ -5,7 +5,6 @@
 #include "ortprof/graph/annotate.hpp"
 #include "ortprof/graph/execution.hpp"
 #include "ortprof/import/read_trace.hpp"
-#include "ortprof/profile/run_selection.hpp"
 #include "ortprof/worker/node_timer.hpp"
 
 namespace ortprof {
@@ -21,39 +20,49 @@ double events_per_run(Workspace& workspace) {
   const bool has_subgraphs =
       graph == nullptr || graph->graphs.size() > 1 || !workspace.job.session.providers.empty();
   const double per_call = workspace.ort.api_version() < 21 ? 3 : 1;
-  const std::unique_ptr<InferenceSession> session = workspace.open_fed(workspace.tracing());
-  session->run();
+  const std::unique_ptr<InferenceSession> session = workspace.open(workspace.tracing());
+  time_block(*session, workspace.workload(), {.max_runs = 1});
   const Profile profile = workspace.read_own_trace(session->end_profiling());
   return static_cast<double>(profile.calls.size()) * (per_call + (has_subgraphs ? 1 : 0)) + 2;
 }
 
 class OrtProfiler final : public NodeTimer {
  public:
-  OrtProfiler(Workspace& workspace, uint32_t warmup) : workspace_(workspace) {
+  OrtProfiler(Workspace& workspace, uint32_t warmup, const Rotation& rotation) : workspace_(workspace) {
     const double events = events_per_run(workspace);
     const double fit = std::max(1.0, std::min(std::max(kEventBudget / events, 6.0), kBelowCap / events));
     warmup_ = static_cast<uint32_t>(std::min<double>(warmup, fit / 2));
-    ready = {.method = "ort", .max_runs = static_cast<uint32_t>(fit) - warmup_};
+    ready = {static_cast<uint32_t>(fit) - warmup_, rotation};
+    ready.rotation.in_turn = std::min(rotation.in_turn, ready.max_runs);
     try {
-      if (workspace.graph() != nullptr) session_ = workspace.open_fed(workspace.tracing("optimized.onnx"));
+      if (workspace.graph() != nullptr) session_ = workspace.open(workspace.tracing("optimized.onnx"));
       saved_ = session_ != nullptr;
     } catch (const Error&) {
       saved_ = false;  // a provider compiled some nodes, or the disk is full
     }
-    if (!saved_) session_ = workspace.open_fed(workspace.tracing());
-    time_block(*session_, {.min_runs = warmup_, .max_runs = warmup_});
+    if (!saved_) session_ = workspace.open(workspace.tracing());
+    time({.min_runs = warmup_, .max_runs = warmup_, .rotation = ready.rotation});
   }
 
-  Block time(const BlockRequest& request) override { return time_block(*session_, request); }
+  Block time(const BlockRequest& request) override {
+    Block block = time_block(*session_, workspace_.workload(), request);
+    std::ranges::copy(block.samples, std::back_inserter(samples_));
+    return block;
+  }
 
   Collected collect() override {
     trace = session_->end_profiling();
     session_.reset();
     Profile profile = workspace_.read_own_trace(trace, true);
-    select_runs(profile, {.warmup = warmup_});
+    for (size_t at = 0; Run& run : profile.runs) {
+      run.role = at < warmup_ ? RunRole::kWarmup : RunRole::kCounted;
+      run.sample = at < samples_.size() ? samples_[at] : 0;
+      ++at;
+    }
     if (saved_) {
       const Outline optimised(workspace_.scratch / "optimized.onnx");
-      workspace_.annotate(profile, optimised.graph, learn_execution(optimised.graph, profile).profiled);
+      workspace_.annotate(profile, optimised.graph, learn_execution(optimised.graph, profile).profiled,
+                          ready.rotation);
     } else if (workspace_.graph() != nullptr) {
       annotate_by_name(profile, *workspace_.graph(), Path(workspace_.job.model).parent_path());
     }
@@ -64,19 +73,23 @@ class OrtProfiler final : public NodeTimer {
   Workspace& workspace_;
   std::unique_ptr<InferenceSession> session_;
   uint32_t warmup_ = 0;
+  std::vector<uint32_t> samples_;  ///< of each run, if there are several
   bool saved_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<NodeTimer> start_ort_profiler(Workspace& workspace, uint32_t warmup) {
-  return std::make_unique<OrtProfiler>(workspace, warmup);
+std::unique_ptr<NodeTimer> start_ort_profiler(Workspace& workspace, uint32_t warmup,
+                                              const Rotation& rotation) {
+  return std::make_unique<OrtProfiler>(workspace, warmup, rotation);
 }
 
 Path record_trace(Workspace& workspace, uint32_t runs) {
   runs = static_cast<uint32_t>(std::clamp<double>(kBelowCap / events_per_run(workspace), 1, runs));
-  const std::unique_ptr<InferenceSession> session = workspace.open_fed(workspace.tracing());
-  time_block(*session, {.min_runs = runs, .max_runs = runs});
+  const std::unique_ptr<InferenceSession> session = workspace.open(workspace.tracing());
+  const uint32_t samples = workspace.workload().samples();
+  time_block(*session, workspace.workload(),
+             {.min_runs = runs, .max_runs = runs, .rotation = {samples, std::min(samples, runs)}});
   return workspace.checked_whole(session->end_profiling());
 }
 

@@ -7,6 +7,7 @@
 
 #include "ortprof/graph/probes.hpp"
 #include "ortprof/profile/provider.hpp"
+#include "ortprof/profile/run_shapes.hpp"
 #include "ortprof/stats/summary.hpp"
 
 namespace ortprof {
@@ -26,15 +27,17 @@ double probe_cost_in_ticks(std::span<const Firing> firings) {
 
 }  // namespace
 
-ProbeLog::ProbeLog(const GraphIndex& graph, const Execution& execution, Profile traced)
+ProbeLog::ProbeLog(const GraphIndex& graph, const Execution& execution, Profile traced,
+                   const Rotation& rotation)
     : graph_(graph),
       execution_(execution),
       traced_(std::move(traced)),
+      rotation_(rotation),
       profiled_(graph.nodes.size(), kNone),
       open_(graph.nodes.size()) {
   profile_.shapes = traced_.shapes;
   profile_.shapes.emplace_back();  // for a node that the traced run did not reach
-  profile_.pool_threads = traced_.pool_threads;
+  profile_.sessions = traced_.sessions;
   first_shapes_.resize(traced_.nodes.size());
   for (const Call& call : traced_.calls | std::views::reverse) first_shapes_[call.node] = call.shapes;
 }
@@ -76,7 +79,8 @@ void ProbeLog::replay(const Firings& firings, double cost_us, const auto& on_cal
   }
 }
 
-void ProbeLog::add_run(const Firings& firings, Clock::time_point start, Clock::time_point end) {
+void ProbeLog::add_run(const Firings& firings, uint64_t turn, Clock::time_point start,
+                       Clock::time_point end) {
   // The rate is steady, so it is measured again only while that makes it much more exact.
   if (std::has_single_bit(profile_.runs.size() + 1))
     microseconds_per_tick_ = tick_rate_.microseconds_per_tick();
@@ -84,12 +88,18 @@ void ProbeLog::add_run(const Firings& firings, Clock::time_point start, Clock::t
   const auto run = static_cast<uint32_t>(profile_.runs.size());
   const double outside_us =
       std::max(0.0, to_us(end - start) - between_us(firings.all.front(), firings.all.back()) - cost_us);
-  profile_.runs.push_back({to_us(start - origin_), to_us(end - start), static_cast<float>(outside_us)});
-  auto traced_call = traced_.calls.begin();
+  profile_.runs.push_back({.start_us = to_us(start - origin_),
+                           .duration_us = to_us(end - start),
+                           .outside_us = static_cast<float>(outside_us),
+                           .instrument = Instrument::kProbe,
+                           .sample = rotation_.sample_at(turn)});
+  const std::span<const Call> traced_calls =
+      calls_of(traced_, static_cast<uint32_t>(turn % rotation_.in_turn));
+  auto traced_call = traced_calls.begin();
   replay(firings, cost_us, [&](const ProbedCall& call) {
     // The same inputs give the same calls, unless a random node steers the graph.
     const uint32_t twin = execution_.profiled[call.node];
-    const bool in_step = traced_call != traced_.calls.end() && traced_call->node == twin;
+    const bool in_step = traced_call != traced_calls.end() && traced_call->node == twin;
     const uint32_t shapes = in_step         ? (traced_call++)->shapes
                             : twin != kNone ? first_shapes_[twin]
                                             : static_cast<uint32_t>(traced_.shapes.size());
@@ -134,16 +144,19 @@ ProbeLog::Result ProbeLog::finish() && {
         return std::abs(profile_.runs[timeline.run].duration_us - typical_us);
       }));
 
-  // What the traced run saw of the arena holds for this one too.
+  // What a traced run of the same sample saw of the arena holds for this one too.
   const std::vector<Span>& traced_spans = traced_.timelines.front().spans;
-  for (size_t at = 0; traced_spans.size() == typical.spans.size() && at < traced_spans.size(); ++at)
+  const bool is_same_sample =
+      rotation_.sample_at(traced_.timelines.front().run) == profile_.runs[typical.run].sample;
+  for (size_t at = 0;
+       is_same_sample && traced_spans.size() == typical.spans.size() && at < traced_spans.size(); ++at)
     typical.spans[at].bytes_in_use = traced_spans[at].bytes_in_use;
   std::vector<uint32_t> renumbered(traced_.nodes.size(), kNone);
   for (size_t node = 0; node < profiled_.size(); ++node) {
     if (execution_.profiled[node] != kNone && profiled_[node] != kNone)
       renumbered[execution_.profiled[node]] = profiled_[node];
   }
-  for (Arena& arena : profile_.arenas = std::move(traced_.arenas)) {
+  for (Arena& arena : profile_.sessions.front().arenas) {
     for (Arena::Raise& raise : arena.raises) raise.node = renumbered[raise.node];
     std::erase_if(arena.raises, [](const Arena::Raise& raise) { return raise.node == kNone; });
   }

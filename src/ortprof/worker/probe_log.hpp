@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ortprof/graph/execution.hpp"
+#include "ortprof/measure/block.hpp"
 #include "ortprof/worker/probe_op.hpp"
 
 namespace ortprof {
@@ -11,10 +12,10 @@ namespace ortprof {
 /// Turns the firings of each probed run into calls.
 class ProbeLog {
  public:
-  /// `traced` is one run of the unprobed graph under ORT's profiler, which lends names and shapes.
-  ProbeLog(const GraphIndex& graph, const Execution& execution, Profile traced);
+  /// `traced` is one pass of the unprobed graph under ORT's profiler, which lends names and shapes.
+  ProbeLog(const GraphIndex& graph, const Execution& execution, Profile traced, const Rotation& rotation);
 
-  void add_run(const Firings& firings, Clock::time_point start, Clock::time_point end);
+  void add_run(const Firings& firings, uint64_t turn, Clock::time_point start, Clock::time_point end);
   /// Keeps the timeline of the run just added, as a candidate for the typical one.
   void keep_timeline(const Firings& firings);
 
@@ -43,6 +44,7 @@ class ProbeLog {
   const GraphIndex& graph_;
   const Execution& execution_;
   Profile traced_;
+  Rotation rotation_;
   Profile profile_;
   std::vector<uint32_t> profiled_;
   std::vector<uint32_t> first_shapes_;

@@ -7,6 +7,7 @@
 #include "ortprof/graph/probes.hpp"
 #include "ortprof/profile/ort_names.hpp"
 #include "ortprof/profile/provider.hpp"
+#include "ortprof/profile/run_shapes.hpp"
 #include "ortprof/worker/node_timer.hpp"
 #include "ortprof/worker/probe_log.hpp"
 #include "ortprof/worker/providers.hpp"
@@ -24,23 +25,29 @@ void check_applicable(const Workspace& workspace) {
   if (workspace.job.session.parallel > 0) fail("in parallel mode nodes may overlap");
 }
 
-struct OneRun {
+struct TracedPass {
   Profile traced;
-  std::vector<NamedTensors> outputs;
+  std::vector<NamedTensors> first_outputs;
 };
 
 /// ORT's profiler makes and frees many small strings. On a thread of their own they stay out of the heap
 /// that the timed runs allocate from, which they would leave scattered and slow.
-OneRun trace_one_run(Workspace& workspace, InferenceSession& session) {
-  OneRun run = std::async(std::launch::async, [&] {
-                 std::vector<NamedTensors> outputs = session.run_for_outputs();
-                 return OneRun{workspace.read_own_trace(session.end_profiling()), std::move(outputs)};
-               }).get();
+TracedPass trace_pass(Workspace& workspace, InferenceSession& session, const Rotation& rotation) {
+  TracedPass pass =
+      std::async(std::launch::async, [&] {
+        std::vector<NamedTensors> outputs =
+            on_sample(session, workspace.workload(), 0, [&] { return session.run_for_outputs(); });
+        const uint32_t others = rotation.in_turn - 1;
+        time_block(session, workspace.workload(),
+                   {.min_runs = others, .max_runs = others, .rotation = rotation, .first_turn = 1});
+        return TracedPass{workspace.read_own_trace(session.end_profiling()), std::move(outputs)};
+      }).get();
+  if (pass.traced.runs.size() != rotation.in_turn) fail("the samples pass ONNX Runtime's cap on events");
   report_progress("Preparing to time nodes", 0.5);
-  return run;
+  return pass;
 }
 
-void check_same(const OneRun& original, OneRun probed, bool is_random) {
+void check_same(const TracedPass& original, TracedPass probed, bool is_random) {
   const Profile& a = original.traced;
   Profile& b = probed.traced;
   std::erase_if(b.calls, [&](const Call& call) { return b.nodes[call.node].name.starts_with(kProbePrefix); });
@@ -51,10 +58,12 @@ void check_same(const OneRun& original, OneRun probed, bool is_random) {
     return before.op == after.op && (unnamed || before.name == after.name) &&
            (is_random || a.shapes[x.shapes].outputs == b.shapes[y.shapes].outputs);
   };
-  if (!std::ranges::equal(a.calls, b.calls, same_call))
+  if (!std::ranges::equal(calls_of(a, 0), b.calls, same_call))
     fail("the probed model ran other nodes, or in another order");
   if (is_random) return;
-  for (const OutputDifference& difference : compare_outputs(original.outputs, probed.outputs)) {
+  OutputComparison comparison;
+  comparison.add(original.first_outputs, probed.first_outputs);
+  for (const OutputDifference& difference : comparison.finish()) {
     if (!difference.agrees_within(0))
       fail("the probed model gave another value for output {}", difference.name);
   }
@@ -62,25 +71,29 @@ void check_same(const OneRun& original, OneRun probed, bool is_random) {
 
 class ProbeTimer final : public NodeTimer, RunObserver {
  public:
-  explicit ProbeTimer(Workspace& workspace) : workspace_(workspace) {
+  ProbeTimer(Workspace& workspace, Rotation rotation) : workspace_(workspace) {
     check_applicable(workspace);
+    // ORT holds over a kilobyte for each event of the pass that tells the samples' shapes.
+    constexpr size_t kMostEvents = 200'000;
+    rotation.in_turn = std::clamp(static_cast<uint32_t>(kMostEvents / (workspace.graph()->nodes.size() + 2)),
+                                  1U, rotation.in_turn);
     // One session both saves and traces, since the names that ORT generates differ between sessions.
     const SessionExtras extras = workspace.tracing("optimized.onnx");
-    OneRun original = trace_one_run(workspace, *workspace.open_fed(extras));
+    TracedPass original = trace_pass(workspace, *workspace.open(extras), rotation);
     optimised_.emplace(extras.optimized_model);
     execution_ = learn_execution(optimised_->graph, original.traced);
     open_probed(extras.optimized_model);
-    check_same(original, trace_one_run(workspace, *session_), optimised_->graph.has_random_nodes());
+    check_same(original, trace_pass(workspace, *session_, {}), optimised_->graph.has_random_nodes());
 
-    const double runs = kCallBudget / static_cast<double>(original.traced.calls.size() + 1);
-    ready = {.method = "probe", .max_runs = static_cast<uint32_t>(std::max(runs, 3.0))};
-
-    log_.emplace(optimised_->graph, execution_, std::move(original.traced));
+    const double runs =
+        kCallBudget * rotation.in_turn / static_cast<double>(original.traced.calls.size() + 1);
+    ready = {static_cast<uint32_t>(std::max(runs, 3.0)), rotation};
+    log_.emplace(optimised_->graph, execution_, std::move(original.traced), rotation);
     session_->run();  // ORT applies its memory plan in the second run
   }
 
   Block time(const BlockRequest& request) override {
-    Block block = time_block(*session_, request, this);
+    Block block = time_block(*session_, workspace_.workload(), request, this);
     log_->keep_timeline(op_.firings);
     return block;
   }
@@ -88,14 +101,14 @@ class ProbeTimer final : public NodeTimer, RunObserver {
   Collected collect() override {
     session_.reset();
     auto [profile, profiled, probe_cost_us] = std::move(*log_).finish();
-    workspace_.annotate(profile, optimised_->graph, profiled);
+    workspace_.annotate(profile, optimised_->graph, profiled, ready.rotation);
     return {std::move(profile), probe_cost_us};
   }
 
  private:
   void before_run() override { op_.firings.clear(); }
-  void after_run(Clock::time_point start, Clock::time_point end) override {
-    log_->add_run(op_.firings, start, end);
+  void after_run(uint64_t turn, Clock::time_point start, Clock::time_point end) override {
+    log_->add_run(op_.firings, turn, start, end);
   }
 
   void write_probed(const Path& optimized_model, const Path& probed_model) const {
@@ -108,12 +121,12 @@ class ProbeTimer final : public NodeTimer, RunObserver {
     const Path probed_model = workspace_.scratch / "probed.onnx";
     write_probed(optimized_model, probed_model);
     SessionSettings settings = workspace_.job.session;
-    settings.opt_level = "none";
+    settings.opt_level = OptLevel::kNone;
     settings.config["session.disable_quant_qdq"] = "1";  // or ORT clones each DequantizeLinear for its probe
     SessionExtras extras = workspace_.tracing();
     extras.custom_ops = &op_.domain;
     session_ = std::make_unique<InferenceSession>(workspace_.ort, probed_model, settings, extras);
-    session_->set_feeds(workspace_.feeds, workspace_.job.io_binding);
+
     std::filesystem::remove(probed_model);
   }
 
@@ -127,9 +140,9 @@ class ProbeTimer final : public NodeTimer, RunObserver {
 
 }  // namespace
 
-std::unique_ptr<NodeTimer> start_probes(Workspace& workspace) {
+std::unique_ptr<NodeTimer> start_probes(Workspace& workspace, const Rotation& rotation) {
   try {
-    return std::make_unique<ProbeTimer>(workspace);
+    return std::make_unique<ProbeTimer>(workspace, rotation);
   } catch (const Ort::Exception& error) {
     fail("ONNX Runtime rejects the probed model: {}", tidy_message(error));
   }

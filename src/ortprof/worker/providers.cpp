@@ -84,7 +84,7 @@ void append_built_in(const OrtLibrary& ort, Ort::SessionOptions& session, const 
 }
 
 /// Empty if it loads.
-std::string why_unloadable(OrtLibrary& ort, const std::string& provider) {
+std::string why_unloadable(OrtLibrary& ort, const ProviderRequest& provider) {
   try {
     Ort::SessionOptions options;
     append_provider(ort, options, provider);
@@ -100,14 +100,13 @@ std::string best_provider(OrtLibrary& ort) {
   std::vector<std::string> offered = ort.providers();
   std::ranges::stable_sort(offered, {}, provider_rank);
   return short_provider_name(*std::ranges::find_if(
-      offered, [&](const std::string& name) { return why_unloadable(ort, name).empty(); }));
+      offered, [&](const std::string& name) { return why_unloadable(ort, {name}).empty(); }));
 }
 
 }  // namespace
 
-void append_provider(OrtLibrary& ort, Ort::SessionOptions& options, const std::string& text) {
-  const ProviderRequest request = parse_provider(text);
-  const std::string name = full_name(ort, request.name);
+void append_provider(OrtLibrary& ort, Ort::SessionOptions& options, const ProviderRequest& request) {
+  const std::string name = full_name(ort, full_provider_name(request.name));
   if (name == kCpuProvider && !request.options.empty())
     fail("it takes no options. Use --threads, --no-arena or --config.");
   if (name == kCpuProvider) return;
@@ -123,17 +122,17 @@ void append_provider(OrtLibrary& ort, Ort::SessionOptions& options, const std::s
   }
 }
 
-std::vector<std::string> settle_providers(OrtLibrary& ort, const std::vector<std::string>& requested,
-                                          std::vector<Note>& notes) {
-  std::vector<std::string> settled;
+std::vector<ProviderRequest> settle_providers(OrtLibrary& ort, const std::vector<ProviderRequest>& requested,
+                                              std::vector<Note>& notes) {
+  std::vector<ProviderRequest> settled;
   std::vector<std::string> failures;
-  for (std::string provider : requested) {
-    if (lowercase(provider) == "auto") {
-      provider = best_provider(ort);
-      notes.push_back(
-          {"provider-chosen", fmt::format("--provider auto chose {}, the best that loads here.", provider)});
+  for (ProviderRequest provider : requested) {
+    if (lowercase(provider.name) == "auto") {
+      provider.name = best_provider(ort);
+      notes.push_back({NoteCode::kProviderChosen,
+                       fmt::format("--provider auto chose {}, the best that loads here.", provider.name)});
     }
-    const std::string name = parse_provider(provider).name;
+    const std::string name = full_provider_name(provider.name);
     if (const std::string reason = why_unloadable(ort, provider); !reason.empty()) {
       failures.push_back(fmt::format("provider {} cannot load: {}", short_provider_name(name), reason));
       continue;
@@ -143,16 +142,16 @@ std::vector<std::string> settle_providers(OrtLibrary& ort, const std::vector<std
   }
   if (settled.empty() && !failures.empty()) fail("{}", list_of(failures));
   for (const std::string& failure : failures) {
-    notes.push_back({"provider-unavailable",
+    notes.push_back({NoteCode::kProviderUnavailable,
                      fmt::format("Ran on {} instead, as {}", provider_names(ort, settled).front(), failure)});
   }
   return settled;
 }
 
-std::vector<std::string> provider_names(const OrtLibrary& ort, const std::vector<std::string>& settled) {
+std::vector<std::string> provider_names(const OrtLibrary& ort, const std::vector<ProviderRequest>& settled) {
   std::vector<std::string> names;
   names.reserve(settled.size() + 1);
-  for (const std::string& provider : settled) names.push_back(full_name(ort, parse_provider(provider).name));
+  for (const ProviderRequest& provider : settled) names.push_back(full_name(ort, provider.name));
   if (names.empty() || names.back() != kCpuProvider) names.emplace_back(kCpuProvider);
   return names;
 }
@@ -161,7 +160,7 @@ RuntimeDetails describe_runtime(OrtLibrary& ort) {
   RuntimeDetails details{.runtime = ort.runtime};
   details.runtime.providers = ort.providers();
   for (const std::string& provider : details.runtime.providers) {
-    if (std::string reason = why_unloadable(ort, provider); !reason.empty())
+    if (std::string reason = why_unloadable(ort, {provider}); !reason.empty())
       details.unloadable[provider] = std::move(reason);
   }
   for (const Ort::ConstEpDevice& device : ort.devices()) {

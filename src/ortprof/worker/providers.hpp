@@ -8,15 +8,15 @@
 namespace ortprof {
 
 /// Adds one --provider to `options`, or fails with the reason.
-void append_provider(OrtLibrary& ort, Ort::SessionOptions& options, const std::string& text);
+void append_provider(OrtLibrary& ort, Ort::SessionOptions& options, const ProviderRequest& request);
 
 /// Those of `requested` that load, with "auto" replaced by the best that does. Fails if none loads.
 /// A note names each that is left out.
-std::vector<std::string> settle_providers(OrtLibrary& ort, const std::vector<std::string>& requested,
-                                          std::vector<Note>& notes);
+std::vector<ProviderRequest> settle_providers(OrtLibrary& ort, const std::vector<ProviderRequest>& requested,
+                                              std::vector<Note>& notes);
 
 /// ORT's names for settled providers, with the CPU's last.
-std::vector<std::string> provider_names(const OrtLibrary& ort, const std::vector<std::string>& settled);
+std::vector<std::string> provider_names(const OrtLibrary& ort, const std::vector<ProviderRequest>& settled);
 
 RuntimeDetails describe_runtime(OrtLibrary& ort);
 

@@ -5,6 +5,7 @@
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/resource_use.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/base/watcher.hpp"
 #include "ortprof/graph/annotate.hpp"
 #include "ortprof/graph/model_file.hpp"
 #include "ortprof/graph/output_padding.hpp"
@@ -45,17 +46,54 @@ Workspace& Server::workspace_for(const Job& job) {
   return workspace_ ? *workspace_ : workspace_.emplace(ort(), scratch_, job);
 }
 
-ProfilerReady Server::start_profiler(const ProfilerRequest& request) {
+NodeTimerReady Server::start_node_timer(const NodeTimerRequest& request) {
   Workspace& workspace = workspace_for(request.job);
-  timer_ =
-      request.method == "probe" ? start_probes(workspace) : start_ort_profiler(workspace, request.warmup);
+  timer_ = request.instrument == Instrument::kProbe
+               ? start_probes(workspace, request.rotation)
+               : start_ort_profiler(workspace, request.warmup, request.rotation);
   return timer_->ready;
 }
 
+std::vector<NamedTensors> Server::outputs_of(uint32_t sample) {
+  return on_sample(*plain_.session, workspace_->workload(), sample,
+                   [&] { return plain_.session->run_for_outputs(); });
+}
+
+SavedOutputs Server::save_outputs(const Rotation& rotation, uint32_t turn) {
+  // Held outputs add to the peak memory that this process reports.
+  constexpr size_t kEnoughBytes = 1 << 20;
+  constexpr size_t kBytesPerTensor = 1000;
+  RunOutputs outputs;
+  for (size_t bytes = 0; turn < rotation.in_turn && bytes < kEnoughBytes; ++turn) {
+    for (const NamedTensors& output : outputs.emplace_back(outputs_of(rotation.sample_at(turn)))) {
+      for (const HostTensor& tensor : output.tensors) bytes += kBytesPerTensor + tensor.bytes.size();
+    }
+    report_progress("Comparing outputs", 0);
+  }
+  write_outputs(outputs, scratch_ / "outputs");
+  return {(scratch_ / "outputs").string(), turn};
+}
+
+void Server::compare_outputs(const Rotation& rotation, uint32_t turn, const Path& saved) {
+  Workload& workload = workspace_->workload();
+  for (const std::vector<NamedTensors>& theirs : read_outputs(saved)) {
+    const uint32_t sample = rotation.sample_at(turn++);
+    const std::vector<NamedTensors> own = outputs_of(sample);
+    comparison_.add(theirs, own,
+                    find_padding(workspace_->graph(), read_matrices(*workload.inputs_of(sample)), own),
+                    workload.name_of(sample));
+    report_progress("Comparing outputs", 0);
+  }
+}
+
+Path Server::save_trace(const Job& job, uint32_t runs) {
+  return timer_ && !timer_->trace.empty() ? timer_->trace : record_trace(workspace_for(job), runs);
+}
+
 Block Server::time(const BlockRequest& request) {
-  Block block = timer_ ? timer_->time(request) : time_block(*plain_.session, request);
+  Block block = timer_ ? timer_->time(request) : time_block(*plain_.session, workspace_->workload(), request);
   const ResourceUse use = resource_use();
-  block.memory = {plain_.loaded_bytes, use.resident_bytes, use.peak_resident_bytes};
+  block.memory = {plain_.loaded.source.memory.loaded_bytes, use.resident_bytes, use.peak_resident_bytes};
   return block;
 }
 
@@ -67,32 +105,27 @@ Path Server::save_optimized(const Job& job, const std::string& name) {
   return model;
 }
 
-nlohmann::json Server::handle(const std::string& command, const nlohmann::json& argument) {
-  if (command == "load") return (plain_ = start_plain_session(workspace_for(argument))).loaded;
-  if (command == "start_profiler") return start_profiler(argument);
-  if (command == "time") return time(argument);
-  if (command == "collect") return timer_->collect();
-  if (command == "save_optimized") return save_optimized(argument["job"], argument["name"]).string();
-  if (command == "save_trace") {
-    return (timer_ && !timer_->trace.empty() ? timer_->trace
-                                             : record_trace(workspace_for(argument["job"]), argument["runs"]))
-        .string();
+nlohmann::json Server::handle(WorkerCommand command, const nlohmann::json& argument) {
+  using enum WorkerCommand;
+  switch (command) {
+    case kLoad: return (plain_ = start_plain_session(workspace_for(argument))).loaded;
+    case kStartNodeTimer: return start_node_timer(argument);
+    case kTime: return time(argument);
+    case kCollect: return timer_->collect();
+    case kSaveOutputs: return save_outputs(argument["rotation"], argument["turn"]);
+    case kCompareOutputs:
+      compare_outputs(argument["rotation"], argument["turn"], argument["file"].get<std::string>());
+      return {};
+    case kFinishComparison: return comparison_.finish();
+    case kSaveTrace: return save_trace(argument["job"], argument["runs"]).string();
+    case kSaveOptimized: return save_optimized(argument["job"], argument["name"]).string();
+    case kMeasurePeaks: return measure_peaks(ort(), scratch_, argument);
+    case kDescribe: ort().register_plugins(argument); return describe_runtime(ort());
+    case kWeightFiles: return weight_files(argument);
+    case kAnnotate: return annotate_trace(argument["profile"], argument["model"].get<std::string>());
+    case kUnknown: break;
   }
-  if (command == "save_outputs") {
-    write_outputs(plain_.session->run_for_outputs(), scratch_ / "outputs");
-    return (scratch_ / "outputs").string();
-  }
-  if (command == "compare_outputs") {
-    const std::vector<NamedTensors> own = plain_.session->run_for_outputs();
-    return compare_outputs(read_outputs(argument.get<std::string>()), own,
-                           find_padding(workspace_->graph(), read_matrices(workspace_->feeds), own));
-  }
-  if (command == "weight_files") return weight_files(argument);
-  if (command == "measure_peaks") return measure_peaks(ort(), scratch_, argument);
-  if (command == "annotate") return annotate_trace(argument["profile"], argument["model"].get<std::string>());
-  if (command != "describe") fail("the worker is of another version of ortprof. Install ortprof again.");
-  ort().register_plugins(argument);
-  return describe_runtime(ort());
+  fail("the worker is of another version of ortprof. Install ortprof again.");
 }
 
 }  // namespace ortprof

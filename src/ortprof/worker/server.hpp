@@ -16,12 +16,16 @@ class Server {
  public:
   Server(Path scratch, Path library, bool verbose)
       : scratch_(std::move(scratch)), library_(std::move(library)), verbose_(verbose) {}
-  nlohmann::json handle(const std::string& command, const nlohmann::json& argument);
+  nlohmann::json handle(WorkerCommand command, const nlohmann::json& argument);
 
  private:
   OrtLibrary& ort();
   Workspace& workspace_for(const Job& job);
-  ProfilerReady start_profiler(const ProfilerRequest& request);
+  NodeTimerReady start_node_timer(const NodeTimerRequest& request);
+  std::vector<NamedTensors> outputs_of(uint32_t sample);
+  SavedOutputs save_outputs(const Rotation& rotation, uint32_t turn);
+  void compare_outputs(const Rotation& rotation, uint32_t turn, const Path& saved);
+  Path save_trace(const Job& job, uint32_t runs);
   Block time(const BlockRequest& request);
   Path save_optimized(const Job& job, const std::string& name);
 
@@ -32,6 +36,7 @@ class Server {
   std::optional<Workspace> workspace_;
   PlainSession plain_;
   std::unique_ptr<NodeTimer> timer_;
+  OutputComparison comparison_;
 };
 
 }  // namespace ortprof

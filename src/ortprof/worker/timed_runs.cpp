@@ -27,11 +27,14 @@ void wait_until(Clock::time_point due) {
 /// Hands out requests to its callers. At a rate, the first one also follows a pause, as all others do.
 class RequestStream {
  public:
-  RequestStream(InferenceSession& session, const BlockRequest& request) : session_(session), request_(request) {}
+  RequestStream(InferenceSession& session, Workload& workload, const BlockRequest& request)
+      : session_(session), workload_(workload), request_(request) {}
 
   struct Served {
     std::vector<float> latency_us;
+    std::vector<uint32_t> samples;
     std::vector<double> run_us;  ///< without the wait in the queue, if requests are paced
+    double feeding_seconds = 0;
   };
 
   Served serve(size_t caller, RunObserver* observer) {
@@ -44,15 +47,23 @@ class RequestStream {
           paced ? start_ + to_duration(static_cast<double>(number) / request_.traffic.rate) : now;
       if (number >= request_.max_runs || (number >= request_.min_runs && std::max(due, now) >= deadline_))
         return served;
-      if (paced) wait_until(due);
-      if (observer != nullptr) observer->before_run();
-      const auto began = Clock::now();
-      session_.run(caller);
-      now = Clock::now();
+      const uint64_t turn = request_.first_turn + number;
+      const uint32_t sample = request_.rotation.sample_at(turn);
+      const auto run = [&] {
+        if (workload_.samples() > 1 && !paced) served.feeding_seconds += to_us(Clock::now() - now) / 1e6;
+        if (paced) wait_until(due);
+        if (observer != nullptr) observer->before_run();
+        const auto start = Clock::now();
+        session_.run(caller);
+        now = Clock::now();
+        return start;
+      };
+      const auto began = on_sample(session_, workload_, sample, run, caller);
       // A request that waits for the one before it is late, and its user sees that.
       served.latency_us.push_back(static_cast<float>(to_us(now - (paced ? due : began))));
+      if (workload_.samples() > 1) served.samples.push_back(sample);
       if (paced) served.run_us.push_back(to_us(now - began));
-      if (observer != nullptr) observer->after_run(began, now);
+      if (observer != nullptr) observer->after_run(turn, began, now);
       if (caller == 0 && now - last_report > std::chrono::milliseconds(200)) {
         last_report = now;
         report_progress("Measuring", request_.seconds > 0 ? to_us(now - start_) / 1e6 / request_.seconds
@@ -63,6 +74,7 @@ class RequestStream {
 
  private:
   InferenceSession& session_;
+  Workload& workload_;
   const BlockRequest& request_;
   const Clock::time_point start_ = Clock::now() + to_duration(request_.traffic.interval_seconds());
   const Clock::time_point deadline_ = start_ + to_duration(request_.seconds);
@@ -85,27 +97,36 @@ Usage UsageMeter::stop() const {
   return {seconds, cpu * seconds / cpu_span, waited * seconds / around_waiting_.seconds()};
 }
 
-Block time_block(InferenceSession& session, const BlockRequest& request, RunObserver* observer) {
+Block time_block(InferenceSession& session, Workload& workload, const BlockRequest& request,
+                 RunObserver* observer) {
   const auto callers = static_cast<size_t>(request.traffic.concurrency);
-  if (request.max_runs > 0) session.set_callers(callers);
+  session.set_callers(callers);
   // Its first readings cool the caches, so it is made before the untimed runs.
   UsageMeter meter;
   for (const Stopwatch settling; settling.seconds() < request.settle_seconds;) {
     if (observer != nullptr) observer->before_run();
-    session.run();
+    on_sample(session, workload,
+              request.rotation.sample_at(request.first_turn + request.rotation.in_turn - 1),
+              [&] { session.run(); });
   }
   meter.start();
-  RequestStream stream(session, request);
+  RequestStream stream(session, workload, request);
   std::vector<std::future<RequestStream::Served>> others;
   for (size_t caller = 1; caller < callers; ++caller)
     others.push_back(std::async(std::launch::async, &RequestStream::serve, &stream, caller, nullptr));
-  auto [latency_us, run_us] = stream.serve(0, observer);
+  auto [latency_us, samples, run_us, feeding_seconds] = stream.serve(0, observer);
   for (auto& other : others) {
     const RequestStream::Served served = other.get();
     std::ranges::copy(served.latency_us, std::back_inserter(latency_us));
+    std::ranges::copy(served.samples, std::back_inserter(samples));
+    feeding_seconds += served.feeding_seconds;
     std::ranges::copy(served.run_us, std::back_inserter(run_us));
   }
-  Block block{.latency_us = std::move(latency_us), .usage = meter.stop()};
+  Block block{.latency_us = std::move(latency_us), .samples = std::move(samples), .usage = meter.stop()};
+  // Reading samples is no part of serving them, so that part of the stretch is left out of each figure.
+  const double serving = 1 - feeding_seconds / static_cast<double>(callers) / block.usage.seconds;
+  for (double* figure : {&block.usage.seconds, &block.usage.cpu_seconds, &block.usage.waiting_seconds})
+    *figure *= serving;
   // Each request has one interval to itself, so the stretch counts from when the first was due.
   const double interval = request.traffic.interval_seconds();
   block.usage.seconds =

@@ -1,8 +1,10 @@
 #pragma once
 
+#include "ortprof/base/fail.hpp"
 #include "ortprof/base/resource_use.hpp"
 #include "ortprof/base/stopwatch.hpp"
 #include "ortprof/worker/inference_session.hpp"
+#include "ortprof/worker/workload.hpp"
 
 namespace ortprof {
 
@@ -11,7 +13,7 @@ class RunObserver {
  public:
   virtual ~RunObserver() = default;
   virtual void before_run() {}
-  virtual void after_run(Clock::time_point /*start*/, Clock::time_point /*end*/) {}
+  virtual void after_run(uint64_t /*turn*/, Clock::time_point /*start*/, Clock::time_point /*end*/) {}
 };
 
 /// Measures what a stretch of runs uses. A system call may cost the core, so it makes none within the
@@ -29,6 +31,20 @@ class UsageMeter {
   Stopwatch around_waiting_, around_cpu_, stretch_;
 };
 
-Block time_block(InferenceSession& session, const BlockRequest& request, RunObserver* observer = nullptr);
+/// Does `work` after feeding a sample. If ORT fails on one of several, the error names it.
+auto on_sample(InferenceSession& session, Workload& workload, uint32_t sample, const auto& work,
+               size_t caller = 0) {
+  try {
+    session.feed(workload.inputs_of(sample), caller);
+    return work();
+  } catch (const Ort::Exception& error) {
+    if (workload.name_of(sample).empty()) throw;
+    fail("the model does not run on {}. ONNX Runtime says: {}", workload.name_of(sample),
+         tidy_message(error));
+  }
+}
+
+Block time_block(InferenceSession& session, Workload& workload, const BlockRequest& request,
+                 RunObserver* observer = nullptr);
 
 }  // namespace ortprof

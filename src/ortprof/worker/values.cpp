@@ -90,8 +90,8 @@ void refine(const onnx::TypeProto& type, InputDeclaration& input) {
 
 }  // namespace
 
-Feeds make_feeds(const OrtLibrary& ort, const std::vector<InputSpec>& inputs) {
-  Feeds feeds;
+Inputs make_inputs(const OrtLibrary& ort, const std::vector<InputSpec>& inputs) {
+  Inputs feeds;
   for (const InputSpec& input : inputs) {
     std::vector<Ort::Value> parts;
     for (const HostTensor& tensor : input.files.empty() ? generate(input) : read_input(input))
@@ -133,7 +133,7 @@ std::vector<HostTensor> read_tensors(const Ort::Value& value) {
   return tensors;
 }
 
-std::vector<NamedTensors> read_matrices(const Feeds& feeds) {
+std::vector<NamedTensors> read_matrices(const Inputs& feeds) {
   std::vector<NamedTensors> inputs;
   for (size_t at = 0; const Ort::Value& value : feeds.values) {
     const std::string& name = feeds.names[at++];

@@ -10,18 +10,18 @@
 namespace ortprof {
 
 /// A model's inputs, ready to run.
-struct Feeds {
+struct Inputs {
   std::vector<std::string> names;
   std::vector<Ort::Value> values;
 };
 
-Feeds make_feeds(const OrtLibrary& ort, const std::vector<InputSpec>& inputs);
+Inputs make_inputs(const OrtLibrary& ort, const std::vector<InputSpec>& inputs);
 
 /// The tensors in a value, whatever holds them.
 std::vector<HostTensor> read_tensors(const Ort::Value& value);
 
 /// The inputs that have two dimensions, as masks and tokens do.
-std::vector<NamedTensors> read_matrices(const Feeds& feeds);
+std::vector<NamedTensors> read_matrices(const Inputs& feeds);
 
 /// `graph`, if there is one, tells a scalar from a tensor of free rank, and gives denotations.
 std::vector<InputDeclaration> declared_inputs(const Ort::Session& session, const class GraphIndex* graph);

@@ -34,25 +34,31 @@ std::string_view advice_on(std::string_view message) {
       scratch.parent_path().string());
 }
 
-/// Runs only the nodes that compute `tensors`. Empty if those do not run on their own.
+/// Runs only the nodes that compute `tensors`, and joins their values over one pass. Empty if those do not
+/// run on their own.
 TensorValues evaluate(const OrtLibrary& ort, const GraphIndex& graph, const std::vector<uint32_t>& tensors,
-                      const Feeds& feeds) {
+                      Workload& workload, const Rotation& rotation) {
   const std::optional<std::string> model = tensors.empty() ? std::nullopt : model_computing(graph, tensors);
   if (!model) return {};
-  std::vector<const char*> inputs, outputs;
-  for (const std::string& name : feeds.names) inputs.push_back(name.c_str());
+  std::vector<const char*> outputs;
   for (const uint32_t tensor : tensors) outputs.push_back(graph.tensors[tensor].name.data());
   TensorValues values;
   try {
     Ort::SessionOptions options;
     options.SetIntraOpNumThreads(1);
     Ort::Session session(ort.env, model->data(), model->size(), options);
-    for (const Ort::Value& value :
-         session.Run({}, inputs.data(), feeds.values.data(), inputs.size(), outputs.data(), outputs.size())) {
-      const HostTensor tensor = read_tensors(value).at(0);
-      std::vector<double>& numbers = values[tensors[values.size()]];
-      while (numbers.size() < tensor.size())
-        numbers.push_back(element_type(tensor.type).read(tensor.bytes.data(), numbers.size()));
+    for (uint32_t turn = 0; turn < rotation.in_turn; ++turn) {
+      const std::shared_ptr<const Inputs> inputs = workload.inputs_of(rotation.sample_at(turn));
+      std::vector<const char*> names;
+      for (const std::string& name : inputs->names) names.push_back(name.c_str());
+      for (size_t at = 0;
+           const Ort::Value& value : session.Run({}, names.data(), inputs->values.data(), names.size(),
+                                                 outputs.data(), outputs.size())) {
+        const HostTensor tensor = read_tensors(value).at(0);
+        std::vector<double>& numbers = values[tensors[at++]];
+        for (size_t index = 0; index < tensor.size(); ++index)
+          numbers.push_back(element_type(tensor.type).read(tensor.bytes.data(), index));
+      }
     }
   } catch (const Ort::Exception&) {
     return {};
@@ -97,11 +103,9 @@ std::unique_ptr<InferenceSession> Workspace::open(const SessionExtras& extras) {
   }
 }
 
-std::unique_ptr<InferenceSession> Workspace::open_fed(const SessionExtras& extras) {
-  std::unique_ptr<InferenceSession> session = open(extras);
-  if (feeds.values.empty()) feeds = make_feeds(ort, decode_recipe(job.like));
-  session->set_feeds(feeds, job.io_binding);
-  return session;
+Workload& Workspace::workload() {
+  if (!workload_) use_inputs(decode_plans(job.inputs_to_copy));
+  return *workload_;
 }
 
 SessionExtras Workspace::saving(const Path& optimized_model) const {
@@ -115,14 +119,16 @@ SessionExtras Workspace::saving(const Path& optimized_model) const {
 
 SessionExtras Workspace::tracing(const std::string& name) {
   SessionExtras extras = name.empty() ? SessionExtras() : saving(scratch / name);
+  extras.io_binding = job.io_binding;
   extras.trace_prefix = scratch / ("trace" + std::to_string(traces_++));
   return extras;
 }
 
-void Workspace::annotate(Profile& profile, const GraphIndex& optimised,
-                         std::span<const uint32_t> profiled) const {
+void Workspace::annotate(Profile& profile, const GraphIndex& optimised, std::span<const uint32_t> profiled,
+                         const Rotation& rotation) {
   ortprof::annotate(profile, *graph(), optimised, profiled,
-                    evaluate(ort, optimised, tensors_that_size_work(optimised), feeds), scratch);
+                    evaluate(ort, optimised, tensors_that_size_work(optimised), workload(), rotation),
+                    scratch);
 }
 
 Path Workspace::checked_whole(const Path& trace) const {
@@ -133,10 +139,14 @@ Path Workspace::checked_whole(const Path& trace) const {
 Profile Workspace::read_own_trace(const Path& trace, bool keep) const {
   constexpr int kFirstToEscape = 31;
   Profile profile =
-      read_trace(*open_text(checked_whole(trace)), "ONNX Runtime's trace",
-                 {.names = ort.api_version() >= kFirstToEscape ? NameRule::kEscaped : NameRule::kRaw});
-  std::erase_if(profile.notes,
-                [](const Note& note) { return note.code == "cold-run"; });  // not the measurement's first
+      read_recording(*open_text(checked_whole(trace)), "ONNX Runtime's trace",
+                     {.names = ort.api_version() >= kFirstToEscape ? NameRule::kEscaped : NameRule::kRaw})
+          .profile;
+  // Samples of one token are no steps of a decoder.
+  for (Run& run : profile.runs) run.phase = Phase::kNone;
+  std::erase_if(profile.notes, [](const Note& note) {
+    return note.code == NoteCode::kColdRun;
+  });  // not the measurement's first
   if (!keep) fs::remove(trace);
   return profile;
 }

@@ -7,6 +7,7 @@
 #include "ortprof/graph/annotate.hpp"
 #include "ortprof/graph/graph_index.hpp"
 #include "ortprof/worker/inference_session.hpp"
+#include "ortprof/worker/workload.hpp"
 
 namespace ortprof {
 
@@ -26,19 +27,25 @@ class Workspace {
 
   /// A session on the user's model. A failure names its cause.
   std::unique_ptr<InferenceSession> open(const SessionExtras& extras);
-  /// The same, with the inputs of the job's recipe.
-  std::unique_ptr<InferenceSession> open_fed(const SessionExtras& extras);
+
   /// Also switches ORT's profiler on, and saves the optimised model under `name` unless that is empty.
   SessionExtras tracing(const std::string& name = "");
   SessionExtras saving(const Path& optimized_model) const;
 
   /// Fails if ORT could not write all of it.
   Path checked_whole(const Path& trace) const;
-  /// Reads a trace that this process wrote, and deletes it unless `keep`.
+  /// Reads the one session's trace that this process wrote, and deletes it unless `keep`.
   Profile read_own_trace(const Path& trace, bool keep = false) const;
 
   /// Maps a profile of the job's inputs to the user's model, and counts its work. See `ortprof::annotate`.
-  void annotate(Profile& profile, const GraphIndex& optimised, std::span<const uint32_t> profiled) const;
+  void annotate(Profile& profile, const GraphIndex& optimised, std::span<const uint32_t> profiled,
+                const Rotation& rotation);
+
+  /// That of `use_inputs`, or else of the job's inputs to copy.
+  Workload& workload();
+  void use_inputs(std::vector<InputPlan> plans) {
+    workload_ = std::make_unique<SampleWorkload>(ort, std::move(plans));
+  }
 
   /// Null for a model in ORT's own format.
   const GraphIndex* graph() const { return outline_ ? &outline_->graph : nullptr; }
@@ -47,10 +54,10 @@ class Workspace {
   const Path scratch;
   Job job;
   std::vector<Note> notes;  ///< on the settings
-  Feeds feeds;
 
  private:
   std::optional<Outline> outline_;
+  std::unique_ptr<Workload> workload_;
   int traces_ = 0;
 };
 

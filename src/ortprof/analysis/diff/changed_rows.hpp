@@ -6,7 +6,7 @@
 namespace ortprof {
 
 /// The rows of a comparison that has its sides. Unless `testable`, no row is called faster or slower.
-std::vector<ChangedRow> compare_rows(const Comparison& comparison, const std::array<Samples, 2>& samples,
+std::vector<ChangedRow> compare_rows(const Comparison& comparison, const std::array<Replicates, 2>& samples,
                                      bool testable);
 
 }  // namespace ortprof

@@ -6,7 +6,9 @@
 #include <future>
 
 #include "ortprof/analysis/diff/changed_rows.hpp"
+#include "ortprof/analysis/diff/ratio.hpp"
 #include "ortprof/analysis/findings/rules.hpp"
+#include "ortprof/analysis/grouping.hpp"
 #include "ortprof/analysis/timing_notes.hpp"
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/interner.hpp"
@@ -16,54 +18,55 @@
 namespace ortprof {
 namespace {
 
-std::string method_of(const Profile& profile) {
-  return profile.measurement ? profile.measurement->method : "ort";
-}
-
-std::string label_of(const Report& side, const Report& other) {
-  const auto& own = side.profile->measurement;
-  const auto& theirs = other.profile->measurement;
+std::string label_of(const Report& side, const Report& other, bool took_turns) {
+  const Session* own = side.measured();
+  const Session* theirs = other.measured();
   std::string label = side.subject();
-  if (!own) return label;
+  if (own == nullptr || !side.view.title.empty()) return label;
   // Two saved profiles of one model differ only in their files.
   const std::string& file = side.profile->saved_as;
-  if (theirs && own->model == theirs->model && !file.empty() && !were_paired(*side.profile, *other.profile) &&
+  if (theirs != nullptr && own->model == theirs->model && !file.empty() && !took_turns &&
       file != other.profile->saved_as)
     label = file;
-  const auto differing = std::ranges::mismatch(own->inputs, theirs ? theirs->inputs : own->inputs, {},
-                                               &InputSummary::shape, &InputSummary::shape)
+  const auto differing = std::ranges::mismatch(own->inputs, theirs != nullptr ? theirs->inputs : own->inputs,
+                                               {}, &InputSummary::shape, &InputSummary::shape)
                              .in1;
   if (differing != own->inputs.end())
     label += fmt::format(" ({} {})", differing->name, to_string(differing->shape));
   if (const std::vector<std::string> flags = to_flags(own->settings); !flags.empty())
     label += " " + join_for_shell(flags);
-  if (theirs && own->runtime.path != theirs->runtime.path)
+  if (theirs != nullptr && own->runtime.path != theirs->runtime.path)
     label += fmt::format(" (ORT {})", own->runtime.version);
   return label;
 }
 
 /// A trace knows only its latency under ORT's profiler, so then the other side's must be that too.
 bool compares_profiled_runs(const Comparison& comparison) {
-  return !comparison.sides[0].profile->measurement || !comparison.sides[1].profile->measurement;
+  return std::ranges::any_of(comparison.sides, [](const Report& side) {
+    return side.profile->latency_instrument() != Instrument::kNone;
+  });
 }
 
-std::array<Samples, 2> samples_of(const Comparison& comparison) {
-  const bool profiled = compares_profiled_runs(comparison);
-  return {take_samples(*comparison.sides[0].profile, profiled),
-          take_samples(*comparison.sides[1].profile, profiled)};
+std::array<Replicates, 2> replicates_of(const Comparison& comparison) {
+  const Instrument instrument = compares_profiled_runs(comparison) ? Instrument::kOrt : Instrument::kNone;
+  const auto take = [&](size_t side) {
+    return take_replicates(*comparison.sides[side].profile, instrument, comparison.pairing.took_turns);
+  };
+  auto side_b = std::async(std::launch::async, take, 1);
+  return {take(0), side_b.get()};
 }
 
-void add_rows(Comparison& comparison, const std::array<Samples, 2>& samples) {
-  const std::string a = method_of(*comparison.sides[0].profile);
-  const std::string b = method_of(*comparison.sides[1].profile);
-  if (a != "none" && b != "none")
+void add_rows(Comparison& comparison, const std::array<Replicates, 2>& samples) {
+  const Instrument a = comparison.sides[0].node_instrument;
+  const Instrument b = comparison.sides[1].node_instrument;
+  if (a != Instrument::kNone && b != Instrument::kNone)
     comparison.rows = compare_rows(comparison, samples, a == b && !comparison.has_other_shapes);
 }
 
 void note_unlike_sides(Comparison& comparison) {
   const Profile& a = *comparison.sides[0].profile;
   const Profile& b = *comparison.sides[1].profile;
-  const auto note = [&](const char* code, const std::string& message) {
+  const auto note = [&](NoteCode code, const std::string& message) {
     comparison.notes.push_back({code, message});
   };
   const std::vector<Note>& a_notes = comparison.sides[0].notes;
@@ -78,39 +81,44 @@ void note_unlike_sides(Comparison& comparison) {
   const HashSet<std::string_view> in_b = messages_of(b_notes);
   const auto is_shared = [&](const Note& own) {
     return in_b.contains(own.message) ||
-           (own.code == "assumed-dims" && std::ranges::count(b_notes, own.code, &Note::code) == 0);
+           (own.code == NoteCode::kAssumedDims && std::ranges::count(b_notes, own.code, &Note::code) == 0);
   };
-  for (const Note& own : a_notes) note(own.code.c_str(), (is_shared(own) ? "" : "A: ") + own.message);
+  for (const Note& own : a_notes) note(own.code, (is_shared(own) ? "" : "A: ") + own.message);
   for (const Note& own : b_notes) {
-    if (!in_a.contains(own.message)) note(own.code.c_str(), "B: " + own.message);
+    if (!in_a.contains(own.message)) note(own.code, "B: " + own.message);
   }
   // Models that took turns have other shapes only where the user asked for that.
-  if (const std::string shapes = were_paired(a, b) ? "" : describe_unlike_shapes(a, b); !shapes.empty()) {
+  if (const std::string shapes = comparison.pairing.took_turns ? "" : describe_unlike_shapes(a, b);
+      !shapes.empty()) {
     comparison.has_other_shapes = true;
-    note("different-inputs",
+    note(NoteCode::kDifferentInputs,
          fmt::format("The sides ran on inputs of other shapes ({}), so they did not do the same "
                      "work. Record both on the same inputs, or pick like runs with --run.",
                      shapes));
   }
-  if (method_of(a) != method_of(b)) {
-    note("different-methods", fmt::format("A's nodes were timed by {} and B's by {}, so no row is called "
-                                          "faster or slower. Measure both with one --method.",
-                                          method_of(a), method_of(b)));
+  if (a.node_instrument() != b.node_instrument()) {
+    note(NoteCode::kDifferentMethods,
+         fmt::format("A's nodes were timed by {} and B's by {}, so no row is called "
+                     "faster or slower. Measure both with one --method.",
+                     to_string(a.node_instrument()), to_string(b.node_instrument())));
   }
-  if (!a.measurement || !b.measurement) return;
-  if (a.measurement->machine != b.measurement->machine)
-    note("different-machines", "The sides were measured on different machines, or with different cores.");
+  const Session* of_a = comparison.sides[0].measured();
+  const Session* of_b = comparison.sides[1].measured();
+  if (of_a == nullptr || of_b == nullptr) return;
+  if (of_a->machine != of_b->machine)
+    note(NoteCode::kDifferentMachines,
+         "The sides were measured on different machines, or with different cores.");
   const auto alike = [](const InputSummary& x, const InputSummary& y) {
     return x.shape == y.shape && x.values == y.values;
   };
-  if (std::ranges::count(comparison.notes, "different-inputs", &Note::code) == 0 &&
-      !std::ranges::is_permutation(a.measurement->inputs, b.measurement->inputs, alike)) {
-    note("different-inputs", "The sides had different inputs, so they may not do the same work.");
+  if (std::ranges::count(comparison.notes, NoteCode::kDifferentInputs, &Note::code) == 0 &&
+      !std::ranges::is_permutation(of_a->inputs, of_b->inputs, alike)) {
+    note(NoteCode::kDifferentInputs, "The sides had different inputs, so they may not do the same work.");
   }
-  if (a.measurement->traffic != b.measurement->traffic)
-    note("different-traffic", "The sides differ in --concurrency, --rate or --io-binding.");
+  if (of_a->traffic != of_b->traffic)
+    note(NoteCode::kDifferentTraffic, "The sides differ in --concurrency, --rate or --io-binding.");
   if (!outputs_agree(comparison.outputs, kOutputTolerance)) {
-    note("outputs-differ",
+    note(NoteCode::kOutputsDiffer,
          "The sides give different outputs. Check on real data that B is still accurate enough.");
   }
 }
@@ -129,12 +137,12 @@ void give_verdict(Comparison& comparison, const Ratio& ratio, bool spans_process
     comparison.sentence =
         fmt::format("B against A is inconclusive: {}, but on inputs of other shapes.", figures);
   } else if (std::abs(change) + margin <= limit) {
-    comparison.verdict = "same";
+    comparison.verdict = Verdict::kSame;
     comparison.sentence =
         fmt::format("B is the same as A to within {:g}%: {}.", 100 * comparison.threshold, figures);
   } else if (std::abs(change) > limit && std::abs(change) - margin > needed) {
-    comparison.verdict = change < 0 ? "faster" : "slower";
-    comparison.sentence = fmt::format("B is {} than A: {}.", comparison.verdict, figures);
+    comparison.verdict = change < 0 ? Verdict::kFaster : Verdict::kSlower;
+    comparison.sentence = fmt::format("B is {} than A: {}.", to_string(comparison.verdict), figures);
   } else if (!ratio.has_interval()) {
     comparison.sentence = fmt::format(
         "B against A is inconclusive: {}, but an interval needs at least two counted runs on each side.",
@@ -169,6 +177,12 @@ void add_new_findings(Comparison& comparison) {
 
 }  // namespace
 
+std::string Comparison::title() const {
+  const auto& [a, b] = pairing.labels;
+  return view.title.empty() ? fmt::format("{} against {}", b.empty() ? "B" : b, a.empty() ? "A" : a)
+                            : view.title;
+}
+
 bool Comparison::is_slower_by(double fraction) const {
   if (has_other_shapes) fail("these sides cannot be judged, since they ran on inputs of other shapes.");
   if (!ratio || !ratio->has_interval())
@@ -194,33 +208,41 @@ ShortenedChanges shorten(const Comparison& comparison, const View& view) {
   return result;
 }
 
-Comparison compare(const std::shared_ptr<const Profile>& a, const std::shared_ptr<const Profile>& b,
-                   const View& view, double threshold) {
+Comparison compare(std::array<Recording, 2> sides, const View& view, double threshold, Pairing pairing) {
   if (view.has(Key::kRun))
     fail<UsageError>("diff cannot group by run, since the sides' runs do not correspond.");
-  auto report_b = std::async(std::launch::async, make_report, b, view);
-  Comparison comparison{.sides = {make_report(a, view), report_b.get()},
+  const auto report_of = [&](size_t side) {
+    View own = view;
+    own.title = pairing.labels[side].empty() ? sides[side].title : pairing.labels[side];
+    return make_report(std::make_shared<const Profile>(std::move(sides[side].profile)), own,
+                       sides[side].trials);
+  };
+  auto report_b = std::async(std::launch::async, report_of, 1);
+  Comparison comparison{.sides = {report_of(0), report_b.get()},
                         .view = view,
                         .threshold = threshold,
-                        .verdict = "inconclusive"};
+                        .pairing = std::move(pairing)};
+  const bool took_turns = comparison.pairing.took_turns;
   const auto& [side_a, side_b] = comparison.sides;
   for (const Report& side : comparison.sides) {
     if (side.runs.counted == 0) fail("{} has no timed run to compare.", side.profile->name());
   }
-  comparison.labels = {label_of(side_a, side_b), label_of(side_b, side_a)};
+  // Sessions and phases get rows of their own only where both sides have as many.
+  const bool split_alike =
+      side_a.view.by == side_b.view.by && side_a.sessions.size() == side_b.sessions.size();
+  comparison.view.by = split_alike ? side_a.view.by : view.by.empty() ? std::vector{Key::kOp} : view.by;
+  comparison.labels = {label_of(side_a, side_b, took_turns), label_of(side_b, side_a, took_turns)};
   comparison.on_device = side_a.grouping.totals.device_us && side_b.grouping.totals.device_us;
-  if (were_paired(*a, *b))
-    comparison.outputs =
-        (b->measurement.value().output_differences.empty() ? a : b)->measurement.value().output_differences;
+  comparison.outputs = comparison.pairing.outputs;
   note_unlike_sides(comparison);
   add_new_findings(comparison);
 
   const bool profiled = compares_profiled_runs(comparison);
-  const bool same_method = method_of(*a) == method_of(*b);
-  const std::array samples = samples_of(comparison);
+  const bool same_method = side_a.node_instrument == side_b.node_instrument;
+  const std::array samples = replicates_of(comparison);
   const bool spans_processes = samples[0].are_processes && samples[1].are_processes;
   comparison.samples = {samples[0].latency_us.size(), samples[1].latency_us.size()};
-  comparison.sample_kind = spans_processes ? "processes" : "blocks";
+  comparison.sample_kind = spans_processes ? SampleKind::kProcesses : SampleKind::kBlocks;
   add_rows(comparison, samples);
   if (profiled && !same_method) {
     comparison.sentence =
@@ -231,15 +253,15 @@ Comparison compare(const std::shared_ptr<const Profile>& a, const std::shared_pt
   const bool identical = samples[0].latency_us == samples[1].latency_us;
   give_verdict(comparison,
                comparison.ratio.emplace(
-                   ratio_of(samples[0].latency_us, samples[1].latency_us, identical || were_paired(*a, *b))),
+                   ratio_of(samples[0].latency_us, samples[1].latency_us, identical || took_turns)),
                spans_processes);
   comparison.sentence += caveat_if_busy(comparison.notes);
   if (profiled)
     comparison.notes.push_back(
-        {"profiled-latency",
+        {NoteCode::kProfiledLatency,
          "Both latencies include the cost of ORT's profiler, which grows with the number of nodes."});
-  if (!were_paired(*a, *b) && !identical) {
-    comparison.notes.push_back({"not-interleaved",
+  if (!took_turns && !identical) {
+    comparison.notes.push_back({NoteCode::kNotInterleaved,
                                 "The sides were not timed in turns, so the interval misses any change in the "
                                 "machine between them. For a firm verdict, diff the models."});
   }
@@ -248,7 +270,7 @@ Comparison compare(const std::shared_ptr<const Profile>& a, const std::shared_pt
 
 Comparison regroup(Comparison comparison, const View& view) {
   comparison.view = view;
-  add_rows(comparison, samples_of(comparison));
+  add_rows(comparison, replicates_of(comparison));
   return comparison;
 }
 

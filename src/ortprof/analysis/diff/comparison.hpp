@@ -5,13 +5,16 @@
 #include <string>
 #include <vector>
 
-#include "ortprof/analysis/diff/ratio.hpp"
 #include "ortprof/analysis/report.hpp"
 
 namespace ortprof {
 
 /// A smaller change counts as the same.
 inline constexpr double kDefaultThreshold = 0.02;
+
+ORTPROF_ENUM(Verdict, kInconclusive, kSame, kFaster, kSlower)
+ORTPROF_ENUM(ChangeStatus, kSame, kFaster, kSlower, kAdded, kRemoved)
+ORTPROF_ENUM(SampleKind, kBlocks, kProcesses)
 
 struct ChangedRow {
   std::vector<std::string> keys;
@@ -20,8 +23,8 @@ struct ChangedRow {
   double b_us = 0;
   size_t calls = 0;                                                 ///< in all counted runs of both sides
   std::optional<Interval> a_interval, b_interval, change_interval;  ///< 95%, each on its own
-  std::optional<double> p_value;  ///< that it moved by no more than the threshold, adjusted for all rows
-  std::string status;             ///< "added", "removed", "faster", "slower" or "same"
+  std::optional<double> p_value;       ///< that it moved by no more than the threshold, adjusted for all rows
+  std::optional<ChangeStatus> status;  ///< a row that sums up others has none
 };
 
 /// Side B against side A.
@@ -31,13 +34,15 @@ struct Comparison {
   View view;
   double threshold = kDefaultThreshold;
 
-  std::string verdict;  ///< "faster", "slower", "same" or "inconclusive"
+  Pairing pairing;
+
+  Verdict verdict = Verdict::kInconclusive;
   std::string sentence;
   std::optional<Ratio> ratio;           ///< empty if the sides' latencies cannot be compared
   std::optional<double> more_sampling;  ///< how many times as much would settle an inconclusive verdict
   std::array<size_t, 2> samples{};
   bool has_other_shapes = false;  ///< a recorded side ran on other shapes, so B is not judged
-  std::string sample_kind;        ///< "processes" or "blocks"
+  SampleKind sample_kind = SampleKind::kBlocks;
 
   bool on_device = false;        ///< the rows hold device time
   std::vector<ChangedRow> rows;  ///< by the time gained or lost
@@ -45,6 +50,8 @@ struct Comparison {
   std::vector<Note> notes;
   std::vector<Finding> findings;  ///< those of B that A does not have
 
+  /// The view's, or else "B against A" with the labels that the user gave.
+  std::string title() const;
   /// Whether all of the interval lies above a slowdown of `fraction`. Fails if the sides cannot be judged.
   bool is_slower_by(double fraction) const;
 };
@@ -57,8 +64,8 @@ struct ShortenedChanges {
 };
 ShortenedChanges shorten(const Comparison& comparison, const View& view);
 
-Comparison compare(const std::shared_ptr<const Profile>& a, const std::shared_ptr<const Profile>& b,
-                   const View& view, double threshold);
+/// Side B against side A. Each recording's `side_b` and `pairing` are not read.
+Comparison compare(std::array<Recording, 2> sides, const View& view, double threshold, Pairing pairing = {});
 
 /// The same comparison, with its rows grouped in another way.
 Comparison regroup(Comparison comparison, const View& view);

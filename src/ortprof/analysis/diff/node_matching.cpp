@@ -7,6 +7,7 @@
 #include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/profile/ort_names.hpp"
+#include "ortprof/profile/tensor_shape.hpp"
 
 namespace ortprof {
 namespace {
@@ -26,7 +27,9 @@ class Matcher {
         matched_(a.nodes.size() + b.nodes.size()),
         joined_(matched_.size()),
         shapes_(matched_.size(), kNone) {
-    is_one_model_ = a.measurement && b.measurement && a.measurement->model == b.measurement->model;
+    const std::string& hash = a.sessions.front().model_hash;
+    is_one_model_ = !hash.empty() && std::ranges::equal(a.sessions, b.sessions, {}, &Session::model_hash,
+                                                        &Session::model_hash);
     for (const size_t side : {0, 1}) {
       for (const Call& call : sides_[side]->calls)
         shapes_[first_of(side) + call.node] = std::min(shapes_[first_of(side) + call.node], call.shapes);
@@ -77,7 +80,7 @@ class Matcher {
     HashMap<std::string, Candidates> candidates;
     for (uint32_t id = 0; id < matched_.size(); ++id) {
       if (std::string key = matched_[id] ? "" : key_of(id); !key.empty())
-        candidates[std::move(key)][side_of(id)].push_back(id);
+        candidates[std::to_string(node(id).session) + ' ' + key][side_of(id)].push_back(id);
     }
     for (const auto& [key, sides] : candidates) {
       if (only_equal_counts && sides[0].size() != sides[1].size()) continue;
@@ -87,10 +90,11 @@ class Matcher {
   }
 
   void join_by_source() {
-    HashMap<std::string_view, Candidates> computing;
+    HashMap<std::pair<uint32_t, std::string_view>, Candidates> computing;
     for (uint32_t id = 0; id < matched_.size(); ++id) {
       for (const std::string& source : node(id).origin.source_nodes) {
-        if (is_one_model_ || !is_numbered(source)) computing[source][side_of(id)].push_back(id);
+        if (is_one_model_ || !is_numbered(source))
+          computing[{node(id).session, source}][side_of(id)].push_back(id);
       }
     }
     const std::vector<bool> by_name = matched_;

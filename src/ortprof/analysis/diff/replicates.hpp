@@ -6,19 +6,16 @@
 
 namespace ortprof {
 
-/// Runs that follow each other share their noise, so a sample is a whole process or, where there are
+/// Runs that follow each other share their noise, so a replicate is a whole process or, where there are
 /// too few of those, a block of runs.
-struct Samples {
+struct Replicates {
   bool are_processes = false;
-  std::vector<double> latency_us;       ///< medians, so that a pause moves none
-  std::vector<uint32_t> sample_of_run;  ///< for each profiled run; kNone if it does not count
-  std::vector<double> runs_in_sample;
+  std::vector<double> latency_us;  ///< from medians, so that a pause moves none
+  std::vector<uint32_t> of_run;    ///< kNone unless the run's nodes count
+  uint32_t count = 0;              ///< of those in `of_run`
 };
 
-/// With `profiled`, latency is that of the runs under the profiler.
-Samples take_samples(const Profile& profile, bool profiled);
-
-/// Whether the two took turns, process by process.
-bool were_paired(const Profile& a, const Profile& b);
+/// Latency is that of the runs with `instrument`. `took_turns` makes each process a replicate, however few.
+Replicates take_replicates(const Profile& profile, Instrument instrument, bool took_turns);
 
 }  // namespace ortprof

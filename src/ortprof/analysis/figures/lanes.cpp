@@ -66,7 +66,7 @@ const Timeline* typical_timeline(const Profile& profile) {
   if (profile.timelines.empty()) return nullptr;
   std::vector<double> durations;
   for (const Run& run : profile.runs) {
-    if (run.role == RunRole::kCounted) durations.push_back(run.duration_us);
+    if (run.counts_nodes()) durations.push_back(run.duration_us);
   }
   const double median_us = median(std::move(durations));
   return &*std::ranges::min_element(profile.timelines, {}, [&](const Timeline& timeline) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ortprof/stats/round_step.hpp"
+#include "ortprof/stats/summary.hpp"
 
 namespace ortprof {
 namespace {
@@ -16,15 +17,16 @@ double upper_edge(const Summary& latency) {
 }  // namespace
 
 std::vector<Stretch> latency_series(const Profile& profile, size_t most) {
-  const size_t count = profile.timed_runs();
+  const std::vector<const Run*> runs = timed_runs(profile);
+  const size_t count = runs.size();
   const size_t length = (count + most - 1) / most;
   std::vector<Stretch> series;
   std::vector<double> latencies;
   for (uint32_t next = 0; next < count; latencies.clear()) {
     const uint32_t first = next;
-    const RunRole role = profile.timed_run(first).role;
-    for (; next < count && latencies.size() < length && profile.timed_run(next).role == role; ++next)
-      latencies.push_back(profile.timed_run(next).duration_us);
+    const RunRole role = runs[first]->role;
+    for (; next < count && latencies.size() < length && runs[next]->role == role; ++next)
+      latencies.push_back(runs[next]->duration_us);
     const auto [min, max] = std::ranges::minmax(latencies);
     series.push_back({first, next - first, role, min, quantile(latencies, 0.5), max});
   }
@@ -41,7 +43,7 @@ std::vector<Histogram> latency_histograms(std::span<const Report> reports) {
     high = std::max(high, upper_edge(report.latency_us));
     bins += std::clamp(4 * std::sqrt(report.latency_us.count), 20.0, 90.0);
     // ORT's profiler counts whole microseconds, and finer bins would show gaps that mean nothing.
-    if (!report.profile->measurement) resolution_us = 1;
+    if (report.measured() == nullptr) resolution_us = 1;
   }
   const double width = round_step(std::max({(high - low) / bins, high / 2000, resolution_us}));
   const double first = std::floor(low / width);

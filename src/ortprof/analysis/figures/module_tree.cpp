@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ortprof/analysis/grouping.hpp"
 #include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
 

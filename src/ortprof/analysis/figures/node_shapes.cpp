@@ -8,7 +8,7 @@ std::vector<std::vector<ShapeUse>> shapes_by_node(const Report& report, size_t m
   const Profile& profile = *report.profile;
   std::vector<std::vector<ShapeUse>> by_node(profile.nodes.size());
   for (const Call& call : profile.calls) {
-    if (profile.runs[call.run].role != RunRole::kCounted) continue;
+    if (!profile.runs[call.run].counts_nodes()) continue;
     std::vector<ShapeUse>& uses = by_node[call.node];
     auto use = std::ranges::find_if(
         uses, [&](const ShapeUse& known) { return known.shapes == call.shapes || known.shapes == kNone; });

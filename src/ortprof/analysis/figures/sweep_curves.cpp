@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+
+#include "ortprof/base/units.hpp"
+#include "ortprof/stats/summary.hpp"
 
 namespace ortprof {
 
@@ -18,7 +22,7 @@ SweepCurves sweep_curves(const Sweep& sweep) {
                      sweep.counts_items() ? "items/s" : "runs/s"};
   for (const Sweep::Point& point : sweep.points) {
     const Coordinate& last = point.coordinates.back();
-    const std::string others = label_of(std::span(point.coordinates).first(point.coordinates.size() - 1));
+    const std::string others = label_of({point.coordinates.begin(), point.coordinates.end() - 1});
     const Summary& latency = point.report.latency_us;
     auto curve = std::ranges::find(result.curves, others, &SweepCurves::Curve::label);
     if (curve == result.curves.end()) curve = result.curves.insert(curve, {others});
@@ -27,6 +31,24 @@ SweepCurves sweep_curves(const Sweep& sweep) {
   }
   for (SweepCurves::Curve& curve : result.curves)
     std::ranges::stable_sort(curve.points, {}, &SweepCurves::Point::position);
+  return result;
+}
+
+SweepCurves sample_curves(const Report& report) {
+  std::map<double, std::vector<const Summary*>> by_size;
+  for (const RunGroup& sample : report.samples) by_size[sample.elements].push_back(&sample.latency_us);
+  if (by_size.size() < 2) return {};
+  const double least = by_size.begin()->first;
+  const double most = by_size.rbegin()->first;
+  SweepCurves result{"input size", "elements in the inputs", "runs/s", {{}}};
+  for (const auto& [size, latencies] : by_size) {
+    std::vector<double> medians_us;
+    for (const Summary* latency : latencies) medians_us.push_back(latency->median);
+    const Summary across = summarize(std::move(medians_us));
+    result.curves.front().points.push_back({format_count(size), (size - least) / (most - least),
+                                            across.median, across.min, across.max,
+                                            across.median > 0 ? 1e6 / across.median : 0});
+  }
   return result;
 }
 

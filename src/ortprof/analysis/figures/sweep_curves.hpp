@@ -13,8 +13,8 @@ struct SweepCurves {
     std::string size;  ///< "16", or "1x3x224x224"
     double position;   ///< along the axis, from 0 to 1
     double median_us;
-    double min_us;
-    double p90_us;
+    double low_us;
+    double high_us;
     double throughput;
   };
   struct Curve {
@@ -27,6 +27,10 @@ struct SweepCurves {
   std::vector<Curve> curves;
 };
 
+/// A point reaches from its fastest run to its 90th percentile.
 SweepCurves sweep_curves(const Sweep& sweep);
+
+/// A point reaches from the fastest sample of its size to the slowest. No curve, unless the sizes differ.
+SweepCurves sample_curves(const Report& report);
 
 }  // namespace ortprof

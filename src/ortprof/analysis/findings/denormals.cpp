@@ -11,7 +11,7 @@ Finding blame(const Evidence& evidence, const Suspects& suspects, std::string me
   Finding finding =
       suspects.finding(std::move(message),
                        "Flush denormals to zero, in the process's first session, or zero the tiny weights.");
-  finding.code = "denormals";
+  finding.code = FindingCode::kDenormals;
   finding.settings = evidence.settings;
   finding.settings->config["session.set_denormal_as_zero"] = "1";
   return finding;
@@ -53,8 +53,8 @@ std::optional<Finding> suspect_denormal_weights(const Evidence& evidence) {
 }
 
 std::optional<Finding> rules::denormals(const Evidence& evidence) {
-  if (evidence.measurement != nullptr &&
-      std::ranges::count(evidence.measurement->remedy_trials, "denormals", &RemedyTrial::code) > 0) {
+  if (evidence.is_measured &&
+      std::ranges::count(evidence.report.trials, FindingCode::kDenormals, &RemedyTrial::code) > 0) {
     if (std::optional<Finding> measured = suspect_denormal_weights(evidence)) return measured;
   }
   const Suspects slow = slower_than_twins(evidence);

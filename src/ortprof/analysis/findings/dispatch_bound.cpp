@@ -19,7 +19,7 @@ std::optional<Finding> rules::dispatch_bound(const Evidence& evidence) {
            !shapes.outputs.empty() && std::ranges::all_of(shapes.outputs, is_small) &&
            std::ranges::all_of(shapes.inputs, is_small) && row.typical_us / row.calls_per_run < 25;
   });
-  const bool is_exact = evidence.measurement != nullptr && evidence.measurement->method == "probe";
+  const bool is_exact = evidence.is_measured && evidence.report.node_instrument == Instrument::kProbe;
   if (tiny.calls < 100 || tiny.us < (is_exact ? 0.25 : 0.75) * evidence.report.node_totals.typical_nodes_us())
     return std::nullopt;
 
@@ -30,14 +30,14 @@ std::optional<Finding> rules::dispatch_bound(const Evidence& evidence) {
   finding.flags = "--dim BATCH=1,4,16";
   finding.python = "session.run(None, {name: numpy.concatenate(requests)})";
   SessionSettings& fewer = finding.settings.emplace(evidence.settings);
-  if (is_one_of(fewer.opt_level, {"none", "basic"})) {
+  if (fewer.opt_level <= OptLevel::kBasic) {
     finding.advice = "ORT's optimiser fuses and folds such nodes.";
-    fewer.opt_level = "all";
-  } else if (evidence.measurement != nullptr && !evidence.measurement->dims.empty() &&
+    fewer.opt_level = OptLevel::kAll;
+  } else if (evidence.is_measured && !evidence.session.dims.empty() &&
              std::ranges::count(evidence.profile.nodes, "Shape", &Node::op) > 0) {
     finding.advice =
         "If the input sizes never change, fix them, and ORT folds the nodes that compute shapes.";
-    fewer.fixed_dims.insert(evidence.measurement->dims.begin(), evidence.measurement->dims.end());
+    fewer.fixed_dims.insert(evidence.session.dims.begin(), evidence.session.dims.end());
   }
   return finding;
 }

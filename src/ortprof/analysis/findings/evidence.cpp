@@ -15,8 +15,9 @@ Finding Suspects::finding(std::string message, std::string advice) const {
 Evidence::Evidence(const Report& of)
     : report(of),
       profile(*of.profile),
-      measurement(profile.measurement ? &*profile.measurement : nullptr),
-      settings(measurement != nullptr ? measurement->settings : SessionSettings()),
+      session(profile.sessions.front()),
+      is_measured(of.measured() != nullptr),
+      settings(session.settings),
       run_us(of.latency_us.median) {}
 
 Suspects Evidence::select(const std::function<bool(const Node&, const Row&)>& is_suspect) const {

@@ -11,6 +11,9 @@
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/units.hpp"
 #include "ortprof/profile/provider.hpp"
+#include "ortprof/profile/session_settings.hpp"
+#include "ortprof/profile/tensor_shape.hpp"
+#include "ortprof/stats/summary.hpp"
 
 namespace ortprof {
 
@@ -41,8 +44,9 @@ struct Evidence {
 
   const Report& report;
   const Profile& profile;
-  const Measurement* measurement;  ///< null for a trace
-  SessionSettings settings;        ///< ORT's defaults for a trace
+  const Session& session;
+  bool is_measured;          ///< else a trace
+  SessionSettings settings;  ///< ORT's defaults for a trace
   double run_us;
 };
 

@@ -22,10 +22,10 @@ std::optional<Finding> rules::layout_changes(const Evidence& evidence) {
   if (by_ort) {
     finding.advice =
         "ORT converts to its blocked layout and back around each run of Conv nodes. Try without that layout.";
-    finding.settings->opt_level = "extended";
-  } else if (evidence.settings.opt_level == "none") {
+    finding.settings->opt_level = OptLevel::kExtended;
+  } else if (evidence.settings.opt_level == OptLevel::kNone) {
     finding.advice = "ORT's optimiser cancels pairs of Transpose nodes.";
-    finding.settings->opt_level = "all";
+    finding.settings->opt_level = OptLevel::kAll;
   }
   return finding;
 }

@@ -16,7 +16,7 @@ std::optional<Finding> rules::many_partitions(const Evidence& evidence) {
                                     "provider takes them. Also try the CPU alone.");
   finding.time_at_stake_us += evidence.report.node_totals.typical_outside_us();
   finding.settings = evidence.settings;
-  finding.settings->providers = {"cpu"};
+  finding.settings->providers = {{"cpu"}};
   return finding;
 }
 

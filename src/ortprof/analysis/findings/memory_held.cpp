@@ -6,8 +6,8 @@ namespace {
 
 std::string describe_excess(const Evidence& evidence) {
   constexpr int64_t kWorthSaying = 64'000'000;
-  for (const Arena& arena : evidence.profile.arenas) {
-    if (evidence.measurement != nullptr || arena.held_bytes - arena.last_run_peak_bytes < kWorthSaying ||
+  for (const Arena& arena : evidence.session.arenas) {
+    if (evidence.is_measured || arena.held_bytes - arena.last_run_peak_bytes < kWorthSaying ||
         arena.held_bytes / 4 < arena.last_run_peak_bytes)
       continue;
     return fmt::format(
@@ -15,9 +15,9 @@ std::string describe_excess(const Evidence& evidence) {
         short_provider_name(arena.provider), format_bytes(static_cast<double>(arena.held_bytes)),
         format_bytes(static_cast<double>(arena.last_run_peak_bytes)));
   }
-  if (evidence.measurement == nullptr || !evidence.settings.arena) return "";
-  const auto loaded = static_cast<double>(evidence.measurement->memory.loaded_bytes);
-  const auto held = static_cast<double>(evidence.measurement->memory.held_bytes);
+  if (!evidence.is_measured || !evidence.settings.arena) return "";
+  const auto loaded = static_cast<double>(evidence.report.memory.loaded_bytes);
+  const auto held = static_cast<double>(evidence.report.memory.held_bytes);
   if (held - loaded < 4.0 * kWorthSaying || held < 4 * loaded) return "";
   return fmt::format(
       "The process holds {} between runs, against {} once loaded. ORT's arena keeps all that a run took.",

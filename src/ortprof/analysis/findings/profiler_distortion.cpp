@@ -12,11 +12,10 @@ std::optional<Finding> rules::profiler_distortion(const Evidence& evidence) {
       [](const Node&, const Row& row) { return row.typical_us / row.calls_per_run < kSmallUs; });
   // It also works between nodes, and about as long.
   const double between_us = std::min(totals.typical_outside_us(), small.calls * kSmallUs);
-  const Measurement* measurement = evidence.measurement;
-  const bool distorts =
-      measurement != nullptr
-          ? measurement->method == "ort" && measurement->slowdown.value_or(1) > 1.25 && small.share > 0.05
-          : small.us + between_us > totals.typical_us() / 3;
+  const bool distorts = evidence.is_measured
+                            ? evidence.report.node_instrument == Instrument::kOrt &&
+                                  evidence.report.slowdown.value_or(1) > 1.25 && small.share > 0.05
+                            : small.us + between_us > totals.typical_us() / 3;
   if (!distorts) return std::nullopt;
   Finding finding =
       small.finding(fmt::format("Calls shorter than {} make up {}. ORT's profiler adds microseconds to each, "

@@ -10,11 +10,11 @@ std::optional<Finding> rules::provider_fallback(const Evidence& evidence) {
   const std::vector<ProviderUse>& used = evidence.report.providers;
   const auto other =
       std::ranges::find_if(used, [](const ProviderUse& use) { return use.provider != kCpuProvider; });
-  const std::vector<std::string>& asked = evidence.settings.providers;
+  const std::vector<ProviderRequest>& asked = evidence.settings.providers;
   const bool failed_to_load =
-      std::ranges::count(evidence.profile.notes, "provider-unavailable", &Note::code) > 0;
+      std::ranges::count(evidence.profile.notes, NoteCode::kProviderUnavailable, &Note::code) > 0;
   const bool wanted_other =
-      failed_to_load || (!asked.empty() && parse_provider(asked.front()).name != kCpuProvider);
+      failed_to_load || (!asked.empty() && !same_provider(asked.front().name, kCpuProvider));
   if (on_cpu.share < 0.1 || (other == used.end() && !wanted_other)) return std::nullopt;
 
   Finding finding =

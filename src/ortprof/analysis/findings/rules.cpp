@@ -9,26 +9,26 @@ namespace ortprof {
 namespace {
 
 struct Rule {
-  std::string_view code;
+  FindingCode code;
   std::optional<Finding> (*apply)(const Evidence&);
 };
 constexpr auto kRules = std::to_array<Rule>({
-    {"provider-fallback", rules::provider_fallback},
-    {"host-device-copies", rules::host_device_copies},
-    {"many-partitions", rules::many_partitions},
-    {"slow-integer-ops", rules::slow_integer_ops},
-    {"unfused-qdq", rules::unfused_qdq},
-    {"fp16-casts", rules::fp16_casts},
-    {"denormals", rules::denormals},
-    {"layout-changes", rules::layout_changes},
-    {"unfused-attention", rules::unfused_attention},
-    {"dispatch-bound", rules::dispatch_bound},
-    {"too-many-threads", rules::too_many_threads},
-    {"threads-do-not-help", rules::threads_do_not_help},
-    {"slow-new-shapes", rules::slow_new_shapes},
-    {"slow-start", rules::slow_start},
-    {"memory-held", rules::memory_held},
-    {"profiler-distortion", rules::profiler_distortion},
+    {FindingCode::kProviderFallback, rules::provider_fallback},
+    {FindingCode::kHostDeviceCopies, rules::host_device_copies},
+    {FindingCode::kManyPartitions, rules::many_partitions},
+    {FindingCode::kSlowIntegerOps, rules::slow_integer_ops},
+    {FindingCode::kUnfusedQdq, rules::unfused_qdq},
+    {FindingCode::kFp16Casts, rules::fp16_casts},
+    {FindingCode::kDenormals, rules::denormals},
+    {FindingCode::kLayoutChanges, rules::layout_changes},
+    {FindingCode::kUnfusedAttention, rules::unfused_attention},
+    {FindingCode::kDispatchBound, rules::dispatch_bound},
+    {FindingCode::kTooManyThreads, rules::too_many_threads},
+    {FindingCode::kThreadsDoNotHelp, rules::threads_do_not_help},
+    {FindingCode::kSlowNewShapes, rules::slow_new_shapes},
+    {FindingCode::kSlowStart, rules::slow_start},
+    {FindingCode::kMemoryHeld, rules::memory_held},
+    {FindingCode::kProfilerDistortion, rules::profiler_distortion},
 });
 
 void complete(Finding& finding, const Evidence& evidence) {
@@ -40,15 +40,13 @@ void complete(Finding& finding, const Evidence& evidence) {
   } else if (finding.flags.empty()) {
     finding.flags = "diff OLD.onnx NEW.onnx";  // the remedy is another model
   }
-  if (evidence.measurement == nullptr) return;
-  const auto& trials = evidence.measurement->remedy_trials;
+
+  const auto& trials = evidence.report.trials;
   if (const auto trial = std::ranges::find(trials, finding.code, &RemedyTrial::code); trial != trials.end())
     finding.trial = *trial;
 }
 
-}  // namespace
-
-std::vector<Finding> find_causes(const Report& report, size_t most) {
+std::vector<Finding> apply_rules(const Report& report) {
   const Evidence evidence(report);
   std::vector<Finding> findings;
   for (const Rule& rule : kRules) {
@@ -58,6 +56,32 @@ std::vector<Finding> find_causes(const Report& report, size_t most) {
     complete(*finding, evidence);
     findings.push_back(std::move(*finding));
   }
+  return findings;
+}
+
+/// Of each code, the one with the most time at stake in all runs together.
+std::vector<Finding> findings_of_parts(const Report& report) {
+  std::vector<Finding> findings;
+  for (const Report& part : report.parts) {
+    for (Finding finding : apply_rules(part)) {
+      finding.message.insert(0, "In " + part.part_name + ": ");
+      finding.time_at_stake_us *=
+          static_cast<double>(part.runs.counted) / static_cast<double>(report.runs.counted);
+      const auto known = std::ranges::find(findings, finding.code, &Finding::code);
+      if (known == findings.end()) {
+        findings.push_back(std::move(finding));
+      } else if (finding.time_at_stake_us > known->time_at_stake_us) {
+        *known = std::move(finding);
+      }
+    }
+  }
+  return findings;
+}
+
+}  // namespace
+
+std::vector<Finding> find_causes(const Report& report, size_t most) {
+  std::vector<Finding> findings = report.parts.empty() ? apply_rules(report) : findings_of_parts(report);
   std::ranges::stable_sort(findings, std::greater(), &Finding::time_at_stake_us);
   findings.resize(std::min(findings.size(), most));
   return findings;

@@ -2,15 +2,14 @@
 
 #include "ortprof/analysis/findings/rules.hpp"
 #include "ortprof/base/interner.hpp"
+#include "ortprof/profile/run_shapes.hpp"
 
 namespace ortprof {
 
 std::optional<Finding> rules::slow_new_shapes(const Evidence& evidence) {
   const Profile& profile = evidence.profile;
-  if (profile.sources.size() > 1 || evidence.measurement != nullptr) return std::nullopt;
-  std::vector<uint64_t> shapes_of_run(profile.runs.size());
-  for (const Call& call : profile.calls)
-    shapes_of_run[call.run] += ankerl::unordered_dense::hash<uint64_t>()(call.shapes + 1);
+  if (profile.sources.size() > 1 || evidence.is_measured) return std::nullopt;
+  const std::vector<uint64_t> shapes_of_run = shape_signatures(profile);
   HashMap<uint64_t, std::vector<double>> durations;
   for (size_t run = 0; run < profile.runs.size(); ++run) {
     if (shapes_of_run[run] != shapes_of_run.front())
@@ -38,7 +37,7 @@ std::optional<Finding> rules::slow_new_shapes(const Evidence& evidence) {
                   .time_at_stake_us = lost_us / static_cast<double>(profile.runs.size()),
                   .advice = "Pad inputs to a few shapes, and run each once at start-up.",
                   .settings = evidence.settings};
-  if (on_cuda) finding.settings->providers = {"cuda:cudnn_conv_algo_search=HEURISTIC"};
+  if (on_cuda) finding.settings->providers = {{"cuda", {{"cudnn_conv_algo_search", "HEURISTIC"}}}};
   finding.flags = "--dim NAME=64,128,256";
   finding.python = "for feeds in one_of_each_shape: session.run(None, feeds)";
   return finding;

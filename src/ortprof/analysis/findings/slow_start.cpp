@@ -7,7 +7,7 @@ std::optional<Finding> rules::slow_start(const Evidence& evidence) {
   const double init_us = evidence.report.startup.init_us.value_or(0);
   const double total_us = load_us + init_us;
   const bool has_large_graph =
-      evidence.profile.nodes.size() + evidence.profile.folded_nodes.size() >= 5000 && total_us > 1e5;
+      evidence.profile.nodes.size() + evidence.session.folded_nodes.size() >= 5000 && total_us > 1e5;
   const bool dwarfs_a_run = total_us >= 1e6 && total_us >= 100 * evidence.run_us;
   if (!has_large_graph && !dwarfs_a_run) return std::nullopt;
   constexpr double kRunsPerSession = 1000;  // only to rank this among costs that each run pays

@@ -9,10 +9,10 @@ std::optional<Finding> rules::threads_do_not_help(const Evidence& evidence) {
     return is_cpu(node) && node.uses_pool == false && !is_control_flow(node.op) &&
            row.typical_us / row.calls_per_run >= kWorthSharingUs;
   });
-  if (evidence.profile.pool_threads < 2 || serial.share < 0.6) return std::nullopt;
+  if (evidence.session.pool_threads < 2 || serial.share < 0.6) return std::nullopt;
   Finding finding = serial.finding(
       fmt::format("ORT has {} threads, but {} goes to {} that ran on only one.",
-                  evidence.profile.pool_threads, serial.cost(), count_of(serial.names.size(), "large node")),
+                  evidence.session.pool_threads, serial.cost(), count_of(serial.names.size(), "large node")),
       "Use one thread, and the other cores for requests side by side (--concurrency).");
   finding.settings = evidence.settings;
   finding.settings->threads = 1;

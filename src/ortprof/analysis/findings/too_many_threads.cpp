@@ -4,9 +4,9 @@
 namespace ortprof {
 
 std::optional<Finding> rules::too_many_threads(const Evidence& evidence) {
-  if (evidence.measurement == nullptr) return std::nullopt;  // a trace says nothing of its machine
-  const Machine& machine = evidence.measurement->machine;
-  const int threads = evidence.measurement->threads;
+  if (!evidence.is_measured) return std::nullopt;  // a trace says nothing of its machine
+  const Machine& machine = evidence.session.machine;
+  const int threads = evidence.session.threads;
   const int cores = machine.usable_cores();
   if (threads <= cores) return std::nullopt;
   const std::string limit = cores < machine.allowed_cores ? fmt::format("the container's CPU quota is {:g}",

@@ -43,7 +43,7 @@ std::optional<Finding> rules::unfused_qdq(const Evidence& evidence) {
   finding.python =
       R"(onnxruntime.quantization.quantize_static(..., activation_type=QuantType.QUInt8, op_types_to_quantize=["Conv", "MatMul", "Add"]))";
   SessionSettings& fusing = finding.settings.emplace(evidence.settings);
-  if (is_one_of(fusing.opt_level, {"none", "basic"})) fusing.opt_level = "all";
+  if (fusing.opt_level <= OptLevel::kBasic) fusing.opt_level = OptLevel::kAll;
   if (fusing.config.contains("session.disable_quant_qdq")) fusing.config["session.disable_quant_qdq"] = "0";
   if (fusing != evidence.settings) finding.advice = "These settings keep ORT from fusing them.";
   return finding;

@@ -1,24 +1,22 @@
 #pragma once
 
-#include <string>
 #include <string_view>
 
+#include "ortprof/experiment/tune/tuning.hpp"
 #include "ortprof/measure/paired_sampling.hpp"
 
 namespace ortprof {
 
-struct Goal {
-  std::string_view name;
+/// How a goal is measured.
+struct Objective {
   std::string_view quantity;  ///< what its metric is, in words
-  std::string_view unit;
   double block_seconds;
   double (*metric)(const Block&);
 };
 
-const Goal& find_goal(const std::string& name);
-/// "latency|p99|...".
-std::string goal_choices();
-/// A value in a goal's unit, for people.
-std::string format_in_unit(double value, std::string_view unit);
+const Objective& objective_of(Goal goal);
+
+/// A value of a goal, for people.
+std::string format_value(double value, Goal goal);
 
 }  // namespace ortprof

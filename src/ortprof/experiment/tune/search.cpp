@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "ortprof/analysis/diff/ratio.hpp"
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/units.hpp"
+#include "ortprof/profile/session_settings.hpp"
 
 namespace ortprof {
 namespace {
@@ -17,10 +19,11 @@ constexpr double kWarmupSeconds = 0.03;
 
 bool wins(const Ratio& gain) { return gain.value > kWorthwhile && gain.interval.low > 1; }
 
-const char* status_of(const Ratio& gain) {
-  if (wins(gain)) return "better";
-  if (std::abs(std::log(gain.value)) < 2 * std::log(kWorthwhile)) return "no gain";
-  return gain.value < 1 && (gain.interval.high < 1 || !gain.has_interval()) ? "worse" : "unclear";
+TrialStatus status_of(const Ratio& gain) {
+  if (wins(gain)) return TrialStatus::kBetter;
+  if (std::abs(std::log(gain.value)) < 2 * std::log(kWorthwhile)) return TrialStatus::kNoGain;
+  return gain.value < 1 && (gain.interval.high < 1 || !gain.has_interval()) ? TrialStatus::kWorse
+                                                                            : TrialStatus::kUnclear;
 }
 
 }  // namespace
@@ -32,43 +35,50 @@ std::vector<std::string> flags_of(const RunOptions& options, const RunOptions& b
   return flags;
 }
 
-Search::Search(const Subject& baseline, const Goal& goal, double tolerance)
+Search::Search(const Subject& baseline, const Objective& goal, double tolerance)
     : best(baseline), goal_(goal), tolerance_(tolerance) {}
 
-/// The candidate's speed-up. It stops as soon as the candidate clearly wins, or cannot.
-Ratio Search::race(const Subject& candidate, double seconds, Trial& trial) {
-  if (!holder_) holder_.emplace(best).warm_up(kWarmupSeconds);
-  Recorder rival(candidate);
-  for (const OutputDifference& output : checks_outputs
-                                            ? rival.plain().compare_outputs(scratch_.path() / "outputs")
-                                            : std::vector<OutputDifference>()) {
+bool Search::keeps_outputs(LatencyRunner& rival, LatencyRunner& holder, Trial& trial) const {
+  for (const OutputDifference& output : rival.compare_outputs_with(holder, rotation_)) {
     if (output.agrees_within(tolerance_)) continue;
-    trial.status = "outputs differ";
+    trial.status = TrialStatus::kOutputsDiffer;
     trial.detail =
-        output.mismatch.empty()
-            ? output.is_discrete.value_or(false)
-                  ? fmt::format("{} differs in {} of its elements.", output.name, format_share(output.size()))
-                  : fmt::format(
-                        "{} has a relative error of {:.2g}. If that is acceptable, raise --tolerance.",
-                        output.name, output.size())
-            : output.name + ": " + output.mismatch;
-    return {};
+        !output.mismatch.empty() ? output.name + ": " + output.mismatch
+        : output.is_discrete
+            ? fmt::format("{} differs in {} of its elements.", output.name, format_share(output.size()))
+            : fmt::format("{} has a relative error of {:.2g}. If that is acceptable, raise --tolerance.",
+                          output.name, output.size());
+    return false;
   }
-  rival.warm_up(kWarmupSeconds);
-  const std::array<Recorder*, 2> sides{&rival, &*holder_};
+  return true;
+}
+
+/// The candidate's speed-up, unless it changes the outputs. It stops as soon as the candidate clearly wins,
+/// or cannot.
+std::optional<Ratio> Search::race(const Subject& candidate, double seconds, Trial& trial) {
+  LatencyRunner& holder = holder_ ? *holder_ : holder_.emplace(best, kWarmupSeconds);
+  LatencyRunner rival(candidate, kWarmupSeconds);
+  if (checks_outputs && !keeps_outputs(rival, holder, trial)) return std::nullopt;
+
+  constexpr uint32_t kFewestRounds = 3;
+  constexpr uint32_t kMostRounds = 40;
+  Quota quota = holder.record().pace.quota_for(goal_.block_seconds, rotation_);
+  quota = quota.seconds ? Quota{.seconds = *quota.seconds * kMostRounds} : Quota{quota.runs * kMostRounds};
   std::array<std::vector<double>, 2> values;
-  constexpr size_t kFewestRounds = 3;
-  constexpr size_t kMostRounds = 40;
+  Heat heat{
+      .contestants = {&rival, &holder},
+      .quota = quota,
+      .rotation = rotation_,
+      .on_block = [&](size_t side, const Block& block) { values[side].push_back(goal_.metric(block)); }};
   const Stopwatch racing;
-  for (size_t round = 1;; ++round) {
-    for (const size_t side : {round % 2, 1 - round % 2})
-      values[side].push_back(goal_.metric(sides[side]->time({.seconds = goal_.block_seconds})));
-    const Ratio gain = ratio_of(values[0], values[1], true);
-    const bool is_lost = gain.value < 0.6 || (round >= kFewestRounds && gain.interval.high < kWorthwhile);
-    const bool is_won = round >= 2 * kFewestRounds && gain.interval.low > kWorthwhile;
-    if (is_lost || is_won || round == kMostRounds || (round >= kFewestRounds && racing.seconds() > seconds))
-      return gain;
-  }
+  Ratio gain;
+  scheduler_.take_turns({&heat, 1}, kMostRounds, [&](uint32_t rounds) {
+    gain = ratio_of(values[0], values[1], true);
+    const bool is_lost = gain.value < 0.6 || (rounds >= kFewestRounds && gain.interval.high < kWorthwhile);
+    const bool is_won = rounds >= 2 * kFewestRounds && gain.interval.low > kWorthwhile;
+    return is_lost || is_won || (rounds >= kFewestRounds && racing.seconds() > seconds);
+  });
+  return gain;
 }
 
 void Search::try_move(const Move& move, double seconds) {
@@ -80,22 +90,22 @@ void Search::try_move(const Move& move, double seconds) {
     return;
   if (trial.change.empty()) trial.change = "without --config " + move.options.back();
   try {
-    Ratio gain = race(candidate, seconds, trial);
-    if (wins(gain) && gain.interval.low < 1.15) {  // a narrow win must repeat in fresh processes
+    std::optional<Ratio> gain = race(candidate, seconds, trial);
+    if (gain && wins(*gain) && gain->interval.low < 1.15) {  // a narrow win must repeat in fresh processes
       holder_.reset();
       gain = race(candidate, seconds, trial);
     }
-    if (trial.status.empty()) {
-      trial.speedup = gain.value;
-      trial.status = status_of(gain);
+    if (gain) {
+      trial.speedup = gain->value;
+      trial.status = status_of(*gain);
     }
-    if (wins(gain)) {
+    if (gain && wins(*gain)) {
       best = std::move(candidate);
-      speedup *= gain.value;
+      speedup *= gain->value;
       holder_.reset();
     }
   } catch (const Error& error) {
-    trial.status = "failed";
+    trial.status = TrialStatus::kFailed;
     trial.detail = error.what();
     holder_.reset();  // it may be the one that failed
   }
@@ -105,14 +115,14 @@ void Search::try_move(const Move& move, double seconds) {
 void Search::run(const std::vector<Move>& moves, double seconds) {
   const Stopwatch searching;
   untried = moves.size();
-  WorkerProcess& baseline = holder_.emplace(best).plain();
-  copy_atomically(baseline.save_outputs(), scratch_.path() / "outputs");
-  holder_->warm_up(kWarmupSeconds);
-  checks_outputs = !holder_->loaded().is_random &&
-                   outputs_agree(baseline.compare_outputs(scratch_.path() / "outputs"), tolerance_);
+  LatencyRunner& baseline = holder_.emplace(best, kWarmupSeconds);
+  constexpr uint32_t kFewestSamples = 4;
+  rotation_ = baseline.record().pace.rotation_within(goal_.block_seconds, kFewestSamples);
+  checks_outputs = !baseline.record().loaded.is_random &&
+                   outputs_agree(baseline.compare_outputs_with(baseline, rotation_), tolerance_);
   if (!checks_outputs)
     notes.push_back(
-        {"outputs-unchecked",
+        {NoteCode::kOutputsUnchecked,
          "The model's outputs change from run to run, so those of the candidates could not be checked."});
 
   for (double before = 0; std::exchange(before, speedup) != speedup;) {

@@ -2,17 +2,17 @@
 
 #include <vector>
 
-#include "ortprof/base/scratch_folder.hpp"
 #include "ortprof/base/stopwatch.hpp"
 #include "ortprof/experiment/tune/goal.hpp"
 #include "ortprof/experiment/tune/search_space.hpp"
+#include "ortprof/measure/latency_runner.hpp"
 
 namespace ortprof {
 
 /// Tries one move at a time against the best settings so far, and keeps each that clearly wins.
 class Search {
  public:
-  Search(const Subject& baseline, const Goal& goal, double tolerance);
+  Search(const Subject& baseline, const Objective& goal, double tolerance);
 
   /// Goes through the moves again while that gains, for at most `seconds`. What was found stays
   /// here if it is interrupted.
@@ -27,12 +27,14 @@ class Search {
 
  private:
   void try_move(const Move& move, double seconds);
-  Ratio race(const Subject& candidate, double seconds, Trial& trial);
+  bool keeps_outputs(LatencyRunner& rival, LatencyRunner& holder, Trial& trial) const;
+  std::optional<Ratio> race(const Subject& candidate, double seconds, Trial& trial);
 
-  const Goal& goal_;
+  const Objective& goal_;
   double tolerance_;
-  ScratchFolder scratch_;
-  std::optional<Recorder> holder_;  ///< runs `best`
+  Scheduler scheduler_;
+  Rotation rotation_;  ///< over a few samples, so that each block of a race can hold them all
+  std::optional<LatencyRunner> holder_;  ///< runs `best`
 };
 
 std::vector<std::string> flags_of(const RunOptions& options, const RunOptions& base = {});

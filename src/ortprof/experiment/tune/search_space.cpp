@@ -40,7 +40,7 @@ std::string plain_name(std::string_view option) {
 class MoveList {
  public:
   MoveList(const Report& baseline, const TuneOptions& options)
-      : baseline_(baseline), measurement_(baseline.profile->measurement.value()), options_(options) {}
+      : baseline_(baseline), measurement_(baseline.profile->sessions.front()), options_(options) {}
 
   void add_remedies() {
     for (const Finding& finding : baseline_.findings) {
@@ -61,7 +61,7 @@ class MoveList {
       const bool is_current = provider == measurement_.runtime.providers.front();
       // Azure's sends requests to a service, and runs no node here.
       if (!is_current && name != "Azure")
-        add({"provider"}, [name](RunOptions& run) { run.session.providers = {lowercase(name)}; });
+        add({"provider"}, [name](RunOptions& run) { run.session.providers = {{lowercase(name)}}; });
     }
   }
 
@@ -73,13 +73,13 @@ class MoveList {
     for (const int threads : counts) {
       if (threads != measurement_.threads)
         add({"threads"}, [threads](RunOptions& run) { run.session.threads = threads; });
-      if (options_.goal != "throughput" || threads > cores / 2) continue;
+      if (options_.goal != Goal::kThroughput || threads > cores / 2) continue;
       add({"threads", "concurrency"}, [threads, cores](RunOptions& run) {
         run.session.threads = threads;
         run.traffic.concurrency = cores / threads;
       });
     }
-    if (options_.goal == "throughput")
+    if (options_.goal == Goal::kThroughput)
       add({"concurrency"}, [cores](RunOptions& run) { run.traffic.concurrency = std::max(cores, 2); });
   }
 
@@ -88,7 +88,7 @@ class MoveList {
       add({"fix-dim", "dim"},
           [dims](RunOptions& run) { run.session.fixed_dims.insert(dims.begin(), dims.end()); });
     }
-    for (const char* level : {"all", "extended", "basic"})
+    for (const OptLevel level : {OptLevel::kAll, OptLevel::kExtended, OptLevel::kBasic})
       add({"opt-level"}, [level](RunOptions& run) { run.session.opt_level = level; });
     add_config("spinning", "session.intra_op.allow_spinning", "1");
     add_config("denormals", "session.set_denormal_as_zero", "0");
@@ -99,8 +99,8 @@ class MoveList {
     const int parallel =
         measurement_.settings.parallel > 0 ? 0 : std::clamp(measurement_.machine.usable_cores(), 2, 4);
     add({"parallel"}, [parallel](RunOptions& run) { run.session.parallel = parallel; });
-    if (options_.goal == "memory") add_config("prepacking", "session.disable_prepacking", "0");
-    if (options_.goal == "cpu") add_config("spinning", "session.force_spinning_stop", "0");
+    if (options_.goal == Goal::kMemory) add_config("prepacking", "session.disable_prepacking", "0");
+    if (options_.goal == Goal::kCpu) add_config("spinning", "session.force_spinning_stop", "0");
   }
 
   void add_optimisers() {
@@ -134,7 +134,7 @@ class MoveList {
   }
 
   const Report& baseline_;
-  const Measurement& measurement_;
+  const Session& measurement_;
   const TuneOptions& options_;
 };
 

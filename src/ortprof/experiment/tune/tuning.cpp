@@ -4,13 +4,16 @@
 
 #include <algorithm>
 
+#include "ortprof/analysis/diff/ratio.hpp"
 #include "ortprof/analysis/timing_notes.hpp"
 #include "ortprof/base/fail.hpp"
+#include "ortprof/base/range_check.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/watcher.hpp"
 #include "ortprof/experiment/tune/search.hpp"
-#include "ortprof/measure/sweep_points.hpp"
 #include "ortprof/measure/measure.hpp"
+#include "ortprof/measure/sweep_points.hpp"
+#include "ortprof/profile/session_settings.hpp"
 
 namespace ortprof {
 namespace {
@@ -48,13 +51,20 @@ std::vector<std::string> loadable_providers(const Subject& subject) {
 }
 
 /// A short profile, whose findings and operators shape the search.
-Report profile_baseline(Subject& subject, double budget_seconds) {
-  Subject brief = subject;
+Measured profile_baseline(Subject brief, double budget_seconds) {
   brief.options.runs.reset();
   brief.options.seconds = std::min(0.3, budget_seconds / 50);
-  const auto profile = std::make_shared<const Profile>(measure(brief));
-  subject.like = brief.like;
-  return make_report(profile);
+  return measure(brief);
+}
+
+Block as_one_block(const Report& report) {
+  Block block{.usage = report.usage, .memory = report.memory};
+  for (const Run* run : timed_runs(*report.profile)) {
+    if (run->role != RunRole::kCounted) continue;
+    block.latency_us.push_back(static_cast<float>(run->duration_us));
+    if (!report.samples.empty()) block.samples.push_back(run->sample);
+  }
+  return block;
 }
 
 void choose(Tuning& tuning, const RunOptions& winner) {
@@ -77,23 +87,31 @@ void choose(Tuning& tuning, const RunOptions& winner) {
 }
 
 /// Other programs favour few threads, and then the advice is wrong for a quiet machine.
-void note_if_busy(const Profile& measured, Tuning& tuning) {
-  std::vector<Note> notes;
-  add_timing_notes(measured, notes);
-  const auto busy = std::ranges::find(notes, "busy-machine", &Note::code);
+void note_if_busy(const Report& measured, Tuning& tuning) {
+  const std::vector<Note>& notes = measured.notes;
+  const auto busy = std::ranges::find(notes, NoteCode::kBusyMachine, &Note::code);
   if (busy != notes.end() && std::ranges::count(tuning.notes, busy->code, &Note::code) == 0)
     tuning.notes.push_back(*busy);
 }
 
-void confirm(Tuning& tuning, const Subject& baseline, const Search& search, const Goal& goal,
+void confirm(Tuning& tuning, const Subject& baseline, const Search& search, double tolerance,
              double seconds) {
-  const PairedSamples samples = sample_in_pairs(baseline, search.best,
-                                                {.seconds = std::min(seconds / 5, 4.0),
-                                                 .deadline_seconds = 0.9 * seconds,
-                                                 .block_seconds = goal.block_seconds,
-                                                 .with_nodes = false,
-                                                 .metric = goal.metric});
-  for (const Profile& side : samples.profiles) note_if_busy(side, tuning);
+  const Objective& goal = objective_of(tuning.goal);
+  PairedRuns samples = run_in_pairs(baseline, search.best,
+                                    {.seconds = std::min(seconds / 5, 4.0),
+                                     .deadline_seconds = 0.9 * seconds,
+                                     .block_seconds = goal.block_seconds,
+                                     .with_nodes = false,
+                                     .metric = goal.metric});
+  for (Profile& side : samples.profiles)
+    note_if_busy(make_report(std::make_shared<const Profile>(std::move(side))), tuning);
+  // The search checks few samples, and each step only against the one before.
+  if (search.checks_outputs && !outputs_agree(samples.outputs, tolerance)) {
+    tuning.sentence =
+        "Nothing beats the baseline. Measured again, the best candidate changed the outputs by more than "
+        "--tolerance.";
+    return;
+  }
   const Ratio gain = ratio_of(samples.values[1], samples.values[0], true);
   const std::string figures = fmt::format("a gain of {:.2f}× (95% interval {:.2f} to {:.2f})", gain.value,
                                           gain.interval.low, gain.interval.high);
@@ -108,7 +126,7 @@ void confirm(Tuning& tuning, const Subject& baseline, const Search& search, cons
       std::tuple(true, gain.value, gain.interval, gain.a);
   tuning.sentence =
       fmt::format("The best settings cut the {} from {} to {}, {}.", goal.quantity,
-                  format_in_unit(gain.b, goal.unit), format_in_unit(gain.a, goal.unit), figures);
+                  format_value(gain.b, tuning.goal), format_value(gain.a, tuning.goal), figures);
 }
 
 void accept_unconfirmed(Tuning& tuning, const Search& search) {
@@ -125,28 +143,32 @@ void accept_unconfirmed(Tuning& tuning, const Search& search) {
 }  // namespace
 
 Tuning tune(const RunOptions& baseline, const TuneOptions& options) {
-  const Goal& goal = find_goal(options.goal);
+  const Objective& goal = objective_of(options.goal);
   check_kept_options(options.keep);
+  check_range("--budget", options.budget_seconds, 1.0, 1e6);
+  check_range("--tolerance", options.tolerance, 0.0, 1e9);
   if (baseline.runs == 0U) fail<UsageError>("tune needs runs. Leave out --runs 0.");
   BudgetWatcher budget(options.budget_seconds);
   Subject subject = Subject::from(baseline, single_input_request(baseline));
-  const Report first = profile_baseline(subject, options.budget_seconds);
-  const Measurement& measured = first.profile->measurement.value();
+  Measured brief = profile_baseline(subject, options.budget_seconds);
+  const Report first = make_report(std::make_shared<const Profile>(std::move(brief.profile)));
+  const Session& measured = first.profile->sessions.front();
+  std::tie(subject.inputs_to_copy, subject.model_hash) =
+      std::tie(brief.subject.inputs_to_copy, brief.subject.model_hash);
   subject.options.session = measured.settings;
+
   Tuning tuning{.model = measured.model,
+                .title = options.title.empty() ? measured.model : options.title,
                 .goal = options.goal,
-                .unit = std::string(goal.unit),
                 .runtime = measured.runtime,
                 .inputs = measured.inputs,
                 .baseline_flags = flags_of(subject.options),
                 .sentence = "Nothing beats the baseline.",
                 .files_read = first.profile->files_read,
                 .notes = first.profile->notes};
-  note_if_busy(*first.profile, tuning);
-  tuning.baseline_value = tuning.best_value =
-      goal.metric({{measured.latency_us.begin() + measured.warmup, measured.latency_us.end()},
-                   measured.usage,
-                   measured.memory});
+  std::erase_if(tuning.notes, [](const Note& note) { return note.code == NoteCode::kSamplesLeftOut; });
+  note_if_busy(first, tuning);
+  tuning.baseline_value = tuning.best_value = goal.metric(as_one_block(first));
   choose(tuning, subject.options);
 
   // One trial that hangs must not take the whole search.
@@ -166,8 +188,9 @@ Tuning tune(const RunOptions& baseline, const TuneOptions& options) {
     search.run(list_moves(first, loadable_providers(subject), options), seconds);
   });
   if (search.speedup > 1 &&
-      (budget.by_user || !until(options.budget_seconds, "Measuring the winner",
-                                [&](double seconds) { confirm(tuning, subject, search, goal, seconds); }))) {
+      (budget.by_user || !until(options.budget_seconds, "Measuring the winner", [&](double seconds) {
+         confirm(tuning, subject, search, options.tolerance, seconds);
+       }))) {
     accept_unconfirmed(tuning, search);
   }
 
@@ -176,13 +199,14 @@ Tuning tune(const RunOptions& baseline, const TuneOptions& options) {
   tuning.sentence += caveat_if_busy(tuning.notes);
   tuning.notes.insert(tuning.notes.end(), search.notes.begin(), search.notes.end());
   if (budget.by_user)
-    tuning.notes.push_back({"interrupted", "The search was interrupted, so this is the best so far."});
+    tuning.notes.push_back(
+        {NoteCode::kInterrupted, "The search was interrupted, so this is the best so far."});
   if (!budget.by_user && (search.untried > 0 || (!searched && search.trials.empty())))
     tuning.notes.push_back(
-        {"budget-spent",
+        {NoteCode::kBudgetSpent,
          "The search's part of the budget ran out before every setting was tried. Raise --budget."});
   if (tuning.best.fixed_dims != baseline.session.fixed_dims) {
-    tuning.notes.push_back({"fixed-dims",
+    tuning.notes.push_back({NoteCode::kFixedDims,
                             "With fixed dimensions the session accepts only these sizes. If yours vary, tune "
                             "with --keep fix-dim."});
   }

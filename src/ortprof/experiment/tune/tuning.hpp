@@ -4,15 +4,20 @@
 #include <string>
 #include <vector>
 
-#include "ortprof/analysis/diff/ratio.hpp"
-#include "ortprof/profile/profile.hpp"
 #include "ortprof/measure/options.hpp"
+#include "ortprof/profile/conclusions.hpp"
+#include "ortprof/profile/profile.hpp"
+#include "ortprof/stats/figures.hpp"
 
 namespace ortprof {
 
+ORTPROF_ENUM(Goal, kLatency, kP99, kThroughput, kCpu, kMemory)
+ORTPROF_ENUM(TrialStatus, kBetter, kNoGain, kUnclear, kWorse, kOutputsDiffer, kFailed)
+
 struct TuneOptions {
+  std::string title;
   double budget_seconds = 60;
-  std::string goal = "latency";   ///< or "p99", "throughput", "cpu", "memory"
+  Goal goal = Goal::kLatency;
   std::vector<std::string> keep;  ///< options that stay as given: "threads", or a config key
   double tolerance = kOutputTolerance;
 };
@@ -20,15 +25,15 @@ struct TuneOptions {
 struct Trial {
   std::string change;              ///< its flags, against the best settings at that time
   std::vector<std::string> flags;  ///< all of them
-  std::string status;              ///< "better", "no gain", "unclear", "worse", "outputs differ" or "failed"
-  std::optional<double> speedup;   ///< over the best at that time, from the few blocks of the search
+  TrialStatus status = TrialStatus::kFailed;
+  std::optional<double> speedup;  ///< over the best at that time, from the few blocks of the search
   std::string detail;
 };
 
 struct Tuning {
   std::string model;
-  std::string goal;
-  std::string unit;  ///< of the goal's values: "us" or "bytes"
+  std::string title;           ///< the model's path, unless the user gave one
+  Goal goal = Goal::kLatency;  ///< its values are microseconds or, for memory, bytes
   Runtime runtime;
   std::vector<InputSummary> inputs;
   std::vector<std::string> baseline_flags;

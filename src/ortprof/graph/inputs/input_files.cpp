@@ -1,36 +1,27 @@
 #include "ortprof/graph/inputs/input_files.hpp"
 
+#include <nlohmann/json.hpp>
 #include <onnx/onnx-data.pb.h>
 
 #include <algorithm>
-#include <cctype>
-#include <set>
 
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/file_kind.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/graph/tensors/npy.hpp"
 #include "ortprof/graph/tensors/tensor_proto.hpp"
+#include "ortprof/profile/tensor_file.hpp"
 
 namespace ortprof {
 namespace fs = std::filesystem;
 namespace {
-
-enum class FileKind : uint8_t { kNpy, kNpz, kProto, kRaw };
-
-FileKind kind_of(const Path& file) {
-  const std::string extension = lowercase(file.extension().string());
-  if (extension == ".npz") return FileKind::kNpz;
-  if (extension == ".npy" || MappedFile(file).bytes().starts_with(kNpyMagic)) return FileKind::kNpy;
-  return extension == ".pb" ? FileKind::kProto : FileKind::kRaw;
-}
 
 auto naming(const Path& file, const auto& read) {
   open_for_reading(file);
   try {
     return read();
   } catch (const Error& error) {
-    fail("{}: {}", file.string(), error.what());
+    fail("{}: {}", describe_file(file), error.what());
   }
 }
 
@@ -49,11 +40,28 @@ std::vector<HostTensor> parse_proto(std::string_view bytes, Container container,
   return tensors;
 }
 
+std::vector<HostTensor> parse_tensor_file(std::string_view bytes) {
+  std::vector<HostTensor> tensors;
+  for (const nlohmann::json& saved : nlohmann::json::from_cbor(bytes)) {
+    const ElementType* type = find_element_type(saved.at("type").get<std::string>());
+    if (type == nullptr) fail("{} is no element type of ONNX's", saved.at("type").dump());
+    const HostTensor& tensor =
+        tensors.emplace_back(type->code, saved.at("dims"), saved.at("bytes"), saved.at("strings"));
+    const double count = element_count(tensor.dims);
+    const bool is_whole = type->family == ElementType::kString
+                              ? static_cast<double>(tensor.strings.size()) == count
+                              : static_cast<double>(tensor.bytes.size()) == type->bytes_for(count);
+    if (!is_whole) fail("its data does not fill its shape, {}", to_string(tensor.dims));
+  }
+  return tensors;
+}
+
 std::vector<HostTensor> read_shaped(const Path& file, const std::string& array, Container container,
                                     bool is_optional) {
   return naming(file, [&]() -> std::vector<HostTensor> {
     const FileKind kind = kind_of(file);
     if (kind == FileKind::kProto) return parse_proto(MappedFile(file).bytes(), container, is_optional);
+    if (kind == FileKind::kFromMemory) return parse_tensor_file(MappedFile(file).bytes());
     if (kind == FileKind::kNpy) return {parse_npy(MappedFile(file).bytes())};
     return {read_npz(file, array)};
   });
@@ -73,10 +81,9 @@ std::string_view describe_content(const Path& file) {
                             ".safetensors"}))
     return "in a format of its own";
   // The bytes of a few floats can all be letters, but hardly ever lines of words or of numbers.
-  const auto is_printed = [](unsigned char byte) {
-    return std::isprint(byte) != 0 || std::isspace(byte) != 0;
-  };
-  const bool is_text = std::ranges::all_of(start, is_printed) && contains_any(start, {"\n", " ", ","});
+  const bool is_utf16 =
+      start.starts_with("\xff\xfe") && std::ranges::count(start, '\0') * 3 > std::ssize(start);
+  const bool is_text = is_utf16 || (is_plain_text(start) && contains_any(start, {"\n", " ", ",", "。"}));
   const bool is_numbers = start.find_first_not_of("0123456789eE+-.,;[] \t\r\n") == start.npos;
   return is_text && (is_numbers || !is_one_of(extension, {".bin", ".raw"})) ? "a text file" : "";
 }
@@ -104,8 +111,36 @@ std::optional<Dims> shape_of_raw(const Path& file, const ModelInput& input) {
   return shape;
 }
 
-void attach(const Path& file, const std::string& array, ModelInput& input) {
-  if (input.container != Container::kSequence) input.files.clear();
+/// Empty for a sequence or an optional with nothing in it.
+std::optional<Dims> shape_in(const Path& file, const std::string& array, const ModelInput& input) {
+  const FileKind kind = kind_of(file);
+  if (kind == FileKind::kNpy) return naming(file, [&] { return npy_dims(MappedFile(file).bytes()); });
+  if (kind == FileKind::kNpz) return naming(file, [&] { return npz_dims(file, array); });
+  const std::vector<HostTensor> tensors = read_shaped(file, array, input.container, input.is_optional);
+  return tensors.empty() ? std::nullopt : std::optional(tensors.front().dims);
+}
+
+}  // namespace
+
+FileKind kind_of(const Path& file) {
+  const std::string extension = lowercase(file.extension().string());
+  if (extension == ".npz") return FileKind::kNpz;
+  if (extension == kTensorFileEnding) return FileKind::kFromMemory;
+  if (extension == ".npy" || MappedFile(file).bytes().starts_with(kNpyMagic)) return FileKind::kNpy;
+  return extension == ".pb" ? FileKind::kProto : FileKind::kRaw;
+}
+
+std::vector<std::string> arrays_in(const Path& archive) {
+  return naming(archive, [&] { return npz_keys(archive); });
+}
+
+std::string stored_name(const Path& file) {
+  onnx::TensorProto tensor;
+  return kind_of(file) == FileKind::kProto && tensor.ParseFromString(MappedFile(file).bytes()) ? tensor.name()
+                                                                                               : "";
+}
+
+void attach_file(const Path& file, const std::string& array, ModelInput& input) {
   input.files.push_back(file.string());
   input.array = array;
   if (kind_of(file) == FileKind::kRaw) {
@@ -113,96 +148,13 @@ void attach(const Path& file, const std::string& array, ModelInput& input) {
     if (!input.given_shape) input.given_shape = shape_of_raw(file, input);
     return;
   }
-  const std::vector<HostTensor> tensors = read_shaped(file, array, input.container, input.is_optional);
-  if (tensors.empty()) return;
-  if (input.given_shape && input.container == Container::kTensor &&
-      *input.given_shape != tensors.front().dims) {
-    fail("{} holds shape {}, but input {} was set to {}. Leave one out.", file.string(),
-         to_string(tensors.front().dims), input.name, to_string(*input.given_shape));
+  const std::optional<Dims> shape = shape_in(file, array, input);
+  if (!shape) return;
+  if (input.given_shape && input.container == Container::kTensor && input.given_shape != shape) {
+    fail("{} holds shape {}, but input {} was set to {}. Leave one out.", describe_file(file),
+         to_string(*shape), input.name, to_string(*input.given_shape));
   }
-  input.given_shape = tensors.front().dims;
-}
-
-/// The input that a stored name means: its own, or "input_N", "inputN" and "arr_N" by position.
-ModelInput* input_called(const std::string& name, std::vector<ModelInput>& inputs) {
-  if (const auto found = std::ranges::find(inputs, name, &ModelInput::name); found != inputs.end())
-    return &*found;
-  const size_t digits = name.find_last_not_of("0123456789") + 1;
-  const auto position = is_one_of(trim(std::string_view(name).substr(0, digits), "_-"), {"input", "arr"})
-                            ? parse_number<size_t>(name.substr(digits))
-                            : std::nullopt;
-  return position && *position < inputs.size() ? &inputs[*position] : nullptr;
-}
-
-ModelInput* input_for_file(const Path& file, std::vector<ModelInput>& inputs) {
-  onnx::TensorProto tensor;
-  if (kind_of(file) == FileKind::kProto && tensor.ParseFromString(MappedFile(file).bytes())) {
-    if (const auto found = std::ranges::find(inputs, tensor.name(), &ModelInput::name); found != inputs.end())
-      return &*found;
-  }
-  return input_called(file.stem().string(), inputs);
-}
-
-void attach_archive(const Path& file, const std::string& name, std::vector<ModelInput>& inputs) {
-  const auto arrays = naming(file, [&] { return npz_keys(file); });
-  if (!name.empty())
-    return attach(file, arrays.size() == 1 ? arrays.front() : name, find_input(inputs, name, "--input"));
-  size_t attached = 0;
-  for (const std::string& key : arrays) {
-    ModelInput* input = input_called(key, inputs);
-    // An array that matches nothing may be an expected output, but only once every input is fed.
-    const bool is_extra = input == nullptr && std::ranges::all_of(inputs, [&](const ModelInput& other) {
-                            return std::ranges::count(arrays, other.name) > 0;
-                          });
-    if (is_extra) continue;
-    attach(file, key,
-           input != nullptr
-               ? *input
-               : find_input(inputs, arrays.size() == 1 && inputs.size() == 1 ? "" : key, file.string()));
-    ++attached;
-  }
-  if (attached == 0) fail("{} holds no array for the model's inputs.", file.string());
-}
-
-void attach_folder(const Path& folder, std::vector<ModelInput>& inputs) {
-  const std::set<Path> files{fs::directory_iterator(folder), fs::directory_iterator()};
-  size_t attached = 0;
-  for (const Path& file : files) {
-    const std::string stem = file.stem().string();
-    const bool is_output =
-        stem.starts_with("output") && std::ranges::count(inputs, stem, &ModelInput::name) == 0;
-    if (!fs::is_regular_file(file) || is_output) continue;
-    if (!is_one_of(lowercase(file.extension().string()), {".pb", ".npy", ".bin", ".raw"})) continue;
-    if (ModelInput* input = input_for_file(file, inputs)) {
-      attach(file, "", *input);
-      ++attached;
-    }
-  }
-  if (attached > 0 || inputs.empty()) return;
-  const std::optional<Path> nested = find_test_data(folder / "model");
-  if (!nested)
-    fail("{} holds no input. Name its files input_0.pb, input_1.pb, or after the model's inputs.",
-         folder.string());
-  attach_folder(*nested, inputs);
-}
-
-}  // namespace
-
-void attach_files(const std::string& argument, std::vector<ModelInput>& inputs) {
-  std::error_code unreachable;
-  const auto [name, path] = fs::exists(argument, unreachable) ? std::pair(std::string(), argument)
-                                                              : split_after_input(argument, inputs);
-  const Path file = path;
-  if (fs::is_directory(file, unreachable) && name.empty()) return attach_folder(file, inputs);
-  if (kind_of(file) == FileKind::kNpz) return attach_archive(file, name, inputs);
-  ModelInput* input = name.empty() ? input_for_file(file, inputs) : nullptr;
-  attach(file, "", input != nullptr ? *input : find_input(inputs, name, "--input"));
-}
-
-std::optional<Path> find_test_data(const Path& model) {
-  const Path folder = model.parent_path() / "test_data_set_0";
-  std::error_code unreachable;
-  return fs::is_directory(folder, unreachable) ? std::optional(folder) : std::nullopt;
+  input.given_shape = shape;
 }
 
 std::vector<HostTensor> read_input(const InputSpec& input) {
@@ -224,7 +176,7 @@ std::vector<HostTensor> read_input(const InputSpec& input) {
     tensor.bytes = raw.bytes();
   }
   for (HostTensor& tensor : tensors) {
-    if (tensor.type != input.type) tensor = convert(tensor, input.type, input.files.front());
+    if (tensor.type != input.type) tensor = convert(tensor, input.type, describe_file(input.files.front()));
   }
   return tensors;
 }

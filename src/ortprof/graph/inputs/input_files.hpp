@@ -7,13 +7,19 @@
 #include "ortprof/graph/inputs/model_input.hpp"
 #include "ortprof/graph/tensors/host_tensor.hpp"
 
+// The formats of the files that hold inputs.
 namespace ortprof {
 
-/// Attaches what one --input names to the inputs that it feeds, with the shapes that it holds.
-void attach_files(const std::string& argument, std::vector<ModelInput>& inputs);
+enum class FileKind : uint8_t { kNpy, kNpz, kProto, kFromMemory, kRaw };
+FileKind kind_of(const Path& file);
 
-/// The first ONNX test-data folder beside a model.
-std::optional<Path> find_test_data(const Path& model);
+/// The keys of an .npz file.
+std::vector<std::string> arrays_in(const Path& archive);
+/// The name that a .pb file gives its tensor, or "".
+std::string stored_name(const Path& file);
+
+/// Makes `file` feed `input`, with the shape that it holds. `array` is the key in an .npz file.
+void attach_file(const Path& file, const std::string& array, ModelInput& input);
 
 /// The tensors of an input that comes from files, in the input's type. None for an empty optional.
 std::vector<HostTensor> read_input(const InputSpec& input);

@@ -8,7 +8,6 @@
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/graph/graph_queries.hpp"
-#include "ortprof/graph/inputs/input_files.hpp"
 #include "ortprof/graph/inputs/input_values.hpp"
 #include "ortprof/graph/inputs/recorded_shapes.hpp"
 #include "ortprof/graph/inputs/size_demands.hpp"
@@ -47,36 +46,14 @@ std::vector<SizeGuess> size_guesses(const GraphIndex* graph) {
   return guesses;
 }
 
-InputPlan make_plan(const std::vector<ModelInput>& inputs, const InputRequest& request,
-                    const std::map<std::string, Fill>& fills, const SizeGuess& guess,
-                    std::optional<double> timid, const PinnedSizes& pinned = {}) {
-  ChosenShapes sizes = choose_shapes(inputs, request.dims, guess, pinned);
-  InputPlan plan{.dims = sizes.dims, .assumed = sizes.assumed, .batch = sizes.batch};
-  for (const ModelInput& input : inputs) {
-    const size_t position = plan.inputs.size();
-    plan.inputs.push_back(
-        {.name = input.name,
-         .type = input.type,
-         .container = input.container,
-         .key_type = input.key_type,
-         .is_optional = input.is_optional,
-         .shape = sizes.shapes[position],
-         .fill = fills.contains(input.name) ? fills.at(input.name) : choose_fill(input, sizes, timid),
-         .seed = request.seed * 1000003 + position,
-         .files = input.files,
-         .array = input.array});
-  }
-  return plan;
-}
-
 const InputSpec* twin_of(const std::vector<ModelInput>& inputs, size_t position,
-                         const std::vector<InputSpec>& like) {
-  const bool is_in_place = position < like.size() && like[position].name == inputs[position].name;
-  const auto named = is_in_place ? like.begin() + static_cast<ptrdiff_t>(position)
-                                 : std::ranges::find(like, inputs[position].name, &InputSpec::name);
-  const InputSpec* twin = named != like.end()            ? &*named
-                          : like.size() == inputs.size() ? &like[position]
-                                                         : nullptr;
+                         const std::vector<InputSpec>& others) {
+  const bool is_in_place = position < others.size() && others[position].name == inputs[position].name;
+  const auto named = is_in_place ? others.begin() + static_cast<ptrdiff_t>(position)
+                                 : std::ranges::find(others, inputs[position].name, &InputSpec::name);
+  const InputSpec* twin = named != others.end()            ? &*named
+                          : others.size() == inputs.size() ? &others[position]
+                                                           : nullptr;
   const auto is_text = [](int type) { return element_type(type).family == ElementType::kString; };
   const bool usable = twin != nullptr && twin->container == inputs[position].container &&
                       is_text(twin->type) == is_text(inputs[position].type);
@@ -87,53 +64,118 @@ const InputSpec* twin_of(const std::vector<ModelInput>& inputs, size_t position,
 
 InputPlanner::InputPlanner(const Path& model, const std::vector<InputDeclaration>& declared,
                            const GraphIndex* graph, InputRequest request)
-    : model_(model), graph_(graph), request_(std::move(request)), inputs_(study_inputs(declared, graph)) {
-  for (const auto& [name, shape] : request_.shapes) find_input(inputs_, name, "--shape").given_shape = shape;
-  for (const std::string& argument : request_.files) attach_files(argument, inputs_);
-  for (const auto& [before_equals, rest] : request_.values) {
-    const auto [name, text] = split_after_input(before_equals + "=" + rest, inputs_);
-    ModelInput& input = find_input(inputs_, name, "--value");
-    input.files.clear();
-    const Fill& fill = given_fills_[input.name] = parse_fill(text, input);
-    if (fill.kind == Fill::kRepeat && fill.numbers.size() > 1 && input.rank() == 1 && !input.given_shape) {
+    : model_(model),
+      graph_(graph),
+      request_(std::move(request)),
+      inputs_(study_inputs(declared, graph)),
+      samples_(list_samples(request_, inputs_)) {
+  adopt_request();
+}
+
+void InputPlanner::adopt_request() {
+  const auto input_named = [&](const std::string& name, std::string_view flag) -> ModelInput& {
+    return inputs_[static_cast<size_t>(&find_input(inputs_, name, flag) - inputs_.data())];
+  };
+  for (const auto& [name, shape] : request_.shapes) {
+    ModelInput& input = input_named(name, "--shape");
+    if (input.given_shape && input.given_shape != shape)
+      fail<UsageError>("--shape is given for {} with and without its name. Spell it one way.", input.name);
+    input.given_shape = shape;
+  }
+  for (InputValue value : request_.values) {
+    if (!value.text.empty())
+      std::tie(value.input, value.text) = split_after_input(value.input + "=" + value.text, inputs_);
+    ModelInput& input = input_named(value.input, "--value");
+    const Fill fill = given_fill(value, input);
+    if (given_fills_.emplace(input.name, fill).first->second != fill)
+      fail<UsageError>("--value is given twice for {}. Leave one out.", input.name);
+    if (fill.kind == Fill::kRepeat && fill.numbers.size() > 1 && input.rank() == 1 && !input.given_shape &&
+        samples_.empty()) {
       if (const Dims shape{std::ssize(fill.numbers)}; fits(shape, input)) input.given_shape = shape;
     }
   }
 }
 
-InputPlan InputPlanner::plan_like(const std::vector<InputSpec>& like) const {
+std::vector<ModelInput> InputPlanner::inputs_with(const SampleFiles& files) const {
   std::vector<ModelInput> inputs = inputs_;
-  std::vector<const InputSpec*> twins;
+  files.attach_to(inputs);
   for (ModelInput& input : inputs) {
-    twins.push_back(twin_of(inputs, twins.size(), like));
-    if (twins.back() != nullptr) input.given_shape = twins.back()->shape;
+    if (given_fills_.contains(input.name)) input.files.clear();
   }
-  InputPlan plan = make_plan(inputs, request_, given_fills_, kSizeGuesses.front(), std::nullopt);
-  for (size_t position = 0; InputSpec& input : plan.inputs) {
-    if (const InputSpec* twin = twins[position++])
-      std::tie(input.fill, input.seed, input.files, input.array) =
-          std::tie(twin->fill, twin->seed, twin->files, twin->array);
+  return inputs;
+}
+
+std::vector<ModelInput> InputPlanner::inputs_of(size_t sample) const {
+  return sample < samples_.size() ? inputs_with(samples_[sample]) : inputs_;
+}
+
+InputPlan InputPlanner::make_plan(std::string name, const std::vector<ModelInput>& inputs,
+                                  const Guess& guess) const {
+  ChosenShapes sizes = choose_shapes(inputs, request_.dims, guess.sizes, guess.pinned);
+  InputPlan plan{.name = std::move(name), .dims = sizes.dims, .assumed = sizes.assumed, .batch = sizes.batch};
+  for (const ModelInput& input : inputs) {
+    const size_t position = plan.inputs.size();
+    plan.inputs.push_back({.name = input.name,
+                           .type = input.type,
+                           .container = input.container,
+                           .key_type = input.key_type,
+                           .is_optional = input.is_optional,
+                           .shape = sizes.shapes[position],
+                           .fill = given_fills_.contains(input.name) ? given_fills_.at(input.name)
+                                                                     : choose_fill(input, sizes, guess.timid),
+                           .seed = request_.seed * 1000003 + position,
+                           .files = input.files,
+                           .array = input.array});
   }
   return plan;
 }
 
-std::optional<InputPlan> InputPlanner::plan_from_test_data() const {
+InputCandidate InputPlanner::guessing(Guess guess) const {
+  return {std::max<size_t>(samples_.size(), 1), [this, guess = std::move(guess)](size_t sample) {
+            return make_plan(samples_.empty() ? "" : samples_[sample].name, inputs_of(sample), guess);
+          }};
+}
+
+InputCandidate InputPlanner::copying(const std::vector<InputPlan>& plans) const {
+  return {plans.size(), [this, &plans](size_t sample) {
+            std::vector<const InputSpec*> twins;
+            while (twins.size() < inputs_.size())
+              twins.push_back(twin_of(inputs_, twins.size(), plans[sample].inputs));
+            std::vector<ModelInput> inputs =
+                std::ranges::count(twins, nullptr) > 0 ? inputs_of(sample) : inputs_;
+            for (size_t position = 0; position < inputs.size(); ++position) {
+              if (twins[position] != nullptr) inputs[position].given_shape = twins[position]->shape;
+            }
+            InputPlan plan = make_plan(plans[sample].name, inputs, {kSizeGuesses.front()});
+            for (size_t position = 0; InputSpec& input : plan.inputs) {
+              if (const InputSpec* twin = twins[position++])
+                std::tie(input.fill, input.seed, input.files, input.array) =
+                    std::tie(twin->fill, twin->seed, twin->files, twin->array);
+            }
+            return plan;
+          }};
+}
+
+std::optional<InputCandidate> InputPlanner::from_test_data() const {
   const std::optional<Path> folder = find_test_data(model_);
-  if (!folder) return std::nullopt;
+  if (!folder || inputs_.empty()) return std::nullopt;
   try {
-    std::vector<ModelInput> inputs = inputs_;
-    attach_files(folder->string(), inputs);
-    return make_plan(inputs, request_, given_fills_, kSizeGuesses.front(), std::nullopt);
+    const SampleFiles files = list_samples({.files = {{"", folder->string()}}}, inputs_).front();
+    return InputCandidate{1, [plan = make_plan(files.name, inputs_with(files), {kSizeGuesses.front()})](
+                                 size_t) { return plan; }};
   } catch (const Error&) {
     return std::nullopt;  // it may be for another model in the folder; the caller sees that no input uses it
   }
 }
 
-std::optional<InputPlan> InputPlanner::plan_from_recording() const {
-  if (request_.recorded.empty()) return std::nullopt;
-  std::vector<ModelInput> inputs = inputs_;
-  adopt_recorded_shapes(inputs, graph_, request_);
-  return make_plan(inputs, request_, given_fills_, kSizeGuesses.front(), std::nullopt);
+std::optional<InputCandidate> InputPlanner::from_recording() const {
+  if (request_.recorded.empty() || samples_.size() > 1) return std::nullopt;
+  return InputCandidate{samples_.empty() ? request_.recorded.size() : 1, [this](size_t sample) {
+                          std::vector<ModelInput> inputs = inputs_of(sample);
+                          adopt_recorded_shapes(inputs, graph_, request_.recorded[sample], request_.dims);
+                          return make_plan("recorded " + std::to_string(sample), inputs,
+                                           {kSizeGuesses.front()});
+                        }};
 }
 
 PinnedSizes InputPlanner::demanded_sizes() const {
@@ -141,46 +183,49 @@ PinnedSizes InputPlanner::demanded_sizes() const {
   std::vector<int64_t> usual;
   for (const SizeGuess& guess : size_guesses(nullptr))
     usual.insert(usual.end(), {guess.side, guess.length, guess.samples});
-
-  return search_sizes(*graph_, inputs_, usual, [&](const PinnedSizes& pinned) {
-    return choose_shapes(inputs_, request_.dims, kSizeGuesses.front(), pinned);
+  const std::vector<ModelInput> inputs = inputs_of(0);
+  return search_sizes(*graph_, inputs, usual, [&](const PinnedSizes& pinned) {
+    return choose_shapes(inputs, request_.dims, kSizeGuesses.front(), pinned);
   });
 }
 
-void InputPlanner::offer_plans(const std::vector<InputSpec>& like,
-                               const std::function<bool(const InputPlan&)>& accept) const {
+void InputPlanner::offer_candidates(const std::vector<InputPlan>& to_copy,
+                                    const std::function<bool(const InputCandidate&)>& accept) const {
   std::vector<std::vector<InputSpec>> offered;
-  const auto offer = [&](const std::optional<InputPlan>& plan) {
-    if (!plan || std::ranges::count(offered, plan->inputs) > 0) return false;
-    offered.push_back(plan->inputs);
-    return accept(*plan);
+  const auto offer = [&](const std::optional<InputCandidate>& candidate) {
+    if (!candidate) return false;
+    std::vector<InputSpec> first = candidate->plan(0).inputs;
+    if (std::ranges::count(offered, first) > 0) return false;
+    offered.push_back(std::move(first));
+    return accept(*candidate);
   };
-  const bool user_chose = !request_.files.empty() || !request_.shapes.empty() || !request_.dims.empty() ||
-                          !request_.values.empty();
-  if (!like.empty() && offer(plan_like(like))) return;
-  const std::optional<InputPlan> recorded = plan_from_recording();
-  const std::optional<InputPlan> test_data = user_chose ? std::nullopt : plan_from_test_data();
+  const bool user_chose =
+      request_.has_data() || !request_.shapes.empty() || !request_.dims.empty() || !request_.values.empty();
+  if (!to_copy.empty() && offer(copying(to_copy))) return;
+  const std::optional<InputCandidate> recorded = from_recording();
+  const std::optional<InputCandidate> test_data = user_chose ? std::nullopt : from_test_data();
   const bool test_data_leads =
-      test_data && (!recorded || std::ranges::equal(test_data->inputs, recorded->inputs, {},
-                                                    &InputSpec::shape, &InputSpec::shape));
+      test_data && (!recorded || (recorded->samples == 1 &&
+                                  std::ranges::equal(test_data->plan(0).inputs, recorded->plan(0).inputs, {},
+                                                     &InputSpec::shape, &InputSpec::shape)));
   if ((test_data_leads && offer(test_data)) || offer(recorded) || offer(test_data)) return;
 
-  // Usual sizes on many free axes multiply into gigabytes, so such plans come last.
-  std::vector<InputPlan> large;
-  const auto offer_guess = [&](InputPlan plan) {
+  // Usual sizes on many free axes multiply into gigabytes, so such guesses come last.
+  std::vector<InputCandidate> large;
+  const auto offer_guess = [&](Guess guess) {
+    InputCandidate candidate = guessing(std::move(guess));
     const auto is_modest = [](const InputSpec& input) { return element_count(input.shape) <= 1 << 24; };
-    if (user_chose || std::ranges::all_of(plan.inputs, is_modest)) return offer(plan);
-    large.push_back(std::move(plan));
+    if (user_chose || std::ranges::all_of(candidate.plan(0).inputs, is_modest)) return offer(candidate);
+    large.push_back(std::move(candidate));
     return false;
   };
-  if (offer_guess(make_plan(inputs_, request_, given_fills_, kSizeGuesses.front(), std::nullopt))) return;
+  if (offer_guess({kSizeGuesses.front()})) return;
   const PinnedSizes demanded = demanded_sizes();
   for (const std::optional<double> timid :
        {std::optional<double>(), std::optional(1.0), std::optional(0.0)}) {
-    if (offer_guess(make_plan(inputs_, request_, given_fills_, kSizeGuesses.front(), timid, demanded)))
-      return;
-    for (const SizeGuess& guess : size_guesses(graph_)) {
-      if (offer_guess(make_plan(inputs_, request_, given_fills_, guess, timid))) return;
+    if (offer_guess({kSizeGuesses.front(), timid, demanded})) return;
+    for (const SizeGuess& sizes : size_guesses(graph_)) {
+      if (offer_guess({sizes, timid})) return;
     }
   }
   std::ignore = std::ranges::any_of(large, offer);
@@ -221,11 +266,11 @@ std::string InputPlanner::explain_failure(const InputPlan& plan, const std::stri
                                     to_string(TensorShape{summary.type, summary.shape}), summary.values));
   }
   return fmt::format(
-      "the model does not run on {0} {1}. Set it with --shape {2}=AxB, --dim NAME=N, --value {2}=N or "
+      "the model does not run on {4}{0} {1}. Set it with --shape {2}=AxB, --dim NAME=N, --value {2}=N or "
       "--input {2}=FILE. "
       "ONNX Runtime says: {3}",
       described.size() == 1 ? "input" : "one of the inputs", list_of(described, 4), at_fault.front()->name,
-      error);
+      error, samples_.size() > 1 ? plan.name + ", with " : "");
 }
 
 }  // namespace ortprof

@@ -11,6 +11,8 @@
 #include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/graph/inputs/axis_roles.hpp"
+#include "ortprof/profile/tensor_file.hpp"
+#include "ortprof/profile/tensor_shape.hpp"
 
 namespace ortprof {
 namespace {
@@ -71,7 +73,8 @@ class ShapeSolver {
     if (input.given_shape && !fits(*input.given_shape, input)) {
       fail("input {} must have shape {}, but {} gives {}.", input.name,
            describe_axes(input.axes.value_or(std::vector<Axis>())),
-           input.files.empty() ? "--shape" : input.files.front(), to_string(*input.given_shape));
+           input.files.empty() ? "--shape" : describe_file(input.files.front()),
+           to_string(*input.given_shape));
     }
     const size_t rank =
         input.given_shape ? input.given_shape->size() : input.hints.rank.value_or(guess_.rank);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ortprof/profile/measurement.hpp"
+#include "ortprof/profile/conclusions.hpp"
 
 namespace ortprof {
 
@@ -52,8 +52,9 @@ struct InputSpec {
   bool operator==(const InputSpec&) const = default;
 };
 
-/// One candidate for all of a model's inputs.
+/// All of a model's inputs for one sample.
 struct InputPlan {
+  std::string name;
   std::vector<InputSpec> inputs;
   std::map<std::string, int64_t> dims;  ///< each named free dimension
   std::vector<std::string> assumed;     ///< "batch=1", for those that the user did not set
@@ -61,5 +62,7 @@ struct InputPlan {
 };
 
 InputSummary summarize(const InputSpec& input);
+/// Of each input, over all samples.
+std::vector<InputSummary> summarize(const std::vector<InputPlan>& samples);
 
 }  // namespace ortprof

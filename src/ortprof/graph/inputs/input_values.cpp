@@ -1,5 +1,7 @@
 #include "ortprof/graph/inputs/input_values.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -86,21 +88,22 @@ Fill choose_fill(const ModelInput& input, const ChosenShapes& sizes, std::option
   }
 }
 
-Fill parse_fill(const std::string& text, const ModelInput& input) {
+Fill given_fill(const InputValue& value, const ModelInput& input) {
   const ElementType& type = element_type(input.type);
-  if (type.family == ElementType::kString) return {Fill::kRepeat, {}, text, true};
-  const size_t dots = text.find("..");
-  Fill fill{dots == text.npos ? Fill::kRepeat : Fill::kRandom, {}, "", true};
-  for (const std::string& word : split(replace_all(lowercase(text), "..", ","), ',')) {
-    const auto number = word == "true" ? 1 : word == "false" ? 0 : parse_number<double>(trim(word));
-    if (!number)
-      fail<UsageError>("--value {}={}: write a number, a list such as 1,2,3, or a range such as 0..9.",
-                       input.name, text);
-    if (!type.holds(*number))
-      fail("--value {}={}: that does not fit its type, {}.", input.name, text, type.name);
-    fill.numbers.push_back(*number);
+  if (type.family == ElementType::kString) {
+    return {Fill::kRepeat,
+            {},
+            value.text.empty() ? fmt::format("{}", fmt::join(value.numbers, ",")) : value.text,
+            true};
   }
-  return fill;
+  if (value.numbers.empty())
+    fail<UsageError>("--value for {}: give a number, a list such as 1,2,3, or a range such as 0..9.",
+                     input.name);
+  for (const double number : value.numbers) {
+    if (!type.holds(number))
+      fail("--value for {}: {} does not fit its type, {}.", input.name, number, type.name);
+  }
+  return {value.is_range ? Fill::kRandom : Fill::kRepeat, value.numbers, "", true};
 }
 
 std::vector<HostTensor> generate(const InputSpec& input) {

@@ -12,8 +12,8 @@ namespace ortprof {
 /// that nothing in the graph vouches for.
 Fill choose_fill(const ModelInput& input, const ChosenShapes& sizes, std::optional<double> timid);
 
-/// One --value: "5", "1,2,3", "0..9", "true", or any text for a string.
-Fill parse_fill(const std::string& text, const ModelInput& input);
+/// Fails if the value does not fit the input's type.
+Fill given_fill(const InputValue& value, const ModelInput& input);
 
 /// The tensors of an input that comes from no file. A map gives its keys, then its values.
 std::vector<HostTensor> generate(const InputSpec& input);

@@ -107,7 +107,8 @@ std::pair<std::string, std::string> split_after_input(const std::string& text,
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
-ModelInput& find_input(std::vector<ModelInput>& inputs, const std::string& name, std::string_view flag) {
+const ModelInput& find_input(const std::vector<ModelInput>& inputs, const std::string& name,
+                             std::string_view flag) {
   if (name.empty() && inputs.size() == 1) return inputs.front();
   const auto found = std::ranges::find(inputs, name, &ModelInput::name);
   if (found != inputs.end()) return *found;

@@ -49,6 +49,7 @@ std::pair<std::string, std::string> split_after_input(const std::string& text,
                                                       const std::vector<ModelInput>& inputs);
 
 /// The input with this name or, for an empty name, the only one. `flag` is for the message.
-ModelInput& find_input(std::vector<ModelInput>& inputs, const std::string& name, std::string_view flag);
+const ModelInput& find_input(const std::vector<ModelInput>& inputs, const std::string& name,
+                             std::string_view flag);
 
 }  // namespace ortprof

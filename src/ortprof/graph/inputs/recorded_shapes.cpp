@@ -12,8 +12,9 @@ namespace {
 
 class ShapeMatcher {
  public:
-  explicit ShapeMatcher(const InputRequest& request) : request_(request) {
-    for (const RecordedTensor& tensor : request.recorded)
+  ShapeMatcher(const RecordedSample& recorded, const std::map<std::string, int64_t>& dims)
+      : recorded_(recorded), dims_(dims) {
+    for (const RecordedTensor& tensor : recorded)
       (tensor.input.empty() ? by_node_[tensor.node] : by_input_[tensor.input]).push_back(&tensor);
   }
 
@@ -31,7 +32,7 @@ class ShapeMatcher {
 
   /// ORT renames the nodes that it fuses, and another model has other names.
   void match_by_shape(ModelInput& input) {
-    for (const RecordedTensor& tensor : request_.recorded) {
+    for (const RecordedTensor& tensor : recorded_) {
       if (input.given_shape) return;
       const bool is_taken = !tensor.input.empty() && taken_.contains(&tensor);
       if (!is_taken && is_of_its_kind(tensor, input) && agrees_with_known_sizes(tensor.dims, input))
@@ -60,12 +61,13 @@ class ShapeMatcher {
       const Axis& axis = (*input.axes)[at];
       if (axis.size < 0 && is_real_name(axis.symbol)) sizes_.emplace(axis.symbol, shape[at]);
       for (const std::string& name : {axis.symbol, axis.denotation}) {
-        if (axis.size < 0 && request_.dims.contains(name)) shape[at] = request_.dims.at(name);
+        if (axis.size < 0 && dims_.contains(name)) shape[at] = dims_.at(name);
       }
     }
   }
 
-  const InputRequest& request_;
+  const RecordedSample& recorded_;
+  const std::map<std::string, int64_t>& dims_;
   HashMap<std::string_view, std::vector<const RecordedTensor*>> by_input_, by_node_;
   HashSet<const RecordedTensor*> taken_;
   HashMap<std::string, int64_t> sizes_;  ///< of the named dimensions, as recorded
@@ -74,8 +76,8 @@ class ShapeMatcher {
 }  // namespace
 
 void adopt_recorded_shapes(std::vector<ModelInput>& inputs, const GraphIndex* graph,
-                           const InputRequest& request) {
-  ShapeMatcher matcher(request);
+                           const RecordedSample& recorded, const std::map<std::string, int64_t>& dims) {
+  ShapeMatcher matcher(recorded, dims);
   for (ModelInput& input : inputs) matcher.match_by_name(input, graph);
   for (ModelInput& input : inputs) matcher.match_by_shape(input);
 }

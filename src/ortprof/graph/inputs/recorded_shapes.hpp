@@ -7,8 +7,9 @@
 
 namespace ortprof {
 
-/// Gives each input whose shape is still open the one that `request.recorded` shows for it, if any fits.
+/// Gives each input whose shape is still open the one that `recorded` shows for it, if any fits. `dims`
+/// replace the recorded sizes of their names.
 void adopt_recorded_shapes(std::vector<ModelInput>& inputs, const GraphIndex* graph,
-                           const InputRequest& request);
+                           const RecordedSample& recorded, const std::map<std::string, int64_t>& dims);
 
 }  // namespace ortprof

@@ -44,10 +44,10 @@ bool is_form_of(std::string_view op, std::string_view source_op) {
 SourceGraph::SourceGraph(const GraphIndex& graph)
     : index(graph), classes_(graph.tensors.size()), constant_(graph.tensors.size()) {
   std::iota(classes_.begin(), classes_.end(), 0);
-  HashMap<std::string, uint32_t> first_with_recipe;
-  const auto classify = [&](uint32_t tensor, const std::string& recipe) {
+  HashMap<std::string, uint32_t> first_with_signature;
+  const auto classify = [&](uint32_t tensor, const std::string& signature) {
     classes_[tensor] =
-        first_with_recipe.try_emplace(std::to_string(graph.tensors[tensor].graph) + recipe, tensor)
+        first_with_signature.try_emplace(std::to_string(graph.tensors[tensor].graph) + signature, tensor)
             .first->second;
   };
   for (uint32_t tensor = 0; tensor < graph.tensors.size(); ++tensor) {
@@ -64,16 +64,16 @@ SourceGraph::SourceGraph(const GraphIndex& graph)
     const bool is_pure = node.subgraphs.empty() && !node.is_random();
     const bool folds =
         is_pure && std::ranges::all_of(node.reads(), [&](uint32_t tensor) { return constant_[tensor]; });
-    std::string recipe = ":" + node.op();
+    std::string signature = ":" + node.op();
     for (const uint32_t input : node.inputs)
-      recipe += " " + std::to_string(input == kNone ? kNone : classes_[input]);
+      signature += " " + std::to_string(input == kNone ? kNone : classes_[input]);
     for (const auto& attribute : node.proto->attribute())
-      recipe += is_pure ? attribute.SerializeAsString() : "";
+      signature += is_pure ? attribute.SerializeAsString() : "";
     for (const uint32_t output : node.outputs) {
-      recipe += "'";
+      signature += "'";
       if (output == kNone) continue;
       constant_[output] = folds;
-      if (is_pure) classify(output, recipe);
+      if (is_pure) classify(output, signature);
       if (is_no_op(node) && node.input(0) != kNone) classes_[output] = classes_[node.input(0)];
     }
   }

@@ -6,6 +6,7 @@
 #include <cfloat>
 #include <cmath>
 #include <span>
+#include <utility>
 
 #include "ortprof/graph/tensors/element_type.hpp"
 
@@ -45,7 +46,7 @@ struct ErrorSums {
            : a_squares == 0   ? 1
                               : static_cast<double>(std::sqrt(error_squares / a_squares));
   }
-  long double mean_square() const { return a_squares / std::max<uint64_t>(count, 1); }
+  long double mean_square() const { return std::max(a_squares, b_squares) / std::max<uint64_t>(count, 1); }
 };
 
 /// The least that models add to a masked logit is 10,000.
@@ -98,7 +99,7 @@ class OutputComparer {
   OutputDifference finish(const std::string& name) {
     constexpr long double kFarApart = 30;
     const bool large_are_masks =
-        ordinary_.a_squares > 0 && large_.mean_square() > kFarApart * kFarApart * ordinary_.mean_square();
+        ordinary_.mean_square() > 0 && large_.mean_square() > kFarApart * kFarApart * ordinary_.mean_square();
     // Masks that differ are still an error. They only must not hide that of the others.
     const double error_of_masks = large_are_masks ? large_.error() : 0;
     if (large_are_masks && error_of_masks <= ordinary_.error()) {
@@ -140,46 +141,72 @@ class OutputComparer {
   bool is_discrete_ = true;
 };
 
-OutputDifference compare(const NamedTensors& a, const NamedTensors& b, const Padding& padding) {
-  if (a.tensors.size() != b.tensors.size()) return {a.name, "lengths differ"};
-  // The keys of a map are no part of its values' norm, so they are compared apart.
-  OutputComparer reals, others;
-  for (size_t which = 0; which < a.tensors.size(); ++which) {
-    const bool is_real = element_type(a.tensors[which].type).family == ElementType::kFloat;
-    std::string mismatch = (is_real ? reals : others).add(a.tensors[which], b.tensors[which], padding);
-    if (!mismatch.empty()) return {a.name, std::move(mismatch)};
+/// For each of `a`, the position of its twin in `b`, or the size of `b`.
+std::vector<size_t> pair_outputs(const std::vector<NamedTensors>& a, const std::vector<NamedTensors>& b) {
+  std::vector<size_t> twins;
+  for (size_t position = 0; position < a.size(); ++position) {
+    const bool is_in_place = position < b.size() && b[position].name == a[position].name;
+    const auto named =
+        is_in_place
+            ? position
+            : static_cast<size_t>(std::ranges::find(b, a[position].name, &NamedTensors::name) - b.begin());
+    const bool by_position = named == b.size() && position < b.size() &&
+                             std::ranges::count(a, b[position].name, &NamedTensors::name) == 0;
+    twins.push_back(by_position ? position : named);
   }
-  const OutputDifference of_reals = reals.finish(a.name);
-  const OutputDifference of_others = others.finish(a.name);
-  return of_others.size() > 0 || *of_reals.is_discrete ? of_others : of_reals;
+  return twins;
 }
 
 }  // namespace
 
-std::vector<OutputDifference> compare_outputs(const std::vector<NamedTensors>& a,
-                                              const std::vector<NamedTensors>& b,
-                                              const std::vector<Padding>& padding) {
-  std::vector<OutputDifference> differences;
-  std::vector<bool> has_twin(b.size());
-  for (size_t position = 0; position < a.size(); ++position) {
-    const bool is_in_place = position < b.size() && b[position].name == a[position].name;
-    auto twin =
-        is_in_place
-            ? position
-            : static_cast<size_t>(std::ranges::find(b, a[position].name, &NamedTensors::name) - b.begin());
-    if (twin == b.size() && position < b.size() &&
-        std::ranges::count(a, b[position].name, &NamedTensors::name) == 0)
-      twin = position;
-    if (twin == b.size()) {
-      differences.push_back({a[position].name, "only side A has it"});
-      continue;
+struct OutputComparison::Output {
+  std::string name;
+  std::string mismatch;
+  OutputComparer reals, others;  ///< the keys of a map are no part of its values' norm
+
+  void add(const NamedTensors& a, const NamedTensors& b, const Padding& padding) {
+    if (a.tensors.size() != b.tensors.size()) mismatch = "lengths differ";
+    for (size_t which = 0; which < a.tensors.size() && mismatch.empty(); ++which) {
+      const bool is_real = element_type(a.tensors[which].type).family == ElementType::kFloat;
+      mismatch = (is_real ? reals : others).add(a.tensors[which], b.tensors[which], padding);
     }
-    has_twin[twin] = true;
-    differences.push_back(compare(a[position], b[twin], padding.empty() ? Padding() : padding[twin]));
   }
-  for (size_t position = 0; position < b.size(); ++position) {
-    if (!has_twin[position]) differences.push_back({b[position].name, "only side B has it"});
+
+  OutputDifference finish() {
+    if (!mismatch.empty()) return {name, mismatch};
+    const OutputDifference of_reals = reals.finish(name);
+    const OutputDifference of_others = others.finish(name);
+    return of_others.size() > 0 || of_reals.is_discrete ? of_others : of_reals;
   }
+};
+
+OutputComparison::OutputComparison() = default;
+OutputComparison::~OutputComparison() = default;
+
+void OutputComparison::add(const std::vector<NamedTensors>& a, const std::vector<NamedTensors>& b,
+                           const std::vector<Padding>& padding, const std::string& sample) {
+  const std::vector<size_t> twins = pair_outputs(a, b);
+  if (outputs_.empty()) {
+    std::vector<bool> has_twin(b.size() + 1);
+    for (size_t at = 0; at < a.size(); ++at) {
+      outputs_.push_back({a[at].name, twins[at] == b.size() ? "only side A has it" : ""});
+      has_twin[twins[at]] = true;
+    }
+    for (size_t at = 0; at < b.size(); ++at) {
+      if (!has_twin[at]) outputs_.push_back({b[at].name, "only side B has it"});
+    }
+  }
+  for (size_t at = 0; at < a.size(); ++at) {
+    Output& output = outputs_[at];
+    if (!output.mismatch.empty()) continue;
+    output.add(a[at], b[twins[at]], padding.empty() ? Padding() : padding[twins[at]]);
+    if (!output.mismatch.empty() && !sample.empty()) output.mismatch += ", on " + sample;
+  }
+}
+
+std::vector<OutputDifference> OutputComparison::finish() {
+  std::vector<OutputDifference> differences;
+  for (Output& output : std::exchange(outputs_, {})) differences.push_back(output.finish());
   return differences;
 }
 

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "ortprof/graph/tensors/host_tensor.hpp"
-#include "ortprof/profile/measurement.hpp"
+#include "ortprof/profile/conclusions.hpp"
 
 namespace ortprof {
 
@@ -20,10 +21,20 @@ struct NamedTensors {
   std::vector<HostTensor> tensors;
 };
 
-/// Pairs outputs by name or, where the names differ, by position. `padding`, unless it is empty, has an entry
-/// for each of `b`. docs/measurement.md says what is left out.
-std::vector<OutputDifference> compare_outputs(const std::vector<NamedTensors>& a,
-                                              const std::vector<NamedTensors>& b,
-                                              const std::vector<Padding>& padding = {});
+/// Sums up how the outputs of two models differ, sample by sample. docs/measurement.md says what is left out.
+class OutputComparison {
+ public:
+  OutputComparison();
+  ~OutputComparison();
+  /// Pairs outputs by name or, where the names differ, by position. `padding`, unless it is empty, has an
+  /// entry for each of `b`. A mismatch names `sample`, unless that is empty.
+  void add(const std::vector<NamedTensors>& a, const std::vector<NamedTensors>& b,
+           const std::vector<Padding>& padding = {}, const std::string& sample = "");
+  std::vector<OutputDifference> finish();
+
+ private:
+  struct Output;
+  std::vector<Output> outputs_;
+};
 
 }  // namespace ortprof

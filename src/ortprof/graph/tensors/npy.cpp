@@ -101,7 +101,34 @@ Archive open_archive(const Path& path) {
   return archive;
 }
 
+/// The first `most` bytes of an array.
+std::string read_entry(const Path& path, const std::string& key, uint64_t most) {
+  const Archive archive = open_archive(path);
+  zip_stat_t entry;
+  if (zip_stat(archive.get(), (key + ".npy").c_str(), 0, &entry) != 0 &&
+      zip_stat(archive.get(), key.c_str(), 0, &entry) != 0)
+    fail("it has no array named {}", key);
+  std::string bytes = HostTensor::allocate(find_element_type("uint8")->code,
+                                           {static_cast<int64_t>(std::min(entry.size, most))}, entry.name)
+                          .bytes;
+  const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen_index(archive.get(), entry.index, 0),
+                                                               zip_fclose);
+  // The read past the end is what checks the checksum.
+  if (!file || zip_fread(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes) ||
+      (entry.size <= most && zip_fread(file.get(), bytes.data(), 1) != 0)) {
+    fail("its array {} is damaged", entry.name);
+  }
+  return bytes;
+}
+
 }  // namespace
+
+Dims npy_dims(std::string_view bytes) { return take_header(bytes).dims; }
+
+Dims npz_dims(const Path& path, const std::string& key) {
+  constexpr uint64_t kLongestHeader = 4096;
+  return npy_dims(read_entry(path, key, kLongestHeader));
+}
 
 HostTensor parse_npy(std::string_view bytes) {
   const Header header = take_header(bytes);
@@ -133,22 +160,7 @@ std::vector<std::string> npz_keys(const Path& path) {
 }
 
 HostTensor read_npz(const Path& path, const std::string& key) {
-  const Archive archive = open_archive(path);
-  zip_stat_t entry;
-  if (zip_stat(archive.get(), (key + ".npy").c_str(), 0, &entry) != 0 &&
-      zip_stat(archive.get(), key.c_str(), 0, &entry) != 0)
-    fail("it has no array named {}", key);
-  std::string bytes =
-      HostTensor::allocate(find_element_type("uint8")->code, {static_cast<int64_t>(entry.size)}, entry.name)
-          .bytes;
-  const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen_index(archive.get(), entry.index, 0),
-                                                               zip_fclose);
-  // The read past the end is what checks the checksum.
-  if (!file || zip_fread(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes) ||
-      zip_fread(file.get(), bytes.data(), 1) != 0) {
-    fail("its array {} is damaged", entry.name);
-  }
-  return parse_npy(bytes);
+  return parse_npy(read_entry(path, key, UINT64_MAX));
 }
 
 }  // namespace ortprof

@@ -12,18 +12,18 @@ namespace {
 
 std::vector<Bar> paired_bars(const ChangedRow& row) {
   const auto bar = [&](double us, std::optional<Interval> interval, Colour colour,
-                       const char* if_absent) -> Bar {
+                       ChangeStatus if_absent) -> Bar {
     if (row.status == if_absent) return {.text = "none"};
     if (interval) interval->low = std::max(0.0, interval->low);
     return {us, colour, format_time(us), interval};
   };
-  return {bar(row.a_us, row.a_interval, palette::kBlue, "added"),
-          bar(row.b_us, row.b_interval, palette::kOrange, "removed")};
+  return {bar(row.a_us, row.a_interval, palette::kBlue, ChangeStatus::kAdded),
+          bar(row.b_us, row.b_interval, palette::kOrange, ChangeStatus::kRemoved)};
 }
 
 Bar change_bar(const ChangedRow& row) {
   const double change_us = row.b_us - row.a_us;
-  const bool is_clear = !row.status.empty() && row.status != "same";
+  const bool is_clear = row.status && row.status != ChangeStatus::kSame;
   const Colour colour = !is_clear ? palette::kGrey : change_us < 0 ? palette::kGreen : palette::kRed;
   return {change_us, colour, describe_change(row), row.change_interval};
 }
@@ -48,7 +48,8 @@ void draw_rows(Sheet& sheet, const Comparison& comparison) {
 }  // namespace
 
 Drawing draw_chart(const Comparison& comparison) {
-  Sheet sheet(comparison.rows.empty() ? "B against A" : "B against A: time by " + keys_name(comparison.view));
+  Sheet sheet(comparison.title() +
+              (comparison.rows.empty() ? "" : ": time by " + keys_name(comparison.view)));
   sheet.paragraph(comparison.sentence, Sheet::kTextSize, palette::kInk);
   const std::array settings{describe_settings(comparison.sides[0]), describe_settings(comparison.sides[1])};
   sheet.paragraph(settings[0] == settings[1] ? settings[0] : "A: " + settings[0], Sheet::kTextSize,

@@ -1,3 +1,4 @@
+#include <png.h>
 #include <zlib.h>
 
 #include <new>
@@ -60,45 +61,29 @@ class Painter {
   std::unique_ptr<plutovg_canvas_t, decltype(&plutovg_canvas_destroy)> canvas_;
 };
 
-std::string big_endian(uint32_t value) {
-  return {static_cast<char>(value >> 24), static_cast<char>(value >> 16), static_cast<char>(value >> 8),
-          static_cast<char>(value)};
-}
-
-std::string chunk(const char* type, const std::string& data) {
-  const std::string body = type + data;
-  const auto checksum = crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size());
-  return big_endian(data.size()) + body + big_endian(checksum);
-}
-
-/// plutovg's own encoder tries every filter on every row, which takes ten times as long. In a chart
-/// nearly every pixel is like the one above it, so the "up" filter and run lengths do as well.
-std::string pack_rows(std::span<const uint32_t> pixels, size_t width) {
-  constexpr Bytef kUpFilter = 2;
-  z_stream stream{};
-  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS, 8, Z_RLE) != Z_OK) throw std::bad_alloc();
-  std::vector<Bytef> row(1 + 3 * width, kUpFilter);
-  std::string packed;
-  std::vector<char> piece(1 << 16);
-  for (size_t start = 0; start < pixels.size(); start += width) {
-    for (size_t x = 0; x < width; ++x) {
-      const uint32_t pixel = pixels[start + x];
-      const uint32_t above = start > 0 ? pixels[start + x - width] : 0;
-      row[1 + 3 * x] = (pixel >> 16) - (above >> 16);
-      row[2 + 3 * x] = (pixel >> 8) - (above >> 8);
-      row[3 + 3 * x] = pixel - above;
-    }
-    stream.next_in = row.data();
-    stream.avail_in = row.size();
-    do {
-      stream.next_out = reinterpret_cast<Bytef*>(piece.data());
-      stream.avail_out = piece.size();
-      deflate(&stream, start + width == pixels.size() ? Z_FINISH : Z_NO_FLUSH);
-      packed.append(piece.data(), piece.size() - stream.avail_out);
-    } while (stream.avail_out == 0);
-  }
-  deflateEnd(&stream);
-  return packed;
+/// In a chart nearly every pixel is like the one above it, so the "up" filter and run lengths do as well as
+/// trying every filter, in a tenth of the time.
+std::string encode(std::vector<uint32_t>& pixels, int width, int height) {
+  std::vector<png_bytep> rows;
+  for (size_t start = 0; start < pixels.size(); start += static_cast<size_t>(width))
+    rows.push_back(reinterpret_cast<png_bytep>(&pixels[start]));
+  std::string file;
+  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
+  png_infop info = png_create_info_struct(png);
+  const auto append = [](png_structp writer, png_bytep bytes, size_t count) {
+    static_cast<std::string*>(png_get_io_ptr(writer))->append(reinterpret_cast<const char*>(bytes), count);
+  };
+  png_set_write_fn(png, &file, append, [](png_structp) {});
+  png_set_filter(png, 0, PNG_FILTER_UP);
+  png_set_compression_strategy(png, Z_RLE);
+  png_set_IHDR(png, info, width, height, 8, PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
+               PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+  constexpr png_uint_32 kPixelsPerMetre = kScale * 96 * 10'000 / 254;
+  png_set_pHYs(png, info, kPixelsPerMetre, kPixelsPerMetre, PNG_RESOLUTION_METER);
+  png_set_rows(png, info, rows.data());
+  png_write_png(png, info, PNG_TRANSFORM_BGR | PNG_TRANSFORM_STRIP_FILLER_AFTER, nullptr);
+  png_destroy_write_struct(&png, &info);
+  return file;
 }
 
 }  // namespace
@@ -110,11 +95,7 @@ std::string write_png(const Drawing& drawing) {
   Painter painter(pixels, width, height);
   for (const auto& mark : drawing.marks) std::visit(painter, mark);
 
-  const std::string eight_bit_rgb{8, 2, 0, 0, 0};
-  const std::string pixels_per_metre = big_endian(kScale * 96 * 10'000 / 254);
-  return "\x89PNG\r\n\x1a\n" + chunk("IHDR", big_endian(width) + big_endian(height) + eight_bit_rgb) +
-         chunk("pHYs", pixels_per_metre + pixels_per_metre + '\1') + chunk("IDAT", pack_rows(pixels, width)) +
-         chunk("IEND", "");
+  return encode(pixels, width, height);
 }
 
 }  // namespace ortprof

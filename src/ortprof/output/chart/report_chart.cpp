@@ -69,14 +69,18 @@ void draw_times(Sheet& sheet, const Report& report) {
 }  // namespace
 
 Drawing draw_chart(const Report& report) {
+  if (const SweepCurves curves = sample_curves(report);
+      report.view.by == std::vector{Key::kSample} && !curves.curves.empty())
+    return draw_curves(curves, report.subject(), describe_settings(report),
+                       "the fastest sample of a size to the slowest");
   const bool has_rows = report.grouping.totals.runs > 0;
   Sheet sheet(fmt::format("{}: {}", report.subject(),
                           has_rows ? "time by " + keys_name(report.view) : "no node was timed"));
   sheet.paragraph(describe_settings(report), Sheet::kTextSize, palette::kQuiet);
-  if (report.runs.counted > 0) {
+  if (report.runs.counted > 0 && report.parts.empty()) {
     sheet.paragraph(fmt::format("Median latency {} over {}{}", format_time(report.latency_us.median),
                                 count_of(report.runs.counted, "run"),
-                                report.profile->measurement ? "" : ", under ORT's profiler"),
+                                report.measured() != nullptr ? "" : ", under ORT's profiler"),
                     Sheet::kTextSize, palette::kQuiet);
   }
   (has_rows ? draw_rows : draw_times)(sheet, report);

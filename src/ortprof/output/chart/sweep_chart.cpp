@@ -55,7 +55,7 @@ class Plot {
         const double x = x_of(point.position);
         line.points.push_back({x, y_of(point.*figure)});
         if (with_range)
-          sheet_.add(Stroke{{{x, y_of(point.min_us)}, {x, y_of(point.p90_us)}}, 1, line.colour});
+          sheet_.add(Stroke{{{x, y_of(point.low_us)}, {x, y_of(point.high_us)}}, 1, line.colour});
         sheet_.add(Dot{line.points.back(), 3.5, line.colour});
       }
       sheet_.add(std::move(line));
@@ -91,18 +91,17 @@ class Plot {
 
 }  // namespace
 
-Drawing draw_chart(const Sweep& sweep) {
-  const Report& first = sweep.points.front().report;
-  const SweepCurves curves = sweep_curves(sweep);
-  Sheet sheet(first.subject() + ": latency against " + curves.varied);
-  sheet.paragraph(describe_settings(sweep), Sheet::kTextSize, palette::kQuiet);
+Drawing draw_curves(const SweepCurves& curves, const std::string& subject, const std::string& settings,
+                    const std::string& whiskers) {
+  Sheet sheet(subject + ": latency against " + curves.varied);
+  sheet.paragraph(settings, Sheet::kTextSize, palette::kQuiet);
   std::vector<Sheet::Swatch> swatches;
   for (const SweepCurves::Curve& curve : curves.curves) {
     if (!curve.label.empty()) swatches.push_back({curve.label, colour_of(swatches.size())});
   }
   sheet.legend(swatches);
 
-  const double slowest_us = largest(curves, &SweepCurves::Point::p90_us);
+  const double slowest_us = largest(curves, &SweepCurves::Point::high_us);
   const TimeUnit unit = time_unit_for(slowest_us);
   Plot(sheet, curves, Sheet::kMargin, fmt::format("Median latency ({})", unit.symbol), slowest_us,
        unit.microseconds)
@@ -112,9 +111,13 @@ Drawing draw_chart(const Sweep& sweep) {
        largest(curves, &SweepCurves::Point::throughput), 1)
       .draw(&SweepCurves::Point::throughput, false);
   sheet.y += kHeight + 94;
-  sheet.paragraph("Whiskers reach from the fastest run to the 90th percentile.", Sheet::kSmallSize,
-                  palette::kQuiet);
+  sheet.paragraph("Whiskers reach from " + whiskers + ".", Sheet::kSmallSize, palette::kQuiet);
   return sheet.finish();
+}
+
+Drawing draw_chart(const Sweep& sweep) {
+  return draw_curves(sweep_curves(sweep), sweep.points.front().report.subject(), describe_settings(sweep),
+                     "the fastest run to the 90th percentile");
 }
 
 }  // namespace ortprof

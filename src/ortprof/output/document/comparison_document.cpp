@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "ortprof/analysis/diff/ratio.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/units.hpp"
 #include "ortprof/output/document/documents.hpp"
@@ -11,11 +12,25 @@
 namespace ortprof {
 namespace {
 
-Tone tone_of(const std::string& status) {
-  return status == "faster" ? Tone::kGood : status == "slower" ? Tone::kBad : Tone::kPlain;
+Tone tone_of(std::optional<ChangeStatus> status) {
+  return status == ChangeStatus::kFaster   ? Tone::kGood
+         : status == ChangeStatus::kSlower ? Tone::kBad
+                                           : Tone::kPlain;
 }
 
 std::string signed_time(double us) { return (us > 0 ? "+" : "") + format_time(us); }
+
+Table::Line line_of(const ChangedRow& row, std::string name, double largest_us) {
+  const double change_us = row.b_us - row.a_us;
+  return {{row.status == ChangeStatus::kAdded ? "" : format_time(row.a_us),
+           row.status == ChangeStatus::kRemoved ? "" : format_time(row.b_us), signed_time(change_us),
+           row.change_interval ? "± " + format_time(row.change_interval->high - change_us) : "",
+           describe_change(row), std::move(name)},
+          largest_us > 0 ? std::min(1.0, std::abs(change_us) / largest_us) : 0,
+          tone_of(row.status)};
+}
+
+}  // namespace
 
 Facts describe_sides(const Comparison& comparison) {
   Facts facts;
@@ -25,29 +40,19 @@ Facts describe_sides(const Comparison& comparison) {
                                                         format_time(typical_us(comparison, side)))});
     facts.push_back(
         {"",
-         fmt::format("{}{} in {} {}", report.profile->measurement ? describe_runtime(report) + "; " : "",
+         fmt::format("{}{} in {} {}", report.measured() != nullptr ? describe_runtime(report) + "; " : "",
                      count_of(report.runs.counted, "run"), comparison.samples[side],
-                     comparison.samples[side] > 1         ? comparison.sample_kind
-                     : comparison.sample_kind == "blocks" ? "block"
-                                                          : "process"),
+                     comparison.samples[side] > 1                    ? to_string(comparison.sample_kind)
+                     : comparison.sample_kind == SampleKind::kBlocks ? "block"
+                                                                     : "process"),
          Tone::kQuiet});
   }
-  if (const auto& measurement = comparison.sides[0].profile->measurement)
-    std::ranges::move(describe_inputs(measurement->inputs), std::back_inserter(facts));
+  if (const Session* session = comparison.sides[0].measured())
+    std::ranges::move(describe_inputs(session->inputs), std::back_inserter(facts));
   return facts;
 }
 
-Table::Line line_of(const ChangedRow& row, std::string name, double largest_us) {
-  const double change_us = row.b_us - row.a_us;
-  return {{row.status == "added" ? "" : format_time(row.a_us),
-           row.status == "removed" ? "" : format_time(row.b_us), signed_time(change_us),
-           row.change_interval ? "± " + format_time(row.change_interval->high - change_us) : "",
-           describe_change(row), std::move(name)},
-          largest_us > 0 ? std::min(1.0, std::abs(change_us) / largest_us) : 0,
-          tone_of(row.status)};
-}
-
-Table table_of(const Comparison& comparison) {
+Table changes_table(const Comparison& comparison, const View& view) {
   Table table{{{comparison.on_device ? "A, device" : "A"},
                {comparison.on_device ? "B, device" : "B"},
                {"Change"},
@@ -57,7 +62,7 @@ Table table_of(const Comparison& comparison) {
   double largest_us = 0;
   for (const ChangedRow& row : comparison.rows)
     largest_us = std::max(largest_us, std::abs(row.b_us - row.a_us));
-  const auto [rows, hidden, rest] = shorten(comparison, comparison.view);
+  const auto [rows, hidden, rest] = shorten(comparison, view);
   ChangedRow total = rest;
   for (const ChangedRow& row : rows) {
     table.lines.push_back(line_of(row, describe_row(comparison, row), largest_us));
@@ -70,26 +75,25 @@ Table table_of(const Comparison& comparison) {
     line.tone = tone;
   };
   if (hidden > 0) add_sum(rest, rest_name(hidden), Tone::kQuiet);
-  add_sum(total, "all nodes", Tone::kStrong);
-  if (std::ranges::count(rows, "same", &ChangedRow::status) > 0)
+  if (!view.splits_runs()) add_sum(total, "all nodes", Tone::kStrong);
+  if (std::ranges::count(rows, ChangeStatus::kSame, &ChangedRow::status) > 0)
     table.caption = "~ is within the threshold, or may be chance among so many rows.";
   return table;
 }
 
+namespace {
+
 Table outputs_table(std::vector<OutputDifference> outputs) {
   constexpr size_t kMost = 5;
   std::ranges::stable_sort(outputs, std::greater(), [](const OutputDifference& output) {
-    return output.mismatch.empty() && !(output.is_discrete.value_or(false) && output.size() > 0)
-               ? output.size()
-               : HUGE_VAL;
+    return output.mismatch.empty() && !(output.is_discrete && output.size() > 0) ? output.size() : HUGE_VAL;
   });
   Table table{{{"Error"}, {"Largest"}, {"Cosine"}, {"Output", true}}};
   for (const OutputDifference& output : std::span(outputs).first(std::min(outputs.size(), kMost))) {
     const Tone tone = output.agrees_within(kOutputTolerance) ? Tone::kPlain : Tone::kBad;
     if (output.mismatch.empty()) {
       table.lines.push_back(
-          {{fmt::format("{:.3g}%{}", 100 * output.size(),
-                        output.is_discrete.value_or(false) ? " unequal" : ""),
+          {{fmt::format("{:.3g}%{}", 100 * output.size(), output.is_discrete ? " unequal" : ""),
             fmt::format("{:.3g}", output.max_absolute), fmt::format("{:.6f}", output.cosine), output.name},
            {},
            tone});
@@ -106,21 +110,26 @@ Table outputs_table(std::vector<OutputDifference> outputs) {
 
 }  // namespace
 
+Paragraph describe_verdict(const Comparison& comparison) {
+  const Verdict verdict = comparison.verdict;
+  return {comparison.sentence, verdict == Verdict::kFaster   ? Tone::kGood
+                               : verdict == Verdict::kSlower ? Tone::kBad
+                                                             : Tone::kStrong};
+}
+
+Blocks describe_outputs(const Comparison& comparison) {
+  if (comparison.outputs.empty()) return {};
+  if (!outputs_agree(comparison.outputs, 0)) return {outputs_table(comparison.outputs)};
+  const bool are_masked = std::ranges::any_of(
+      comparison.outputs, [](const OutputDifference& output) { return output.masked > 0; });
+  return {Paragraph{are_masked ? "The outputs are identical, where they are not masked."
+                               : "The outputs are identical."}};
+}
+
 Document to_document(const Comparison& comparison) {
-  const Tone tone = tone_of(comparison.verdict);
-  Document document{"B against A",
-                    {Paragraph{comparison.sentence, tone == Tone::kPlain ? Tone::kStrong : tone},
-                     describe_sides(comparison)}};
-  if (!comparison.rows.empty()) document.blocks.emplace_back(table_of(comparison));
-  if (!outputs_agree(comparison.outputs, 0)) {
-    document.blocks.emplace_back(outputs_table(comparison.outputs));
-  } else if (!comparison.outputs.empty()) {
-    document.blocks.emplace_back(
-        Paragraph{std::ranges::any_of(comparison.outputs,
-                                      [](const OutputDifference& output) { return output.masked > 0U; })
-                      ? "The outputs are identical, where they are not masked."
-                      : "The outputs are identical."});
-  }
+  Document document{comparison.title(), {describe_verdict(comparison), describe_sides(comparison)}};
+  if (!comparison.rows.empty()) document.blocks.emplace_back(changes_table(comparison, comparison.view));
+  document.add(describe_outputs(comparison));
   add_findings(comparison.findings, document);
   return document;
 }

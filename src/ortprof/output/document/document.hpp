@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -48,9 +49,14 @@ struct Code {
   std::vector<std::string> lines;
 };
 
+using DocumentBlock = std::variant<Facts, Table, Heading, Paragraph, Code>;
+using Blocks = std::vector<DocumentBlock>;
+
 struct Document {
   std::string title;
-  std::vector<std::variant<Facts, Table, Heading, Paragraph, Code>> blocks;
+  Blocks blocks;
+
+  void add(Blocks more) { std::ranges::move(more, std::back_inserter(blocks)); }
 };
 
 }  // namespace ortprof

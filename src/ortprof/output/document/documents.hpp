@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ortprof/output/document/document.hpp"
-#include "ortprof/output/result.hpp"
+#include "ortprof/output/output.hpp"
 
 namespace ortprof {
 
@@ -12,8 +12,31 @@ Document to_document(const Tuning& tuning);
 Document to_document(const RuntimeList& list);
 Document to_document(const Result& result);
 
-/// What was measured, and its latency.
-Facts describe(const Report& report);
+// The pieces that the page lays out in its own way.
+
+/// What ran, on what, and how long it took to start.
+Facts describe_setup(const Report& report);
+Facts describe_latency(const Report& report);
+/// How the nodes of a measurement were timed.
+Facts describe_method(const Report& report);
+/// A line for each session and phase.
+Table parts_table(const Report& report);
+/// The slowest samples.
+Table samples_table(const Report& report, const View& view);
+
+Facts describe_sweep(const Sweep& sweep);
+Table points_table(const Sweep& sweep);
+
+Paragraph describe_verdict(const Comparison& comparison);
+Facts describe_sides(const Comparison& comparison);
+Table changes_table(const Comparison& comparison, const View& view);
+Blocks describe_outputs(const Comparison& comparison);
+
+Facts describe_search(const Tuning& tuning);
+/// A line for each trial.
+Table trials_table(const Tuning& tuning);
+Facts describe_failed_trials(const Tuning& tuning);
+Blocks describe_winner(const Tuning& tuning);
 /// What the thread pool and the arenas did.
 Facts describe_statistics(const Report& report);
 Facts describe_inputs(const std::vector<InputSummary>& inputs);

@@ -11,7 +11,7 @@ namespace ortprof {
 void add_findings(const std::vector<Finding>& findings, Document& document) {
   if (!findings.empty()) document.blocks.emplace_back(Heading{"Findings"});
   for (const Finding& finding : findings) {
-    Facts facts{{"", finding.code, Tone::kStrong}, {"", finding.message}};
+    Facts facts{{"Cause", to_string(finding.code), Tone::kStrong}, {"", finding.message}};
     if (!finding.nodes.empty())
       facts.push_back({"Nodes",
                        list_of(std::span(finding.nodes).first(std::min<size_t>(finding.nodes.size(), 3))),
@@ -20,7 +20,7 @@ void add_findings(const std::vector<Finding>& findings, Document& document) {
                  {{"Remedy", finding.advice}, {"ortprof", finding.flags}, {"Python", finding.python}});
     if (finding.trial)
       facts.push_back({"Measured", trial_text(finding), finding.trial->helped() ? Tone::kGood : Tone::kBad});
-    facts.front().label = "Cause";
+
     document.blocks.emplace_back(std::move(facts));
   }
 }

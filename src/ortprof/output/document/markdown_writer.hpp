@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "ortprof/profile/profile.hpp"
 #include "ortprof/output/document/document.hpp"
+#include "ortprof/profile/profile.hpp"
 
 namespace ortprof {
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 
+#include "ortprof/analysis/columns.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/units.hpp"
 #include "ortprof/output/document/documents.hpp"
@@ -12,8 +14,17 @@ namespace ortprof {
 namespace {
 
 constexpr size_t kCostliestNodes = 5;
+constexpr size_t kSlowestSamples = 3;
 
-std::string rate(std::optional<double> value) { return value ? format_count(*value) : ""; }
+std::string format_cell(const Column& column, const Row& row) {
+  const std::optional<double> value = column.value(row);
+  const bool is_sum = row.keys.empty();
+  if (column.unit == Column::kShare) return format_share(value.value_or(std::isnan(row.share) ? NAN : 0));
+  if (!value || (is_sum && column.add == nullptr)) return "";
+  if (column.unit == Column::kTime) return format_time(*value);
+  if (column.unit == Column::kSpread) return "± " + format_time(*value);
+  return *value > 0 || column.add == nullptr ? format_count(*value) : "";
+}
 
 std::string describe_sources(const Origin& origin) {
   if (origin.mapping == Mapping::kInserted) return "(added by ORT)";
@@ -35,6 +46,7 @@ class TableMaker {
   Table make_with_totals(const Shortened& shown, const Grouping& grouping) {
     make(shown);
     for (const auto& [name, row] : sum_rows(shown, totals_, view_)) add_line(row, name, Tone::kQuiet);
+    if (view_.splits_runs()) return table_;
     add_line(total_row(grouping, view_), "total", Tone::kStrong);
     table_.lines.back().bar.reset();
     return table_;
@@ -51,41 +63,25 @@ class TableMaker {
   static bool is_real(const Row& row) { return !row.keys.empty(); }
 
   void choose_numbers(const std::vector<Row>& rows) {
-    const bool by_node = view_.has(Key::kNode);
-    const auto any = [&](const auto& has) { return std::ranges::any_of(rows, has); };
-    if (totals_.device_us)
-      column({"Device"}, [](const Row& row) { return row.device_us ? format_time(*row.device_us) : ""; });
-    if (!view_.has(Key::kKernel))
-      column({totals_.device_us ? "Host" : "Self time"},
-             [](const Row& row) { return format_time(row.typical_us); });
-    column({"Share"}, [this](const Row& row) { return format_share(totals_.share_of(row)); });
-    if (has_medians_)
-      column({"Sum", false, 3}, [](const Row& row) { return format_share(row.running_share); });
-    if (!by_node)
-      column({"Nodes", false, 2},
-             [](const Row& row) { return row.nodes > 0 ? format_count(row.nodes) : ""; });
-    if (has_medians_ || any([](const Row& row) { return row.calls_per_run != 1; })) {
-      column({"Calls", false, by_node ? 4 : 1},
-             [](const Row& row) { return row.calls_per_run > 0 ? format_count(row.calls_per_run) : ""; });
+    const TableKind kind{
+        .view = view_, .has_device = totals_.device_us.has_value(), .is_complete = has_medians_};
+    std::map<int, const Column*> shown;
+    for (const Column& figure : columns()) {
+      // A short table leaves out a count that is 1 throughout.
+      const auto says_something = [&](const Row& row) {
+        return figure.value(row) && (has_medians_ || figure.unit != Column::kCount || figure.value(row) != 1);
+      };
+      const bool is_needed = figure.heading(kind).dispensable == 0 || (has_medians_ && figure.value({})) ||
+                             std::ranges::any_of(rows, says_something);
+      if (figure.heading(kind).text != nullptr && is_needed) shown[figure.heading(kind).place] = &figure;
     }
-    if (view_.has(Key::kRun)) {
-      column({"Latency", false, 1}, [this](const Row& row) {
-        return is_real(row) ? format_time(profile_.runs[row.run].duration_us) : "";
-      });
-    } else if (by_node && has_medians_ && !view_.has(Key::kKernel)) {
-      column({"Median", false, 5},
-             [](const Row& row) { return is_real(row) ? format_time(row.median_us) : ""; });
-      column({"Spread", false, 6},
-             [](const Row& row) { return is_real(row) ? "± " + format_time(row.stddev_us) : ""; });
-    }
-    const bool has_bounds = any([](const Row& row) { return row.bound.has_value(); });
-    if (by_node && any([](const Row& row) { return row.flops.has_value(); }))
-      column({"GFLOP/s", false, has_bounds ? 2 : 7}, [](const Row& row) { return rate(row.gflops_per_s()); });
-    if (by_node && any([](const Row& row) { return row.bytes.has_value(); }))
-      column({"GB/s", false, 8}, [](const Row& row) { return rate(row.gb_per_s()); });
-    if (!has_bounds) return;
+    for (const auto& [place, figure] : shown)
+      column({figure->heading(kind).text, false, figure->heading(kind).dispensable},
+             [figure](const Row& row) { return format_cell(*figure, row); });
+    if (std::ranges::none_of(rows, [](const Row& row) { return row.bound.has_value(); })) return;
     column({"Of its limit"}, [](const Row& row) {
-      return row.bound ? fmt::format("{:.0f}% {:<8}", 100 * row.bound->efficiency, row.bound->kind) : "";
+      return row.bound ? fmt::format("{:.0f}% {:<8}", 100 * row.bound->efficiency, to_string(row.bound->kind))
+                       : "";
     });
   }
 
@@ -98,8 +94,9 @@ class TableMaker {
       column({"Operator", true, 1}, of_node([](const Node& node) { return node.op; }));
     for (size_t at = 0; at < view_.by.size(); ++at) {
       const Key key = view_.by[at];
-      const char* header = std::array{
-          "Operator", "Node", "Provider", "Shapes", "Module", "Kernel", "Run"}[static_cast<size_t>(key)];
+      const char* header =
+          std::array{"Operator", "Node", "Provider", "Shapes", "Module",
+                     "Kernel",   "Run",  "Session",  "Phase",  "Sample"}[static_cast<size_t>(key)];
       if (at == 0) first_name_ = table_.columns.size();
       column({header, true}, [this, key, at](const Row& row) -> std::string {
         if (!is_real(row)) return "";
@@ -132,19 +129,22 @@ class TableMaker {
   size_t first_name_ = 0;
 };
 
-}  // namespace
-
-Document to_document(const Report& report) {
-  Document document{report.subject(), {describe(report)}};
+void add_figures(const Report& report, Facts facts, Document& document) {
+  for (const auto describe : {describe_latency, describe_method})
+    std::ranges::move(describe(report), std::back_inserter(facts));
+  document.blocks.emplace_back(std::move(facts));
   const Profile& profile = *report.profile;
-  if (report.grouping.totals.runs > 0) {
+  const bool lists_samples = report.view.by == std::vector{Key::kSample} && !report.samples.empty();
+  if (lists_samples) {
+    document.blocks.emplace_back(samples_table(report, report.view));
+  } else if (report.grouping.totals.runs > 0) {
     Table table = TableMaker(report, report.grouping.totals, report.view, true)
                       .make_with_totals(shorten(profile, report.grouping, report.view), report.grouping);
     table.caption = describe_slow_calls(report);
     document.blocks.emplace_back(std::move(table));
   }
-  if (profile.measurement && !report.view.has(Key::kNode) && !report.node_rows.empty()) {
-    const size_t count = (profile.measurement->peaks ? 3 : 1) * kCostliestNodes;
+  if (report.measured() != nullptr && !report.view.has(Key::kNode) && !report.node_rows.empty()) {
+    const size_t count = (report.measured()->peaks ? 3 : 1) * kCostliestNodes;
     const View by_node{.by = {Key::kNode},
                        .top = report.view.top > 0 ? std::min(report.view.top, count) : count,
                        .filter = report.view.filter};
@@ -154,8 +154,31 @@ Document to_document(const Report& report) {
                              {Heading{"Costliest nodes"},
                               TableMaker(report, report.node_totals, by_node, false).make(costliest)});
   }
-  if (Facts statistics = describe_statistics(report); !statistics.empty())
-    document.blocks.emplace_back(std::move(statistics));
+  if (!lists_samples && !report.samples.empty())
+    document.add({Heading{"Slowest samples"}, samples_table(report, at_most(kSlowestSamples, {}))});
+}
+
+void add_facts(Facts facts, Document& document) {
+  if (!facts.empty()) document.blocks.emplace_back(std::move(facts));
+}
+
+}  // namespace
+
+Document to_document(const Report& report) {
+  Document document{report.subject()};
+  if (report.parts.empty()) {
+    add_figures(report, describe_setup(report), document);
+  } else {
+    add_facts(describe_setup(report), document);
+    document.blocks.emplace_back(parts_table(report));
+  }
+  const bool has_sessions = report.sessions.size() > 1;
+  for (const Report& part : report.parts) {
+    document.blocks.emplace_back(Heading{part.part_name});
+    add_figures(part, has_sessions ? describe_setup(part) : Facts(), document);
+    if (has_sessions) add_facts(describe_statistics(part), document);
+  }
+  add_facts(describe_statistics(report), document);
   add_findings(report.findings, document);
   return document;
 }

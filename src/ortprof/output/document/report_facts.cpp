@@ -5,9 +5,11 @@
 #include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/units.hpp"
-#include "ortprof/profile/provider.hpp"
 #include "ortprof/output/document/documents.hpp"
 #include "ortprof/output/wording.hpp"
+#include "ortprof/profile/provider.hpp"
+#include "ortprof/profile/session_settings.hpp"
+#include "ortprof/profile/tensor_shape.hpp"
 
 namespace ortprof {
 namespace {
@@ -22,38 +24,46 @@ void add_startup(const Startup& startup, Facts& facts) {
   if (!parts.empty()) facts.push_back({"Start", list_of(parts)});
 }
 
-void add_latency(const Report& report, Facts& facts) {
+}  // namespace
+
+Facts describe_latency(const Report& report) {
   const Summary& latency = report.latency_us;
-  if (latency.count == 0) return;
+  Facts facts;
+  const Fact memory{"Memory", format_bytes(static_cast<double>(report.memory.peak_bytes)) + " at the peak"};
+  if (latency.count == 0 || !report.parts.empty())
+    return report.measured() != nullptr ? Facts{memory} : facts;
   const auto time = [unit = time_unit_for(latency.median)](double us) { return format_time(us, unit); };
   constexpr size_t kEnoughForP999 = 1000;
   facts.push_back(
       {"Latency",
        fmt::format("{} median, {} ± {} mean{}", time(latency.median), time(latency.mean),
-                   time(latency.stddev), report.profile->measurement ? "" : ", under ORT's profiler"),
+                   time(latency.stddev), report.measured() != nullptr ? "" : ", under ORT's profiler"),
        Tone::kStrong});
   facts.push_back({"", fmt::format("min {}, p90 {}, p99 {}{}, max {}", time(latency.min), time(latency.p90),
                                    time(latency.p99),
                                    latency.count >= kEnoughForP999 ? ", p99.9 " + time(latency.p999) : "",
                                    time(latency.max))});
   std::string runs = count_of(report.runs.counted, "run");
+  if (!report.samples.empty()) runs += " on " + count_of(report.samples.size(), "sample");
   if (report.runs.warmup > 0)
     runs += fmt::format(" after {} to warm up", format_count(static_cast<double>(report.runs.warmup)));
   if (report.runs_per_second) runs += fmt::format(", {} runs/s", format_count(*report.runs_per_second));
   if (report.busy_cores) runs += fmt::format(", {:.0f}% CPU", 100 * *report.busy_cores);
   facts.push_back({"", runs, Tone::kQuiet});
+  if (report.measured() != nullptr) facts.push_back(memory);
+  return facts;
 }
 
-void add_method(const Report& report, const Measurement& measurement, Facts& facts) {
-  facts.push_back(
-      {"Memory", format_bytes(static_cast<double>(measurement.memory.peak_bytes)) + " at the peak"});
-  if (measurement.method == "none") return;
-  std::string text =
-      fmt::format("timed by {} in {}", measurement.method == "probe" ? "probes" : "ORT's profiler",
-                  count_of(report.grouping.totals.runs, "separate run"));
-  if (measurement.slowdown) text += fmt::format(", at a slowdown of {:.2f}×", *measurement.slowdown);
+Facts describe_method(const Report& report) {
+  Facts facts;
+  if (report.measured() == nullptr || report.node_instrument == Instrument::kNone) return facts;
+  const Session& measurement = *report.measured();
+  std::string text = fmt::format("timed by {} in {}",
+                                 report.node_instrument == Instrument::kProbe ? "probes" : "ORT's profiler",
+                                 count_of(report.grouping.totals.runs, "separate run"));
+  if (report.slowdown) text += fmt::format(", at a slowdown of {:.2f}×", *report.slowdown);
   facts.push_back({"Nodes", text});
-  if (!measurement.peaks) return;
+  if (!measurement.peaks) return facts;
   std::vector<std::string> levels;
   for (const auto& level : measurement.peaks->bandwidth)
     levels.push_back(
@@ -61,15 +71,15 @@ void add_method(const Report& report, const Measurement& measurement, Facts& fac
   facts.push_back({"Peaks", fmt::format("{:.0f} GFLOP/s, {:.0f} int8 GOP/s, {} a node; {}",
                                         measurement.peaks->gflops, measurement.peaks->int8_gops,
                                         format_time(measurement.peaks->dispatch_us), list_of(levels))});
+  return facts;
 }
-
-}  // namespace
 
 Facts describe_inputs(const std::vector<InputSummary>& inputs) {
   // A cache has dozens of inputs that differ only in name.
   constexpr size_t kFew = 6;
   const auto text_of = [](const InputSummary& input) {
-    return fmt::format("{}, {}", to_string(TensorShape{input.type, input.shape}), input.values);
+    return fmt::format("{}[{}], {}", input.type, input.shape.empty() ? "" : describe_shape(input, ","),
+                       input.values);
   };
   Facts facts;
   HashMap<std::string, size_t> counts;
@@ -86,10 +96,9 @@ Facts describe_inputs(const std::vector<InputSummary>& inputs) {
   return facts;
 }
 
-Facts describe(const Report& report) {
-  const std::optional<Measurement>& measurement = report.profile->measurement;
+Facts describe_setup(const Report& report) {
   Facts facts;
-  if (measurement) {
+  if (const Session* measurement = report.measured()) {
     facts = {{"Runtime", describe_runtime(report)}, {"", measurement->runtime.path, Tone::kQuiet}};
     if (const auto flags = to_flags(measurement->settings); !flags.empty())
       facts.push_back({"Settings", join_for_shell(flags)});
@@ -97,15 +106,15 @@ Facts describe(const Report& report) {
   } else if (!report.providers.empty()) {
     facts.push_back({"Ran on", describe_providers(report)});
   }
-  add_startup(report.startup, facts);
-  add_latency(report, facts);
-  if (measurement) add_method(report, *measurement, facts);
+  if (report.sessions.size() == 1) add_startup(report.startup, facts);
   return facts;
 }
 
 Facts describe_statistics(const Report& report) {
   const Profile& profile = *report.profile;
+  const Session& session = profile.sessions.front();
   Facts facts;
+  if (profile.sessions.size() > 1) return facts;
   if (report.pool && !report.grouping.totals.device_us) {
     std::vector<std::string> names;
     for (const uint32_t node : report.pool->idle_nodes) names.push_back(profile.nodes[node].name);
@@ -113,7 +122,7 @@ Facts describe_statistics(const Report& report) {
                                             format_share(report.pool->idle_share), report.pool->threads,
                                             names.empty() ? "" : ": ", list_of(names, 2))});
   }
-  for (const Arena& arena : profile.arenas) {
+  for (const Arena& arena : session.arenas) {
     std::vector<std::string> raises;
     for (const Arena::Raise& raise : arena.raises) {
       if (raise.bytes < arena.peak_bytes / 100) break;
@@ -130,9 +139,9 @@ Facts describe_statistics(const Report& report) {
   }
   if (report.mapped_share) {
     const std::string folded =
-        profile.folded_nodes.empty()
+        session.folded_nodes.empty()
             ? ""
-            : fmt::format("; ORT folded {} away", count_of(profile.folded_nodes.size(), "node"));
+            : fmt::format("; ORT folded {} away", count_of(session.folded_nodes.size(), "node"));
     facts.push_back({"Mapping", fmt::format("{} of the nodes' time is placed in the model{}",
                                             format_share(*report.mapped_share), folded)});
   }

@@ -3,15 +3,15 @@
 #include <algorithm>
 
 #include "ortprof/base/text.hpp"
-#include "ortprof/profile/provider.hpp"
 #include "ortprof/output/document/documents.hpp"
+#include "ortprof/profile/provider.hpp"
 
 namespace ortprof {
 
 Document to_document(const RuntimeList& list) {
   Document document{count_of(list.entries.size(), "ONNX Runtime build"), {}};
   for (const auto& [details, origin, failure] : list.entries) {
-    const bool is_default = document.blocks.empty() && origin != "--runtime";
+    const bool is_default = document.blocks.empty() && list.has_default;
     Facts facts{
         {"Version",
          (failure.empty() ? details.runtime.version : "unknown") + (is_default ? " (the default)" : ""),

@@ -16,7 +16,9 @@ std::string costliest(const Report& report) {
   return row == rows.end() ? "" : fmt::format("{} {}", row->keys.front(), format_share(row->share));
 }
 
-Table table_of(const Sweep& sweep) {
+}  // namespace
+
+Table points_table(const Sweep& sweep) {
   Table table{{{"Median"},
                {"p99", false, 1},
                {"Runs/s"},
@@ -31,8 +33,7 @@ Table table_of(const Sweep& sweep) {
     table.lines.push_back(
         {{format_time(report.latency_us.median), format_time(report.latency_us.p99),
           format_count(report.runs_per_second.value_or(0)), items ? format_count(*items) : "",
-          format_bytes(static_cast<double>(report.profile->measurement.value().memory.peak_bytes)),
-          point.label, costliest(report)},
+          format_bytes(static_cast<double>(report.memory.peak_bytes)), point.label, costliest(report)},
          most > 0 ? sweep.throughput(point) / most : 0});
   }
   for (size_t column = table.columns.size(); column-- > 0;) {
@@ -48,11 +49,10 @@ Table table_of(const Sweep& sweep) {
   return table;
 }
 
-}  // namespace
+Facts describe_sweep(const Sweep& sweep) { return {{"Runtime", describe_settings(sweep)}}; }
 
 Document to_document(const Sweep& sweep) {
-  Document document{sweep.points.front().report.subject(),
-                    {Facts{{"Runtime", describe_settings(sweep)}}, table_of(sweep)}};
+  Document document{sweep.points.front().report.subject(), {describe_sweep(sweep), points_table(sweep)}};
   Facts failures;
   for (const Sweep::Failure& failure : sweep.failures)
     failures.push_back({"Failed", failure.label, Tone::kBad});

@@ -4,14 +4,9 @@
 #include <string>
 
 #include "ortprof/output/document/document.hpp"
+#include "ortprof/output/output.hpp"
 
 namespace ortprof {
-
-struct TextStyle {
-  std::optional<size_t> width;  ///< with none, no name is cut and no line is wrapped
-  bool colour = false;
-  bool on_terminal = false;
-};
 
 std::string write_text(const Document& document, const TextStyle& style);
 

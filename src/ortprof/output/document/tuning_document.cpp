@@ -4,39 +4,67 @@
 
 #include "ortprof/base/text.hpp"
 #include "ortprof/output/document/documents.hpp"
+#include "ortprof/output/wording.hpp"
+#include "ortprof/profile/session_settings.hpp"
 
 namespace ortprof {
+namespace {
 
-Document to_document(const Tuning& tuning) {
-  const auto flags_text = [](const std::vector<std::string>& flags) {
-    return flags.empty() ? "ORT's defaults" : join_for_shell(flags);
-  };
+std::string flags_text(const std::vector<std::string>& flags) {
+  return flags.empty() ? "ORT's defaults" : join_for_shell(flags);
+}
+
+}  // namespace
+
+Facts describe_search(const Tuning& tuning) {
   Facts facts{{"Runtime", "ONNX Runtime " + tuning.runtime.version}};
   std::ranges::move(describe_inputs(tuning.inputs), std::back_inserter(facts));
   facts.push_back({"Baseline", flags_text(tuning.baseline_flags)});
   facts.push_back({"Search", fmt::format("{} for {} in {:.0f} s", count_of(tuning.trials.size(), "trial"),
-                                         tuning.goal, tuning.seconds)});
-  Document document{tuning.model, {std::move(facts)}};
+                                         to_string(tuning.goal), tuning.seconds)});
+  return facts;
+}
 
+Table trials_table(const Tuning& tuning) {
   Table table{{{"Gain"}, {"Result", true}, {"Change from the best so far", true}}};
-  Facts failures;
   for (const Trial& trial : tuning.trials) {
-    const Tone tone = trial.status == "better" ? Tone::kGood : trial.speedup ? Tone::kPlain : Tone::kBad;
+    const Tone tone = trial.status == TrialStatus::kBetter ? Tone::kGood
+                      : trial.speedup                      ? Tone::kPlain
+                                                           : Tone::kBad;
     table.lines.push_back(
-        {{trial.speedup ? fmt::format("{:.2f}×", *trial.speedup) : "", trial.status, trial.change},
+        {{trial.speedup ? fmt::format("{:.2f}×", *trial.speedup) : "", status_text(trial), trial.change},
          {},
          tone});
+  }
+  return table;
+}
+
+Facts describe_failed_trials(const Tuning& tuning) {
+  Facts failures;
+  for (const Trial& trial : tuning.trials) {
     if (!trial.detail.empty())
       failures.push_back({"Left out", trial.change + ": " + trial.detail, Tone::kQuiet});
   }
-  if (!table.lines.empty()) document.blocks.emplace_back(std::move(table));
-  if (!failures.empty()) document.blocks.emplace_back(std::move(failures));
-  document.blocks.emplace_back(Paragraph{tuning.sentence, tuning.improved ? Tone::kGood : Tone::kStrong});
-  if (tuning.improved) {
-    document.blocks.insert(document.blocks.end(),
-                           {Heading{"Flags"}, Code{"sh", {flags_text(tuning.best_flags)}}, Heading{"Python"},
-                            Code{"python", tuning.python}, Heading{"C++"}, Code{"cpp", tuning.cpp}});
-  }
+  return failures;
+}
+
+Blocks describe_winner(const Tuning& tuning) {
+  if (!tuning.improved) return {Paragraph{tuning.sentence, Tone::kStrong}};
+  return {Paragraph{tuning.sentence, Tone::kGood},
+          Heading{"Flags"},
+          Code{"sh", {flags_text(tuning.best_flags)}},
+          Heading{"Python"},
+          Code{"python", tuning.python},
+          Heading{"C++"},
+          Code{"cpp", tuning.cpp}};
+}
+
+Document to_document(const Tuning& tuning) {
+  Document document{tuning.title, {describe_search(tuning)}};
+  if (!tuning.trials.empty()) document.blocks.emplace_back(trials_table(tuning));
+  if (Facts failures = describe_failed_trials(tuning); !failures.empty())
+    document.blocks.emplace_back(std::move(failures));
+  document.add(describe_winner(tuning));
   return document;
 }
 

@@ -8,8 +8,8 @@
 #include <cmath>
 
 #include "ortprof/base/text.hpp"
-#include "ortprof/profile/profile.hpp"
 #include "ortprof/output/json/result_json.hpp"
+#include "ortprof/profile/profile.hpp"
 
 namespace ortprof {
 namespace {

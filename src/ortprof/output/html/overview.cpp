@@ -35,7 +35,8 @@ std::string tile(const std::string& label, const std::string& value, const std::
 std::string notes_html(const std::vector<Note>& notes) {
   std::string html;
   for (const Note& note : notes) {
-    html += "<article>" + to_html(Heading{note.code}) + to_html(Paragraph{note.message}) + "</article>\n";
+    html += "<article>" + to_html(Heading{to_string(note.code)}) + to_html(Paragraph{note.message}) +
+            "</article>\n";
   }
   return card("Notes", html);
 }
@@ -46,8 +47,8 @@ std::string breakable(const std::string& code) {
 }
 
 std::string finding_html(const Finding& finding) {
-  std::string html =
-      "<article class=\"finding\">" + to_html(Heading{finding.code}) + to_html(Paragraph{finding.message});
+  std::string html = "<article class=\"finding\">" + to_html(Heading{to_string(finding.code)}) +
+                     to_html(Paragraph{finding.message});
   if (!finding.nodes.empty()) html += to_html(Paragraph{list_of(finding.nodes, 3), Tone::kQuiet});
   html += to_html(Paragraph{finding.advice, Tone::kStrong});
   for (const auto& [label, code] :
@@ -69,19 +70,19 @@ std::string findings_card(const std::string& findings) {
 
 std::string tile_row(const std::string& tiles) { return "<div class=\"tiles\">\n" + tiles + "</div>\n"; }
 
-std::string columns(const std::string& wide, const std::string& narrow) {
+std::string side_by_side(const std::string& wide, const std::string& narrow) {
   return fmt::format("<div class=\"columns\">\n<div>\n{}</div>\n<div>\n{}</div>\n</div>\n", wide, narrow);
 }
 
 std::string tiles_of(const Report& report) {
   const Summary& latency = report.latency_us;
-  const std::optional<Measurement>& measurement = report.profile->measurement;
+  const bool is_measured = report.measured() != nullptr;
   const auto time = [unit = time_unit_for(latency.median)](double us) { return format_time(us, unit); };
   std::string html;
   if (latency.count > 0) {
     html +=
         tile("Median latency", time(latency.median),
-             count_of(latency.count, "run") + (measurement ? ", with no profiler" : " under ORT's profiler"));
+             count_of(latency.count, "run") + (is_measured ? ", with no profiler" : " under ORT's profiler"));
     html += tile("Mean", time(latency.mean),
                  fmt::format("± {}, min {}", time(latency.stddev), time(latency.min)));
     html +=
@@ -95,9 +96,8 @@ std::string tiles_of(const Report& report) {
     html += tile("Runs a second", format_count(*report.runs_per_second),
                  report.busy_cores ? fmt::format("at {:.0f}% CPU", 100 * *report.busy_cores) : "");
   }
-  if (measurement) {
-    html +=
-        tile("Peak memory", format_bytes(static_cast<double>(measurement->memory.peak_bytes)), "resident");
+  if (is_measured) {
+    html += tile("Peak memory", format_bytes(static_cast<double>(report.memory.peak_bytes)), "resident");
   } else if (!report.node_rows.empty()) {
     html += tile("Nodes", format_count(static_cast<double>(report.node_rows.size())),
                  format_count(report.grouping.totals.calls_per_run) + " calls per run");
@@ -139,62 +139,50 @@ void add_gain_bars(const std::vector<Trial>& trials, Table& table) {
     table.lines.at(at++).bar = trial.speedup.value_or(0) / largest;
 }
 
-/// The tiles give the latency.
-Facts without_latency(const Facts& facts) {
-  Facts kept;
-  for (std::string label; const Fact& fact : facts) {
-    if (!fact.label.empty()) label = fact.label;
-    if (label != "Latency" && label != "Memory") kept.push_back(fact);
-  }
-  return kept;
-}
-
-/// The blocks of the given kinds.
-template <typename... Kinds>
-std::vector<std::string> blocks_html(const Document& document) {
-  std::vector<std::string> html;
-  for (const auto& block : document.blocks) {
-    if ((std::holds_alternative<Kinds>(block) || ...))
-      html.push_back(std::visit([](const auto& held) { return to_html(held); }, block));
-  }
-  return html;
-}
-
-std::string joined(std::span<const std::string> parts) {
+std::string blocks_html(const Blocks& blocks) {
   std::string html;
-  for (const std::string& part : parts) html += part;
+  for (const DocumentBlock& block : blocks)
+    html += std::visit([](const auto& held) { return to_html(held); }, block);
   return html;
 }
+
+/// The script draws into it.
+constexpr std::string_view kPlaceForCurves = "<div id=\"curves\" class=\"pair\"></div>\n";
 
 }  // namespace
 
 std::string overview_html(const Report& report) {
   std::string findings;
   for (const Finding& finding : report.findings) findings += finding_html(finding);
-  Facts facts = without_latency(describe(report));
-  if (const auto& measurement = report.profile->measurement)
-    facts.push_back({"Machine", measurement->machine.cpu});
+  if (!report.parts.empty()) {
+    return card(report.sessions.size() > 1 ? "Sessions" : "Phases", to_html(parts_table(report))) +
+           side_by_side(findings_card(findings), notes_html(report.notes));
+  }
+  Facts facts = describe_setup(report);
+  std::ranges::move(describe_method(report), std::back_inserter(facts));
+  if (const Session* session = report.measured()) facts.push_back({"Machine", session->machine.cpu});
   std::ranges::move(describe_statistics(report), std::back_inserter(facts));
   std::string wide = top_rows_card(report);
+  if (!report.samples.empty())
+    wide += card("Slowest samples", to_html(samples_table(report, at_most(kMostChanges, {}))));
   std::string narrow = findings_card(findings) + notes_html(report.notes);
   (findings.empty() ? narrow : wide) += card("This profile", to_html(facts), "card settings");
-  return tile_row(tiles_of(report)) + columns(wide, narrow);
+  return tile_row(tiles_of(report)) + side_by_side(wide, narrow) +
+         std::string(report.samples.empty() ? "" : kPlaceForCurves);
 }
 
 std::string overview_html(const Sweep& sweep) {
   std::string findings;
   for (const Finding& finding : sweep.findings()) findings += finding_html(finding);
-  const Document document = to_document(sweep);
-  return "<div id=\"curves\" class=\"pair\"></div>\n" + card("Sizes", joined(blocks_html<Table>(document))) +
-         columns(findings_card(findings),
-                 card("This sweep", blocks_html<Facts>(document).front()) + notes_html(notes_of(sweep)));
+  return std::string(kPlaceForCurves) + card("Sizes", to_html(points_table(sweep))) +
+         side_by_side(findings_card(findings),
+                      card("This sweep", to_html(describe_sweep(sweep))) + notes_html(notes_of(sweep)));
 }
 
 std::string overview_html(const Comparison& comparison) {
-  const Tone tone = comparison.verdict == "faster"   ? Tone::kGood
-                    : comparison.verdict == "slower" ? Tone::kBad
-                                                     : Tone::kPlain;
-  std::string tiles = tile("Verdict on B", comparison.verdict,
+  const Paragraph verdict = describe_verdict(comparison);
+  const Tone tone = verdict.tone == Tone::kStrong ? Tone::kPlain : verdict.tone;
+  std::string tiles = tile("Verdict on B", to_string(comparison.verdict),
                            fmt::format("at a threshold of {:g}%", 100 * comparison.threshold), tone);
   if (const std::optional<Ratio>& ratio = comparison.ratio) {
     tiles += tile("B's time over A's", fmt::format("{:.3f}×", ratio->value),
@@ -207,17 +195,13 @@ std::string overview_html(const Comparison& comparison) {
 
   std::string findings;
   for (const Finding& finding : comparison.findings) findings += finding_html(finding);
-  Comparison shortened = comparison;
-  shortened.findings.clear();
-  shortened.view = at_most(kMostChanges, comparison.view);
-  const Document document = to_document(shortened);
-  // The sentence, then the changes if there are any, then what became of the outputs.
-  const std::vector<std::string> blocks = blocks_html<Paragraph, Table>(document);
-  const size_t first_output = comparison.rows.empty() ? 1 : 2;
-  return tile_row(tiles) + card("Changes", joined(std::span(blocks).first(first_output)), "card changes") +
-         columns(card("The sides", joined(blocks_html<Facts>(document))),
-                 (findings.empty() ? "" : findings_card(findings)) + notes_html(comparison.notes) +
-                     card("Outputs", joined(std::span(blocks).subspan(first_output))));
+  const std::string changes =
+      comparison.rows.empty() ? ""
+                              : to_html(changes_table(comparison, at_most(kMostChanges, comparison.view)));
+  return tile_row(tiles) + card("Changes", to_html(verdict) + changes, "card changes") +
+         side_by_side(card("The sides", to_html(describe_sides(comparison))),
+                      (findings.empty() ? "" : findings_card(findings)) + notes_html(comparison.notes) +
+                          card("Outputs", blocks_html(describe_outputs(comparison))));
 }
 
 std::string overview_html(const Tuning& tuning) {
@@ -228,18 +212,18 @@ std::string overview_html(const Tuning& tuning) {
            : interval       ? fmt::format("95% interval {:.2f} to {:.2f}", interval->low, interval->high)
                             : "not measured again",
            tuning.improved ? Tone::kGood : Tone::kPlain) +
-      tile("Baseline", format_in_unit(tuning.baseline_value, tuning.unit), tuning.goal) +
-      tile("Best", format_in_unit(tuning.best_value, tuning.unit), tuning.goal) +
+      tile("Baseline", format_value(tuning.baseline_value, tuning.goal), to_string(tuning.goal)) +
+      tile("Best", format_value(tuning.best_value, tuning.goal), to_string(tuning.goal)) +
       tile("Trials", format_count(static_cast<double>(tuning.trials.size())),
            fmt::format("in {:.0f} s", tuning.seconds));
-  Document document = to_document(tuning);
-  for (auto& block : document.blocks) {
-    if (auto* table = std::get_if<Table>(&block)) add_gain_bars(tuning.trials, *table);
-  }
+  Table trials = trials_table(tuning);
+  add_gain_bars(tuning.trials, trials);
+  Facts facts = describe_search(tuning);
+  std::ranges::move(describe_failed_trials(tuning), std::back_inserter(facts));
   return tile_row(tiles) +
-         columns(card("Result", joined(blocks_html<Paragraph, Heading, Code>(document))) +
-                     card("Trials", joined(blocks_html<Table>(document)), "card changes"),
-                 card("This search", joined(blocks_html<Facts>(document))) + notes_html(tuning.notes));
+         side_by_side(card("Result", blocks_html(describe_winner(tuning))) +
+                          card("Trials", tuning.trials.empty() ? "" : to_html(trials), "card changes"),
+                      card("This search", to_html(facts)) + notes_html(tuning.notes));
 }
 
 }  // namespace ortprof

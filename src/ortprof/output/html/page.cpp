@@ -62,8 +62,9 @@ struct Page {
 }  // namespace
 
 std::string write_html(const Report& report) {
-  return Page{report.subject(), describe_settings(report), overview_html(report), "", page_data(report)}
-      .html();
+  Page page{report.subject(), describe_settings(report), overview_html(report), "", page_data(report)};
+  for (const Report& part : report.parts) page.add_summary(part);
+  return page.html();
 }
 
 std::string write_html(const Sweep& sweep) {
@@ -75,15 +76,15 @@ std::string write_html(const Sweep& sweep) {
 }
 
 std::string write_html(const Comparison& comparison) {
-  Page page{"B against A", fmt::format("A: {} · B: {}", comparison.labels[0], comparison.labels[1]),
+  Page page{comparison.title(), fmt::format("A: {} · B: {}", comparison.labels[0], comparison.labels[1]),
             overview_html(comparison), "", page_data(comparison)};
   for (const Report& side : comparison.sides) page.add_summary(side);
   return page.html();
 }
 
 std::string write_html(const Tuning& tuning) {
-  return Page{tuning.model,
-              fmt::format("Tuned for {} · ONNX Runtime {}", tuning.goal, tuning.runtime.version),
+  return Page{tuning.title,
+              fmt::format("Tuned for {} · ONNX Runtime {}", to_string(tuning.goal), tuning.runtime.version),
               overview_html(tuning)}
       .html();
 }

@@ -93,11 +93,11 @@ RawJson arena_data(const Arena& arena) {
       .finish();
 }
 
-void add_measurement(const Measurement& measurement, JsonObject& side) {
+void add_measurement(const Report& report, const Session& measurement, JsonObject& side) {
   side.set("process", JsonObject()
-                          .set("loaded", static_cast<double>(measurement.memory.loaded_bytes))
-                          .set("held", static_cast<double>(measurement.memory.held_bytes))
-                          .set("peak", static_cast<double>(measurement.memory.peak_bytes))
+                          .set("loaded", static_cast<double>(report.memory.loaded_bytes))
+                          .set("held", static_cast<double>(report.memory.held_bytes))
+                          .set("peak", static_cast<double>(report.memory.peak_bytes))
                           .finish());
   if (!measurement.peaks) return;
   const MachinePeaks& peaks = *measurement.peaks;
@@ -112,8 +112,10 @@ void add_measurement(const Measurement& measurement, JsonObject& side) {
 RawJson side_data(const Report& report, const std::string& label, const RawJson& latency) {
   const Profile& profile = *report.profile;
   JsonObject side;
-  side.set("label", label).set("latency", latency).column("arenas", profile.arenas, arena_data);
-  if (profile.measurement) add_measurement(*profile.measurement, side);
+  side.set("label", label)
+      .set("latency", latency)
+      .column("arenas", profile.sessions.front().arenas, arena_data);
+  if (const Session* session = report.measured()) add_measurement(report, *session, side);
   if (report.node_rows.empty()) return side.finish();
   auto pictures =
       std::async(std::launch::async, [&] { return std::pair(tree_data(report), timeline_data(profile)); });
@@ -139,21 +141,33 @@ RawJson curve_data(const SweepCurves::Curve& curve) {
       .finish();
 }
 
+RawJson curves_data(const SweepCurves& curves) {
+  return JsonObject()
+      .set("axis", curves.axis)
+      .set("varied", curves.varied)
+      .set("throughputUnit", curves.throughput_unit)
+      .column("curves", curves.curves, curve_data)
+      .finish();
+}
+
 }  // namespace
 
 RawJson page_data(const Report& report) {
-  return JsonObject().set("sides", std::vector{lone_side_data(report, "")}).finish();
+  JsonObject page;
+  if (!report.parts.empty())
+    return page.set("eachSide", std::string_view(report.sessions.size() > 1 ? "Each session" : "Each phase"))
+        .column("sides", report.parts,
+                [](const Report& part) { return lone_side_data(part, part.part_name); })
+        .finish();
+  if (const SweepCurves curves = sample_curves(report); !curves.curves.empty())
+    page.set("sweep", curves_data(curves));
+  return page.set("sides", std::vector{lone_side_data(report, "")}).finish();
 }
 
 RawJson page_data(const Sweep& sweep) {
-  const SweepCurves curves = sweep_curves(sweep);
   return JsonObject()
-      .set("sweep", JsonObject()
-                        .set("axis", curves.axis)
-                        .set("varied", curves.varied)
-                        .set("throughputUnit", curves.throughput_unit)
-                        .column("curves", curves.curves, curve_data)
-                        .finish())
+      .set("eachSide", std::string_view("Each size"))
+      .set("sweep", curves_data(sweep_curves(sweep)))
       .column("sides", sweep.points,
               [](const Sweep::Point& point) { return lone_side_data(point.report, point.label); })
       .finish();
@@ -168,6 +182,7 @@ RawJson page_data(const Comparison& comparison) {
   };
   auto side_b = std::async(std::launch::async, side, 1);
   return JsonObject()
+      .set("eachSide", std::string_view("Each side"))
       .set("changes", changes_data(comparison))
       .set("sides", std::vector{side(0), side_b.get()})
       .finish();

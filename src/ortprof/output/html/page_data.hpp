@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ortprof/output/html/columns.hpp"
-#include "ortprof/output/result.hpp"
+#include "ortprof/output/output.hpp"
 
 // Every figure that the page's script draws.
 namespace ortprof {

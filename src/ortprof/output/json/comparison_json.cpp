@@ -14,7 +14,7 @@ Json changed_row_json(const Comparison& comparison, const ChangedRow& row) {
   json["a_us"] = number(row.a_us);
   json["b_us"] = number(row.b_us);
   json["change_us"] = number(row.b_us - row.a_us);
-  json["status"] = row.status;
+  json["status"] = to_string(row.status.value_or(ChangeStatus::kSame));
   json["a_interval"] = interval_json(row.a_interval);
   json["b_interval"] = interval_json(row.b_interval);
   json["change_interval"] = interval_json(row.change_interval);
@@ -32,7 +32,7 @@ Json output_json(const OutputDifference& output) {
   if (!output.mismatch.empty()) return {{"name", output.name}, {"mismatch", output.mismatch}};
   return {{"name", output.name},
           {"error", output.error ? Json(*output.error) : Json()},
-          {"masked", output.masked.value_or(0)},
+          {"masked", output.masked},
           {"max_abs_error", output.max_absolute},
           {"max_rel_error", output.max_relative},
           {"cosine", output.cosine}};
@@ -43,12 +43,13 @@ Json output_json(const OutputDifference& output) {
 Json as_json(const Comparison& comparison) {
   const std::optional<Ratio>& ratio = comparison.ratio;
   Json json{{"schema", kSchema},
-            {"verdict", comparison.verdict},
+            {"verdict", to_string(comparison.verdict)},
             {"summary", comparison.sentence},
             {"ratio", ratio ? number(ratio->value) : Json()},
             {"ratio_interval", ratio ? interval_json(ratio->interval) : Json()},
             {"threshold", comparison.threshold},
-            {"sample_kind", comparison.sample_kind}};
+            {"sample_kind", to_string(comparison.sample_kind)}};
+  if (!comparison.view.title.empty()) json["title"] = comparison.view.title;
   if (comparison.more_sampling) json["more_sampling"] = *comparison.more_sampling;
   for (const auto& [side, name] : {std::pair<size_t, const char*>(0, "a"), {1, "b"}}) {
     json[name] = {{"label", comparison.labels[side]},
@@ -56,6 +57,7 @@ Json as_json(const Comparison& comparison) {
                   {"samples", comparison.samples[side]}};
     json[name].update(summary_json(comparison.sides[side]));
     json[name].erase("schema");
+    json[name].erase("title");
   }
   json["by"] = keys_json(comparison.view);
   json["on_device"] = comparison.on_device;

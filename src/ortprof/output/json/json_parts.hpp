@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "ortprof/output/json/result_json.hpp"
+#include "ortprof/profile/tensor_shape.hpp"
 
 namespace ortprof {
 
@@ -30,8 +31,9 @@ Json list_json(const auto& items, const auto& convert) {
 }
 
 inline Json notes_json(const std::vector<Note>& notes) {
-  return list_json(notes,
-                   [](const Note& note) { return Json{{"code", note.code}, {"message", note.message}}; });
+  return list_json(notes, [](const Note& note) {
+    return Json{{"code", to_string(note.code)}, {"message", note.message}};
+  });
 }
 
 inline Json keys_json(const View& view) {
@@ -44,7 +46,9 @@ inline Json runtime_json(const Runtime& runtime) {
 
 inline Json inputs_json(const std::vector<InputSummary>& inputs) {
   return list_json(inputs, [](const InputSummary& input) {
-    return Json{{"name", input.name}, {"type", input.type}, {"shape", input.shape}, {"values", input.values}};
+    Json json{{"name", input.name}, {"type", input.type}, {"shape", input.shape}, {"values", input.values}};
+    if (!input.largest.empty()) json.update({{"smallest", input.smallest}, {"largest", input.largest}});
+    return json;
   });
 }
 

@@ -1,8 +1,12 @@
 #include <ranges>
 
+#include "ortprof/analysis/columns.hpp"
+#include "ortprof/analysis/grouping.hpp"
+#include "ortprof/base/interner.hpp"
 #include "ortprof/base/machine.hpp"
 #include "ortprof/output/json/json_parts.hpp"
 #include "ortprof/output/wording.hpp"
+#include "ortprof/profile/session_settings.hpp"
 
 namespace ortprof {
 namespace {
@@ -34,7 +38,7 @@ Json startup_json(const Startup& startup) {
   return json;
 }
 
-void add_measurement(const Report& report, const Measurement& measurement, Json& json) {
+void add_measurement(const Report& report, const Session& measurement, Json& json) {
   const Machine& machine = measurement.machine;
   json["model"] = measurement.model;
   json["runtime"] = runtime_json(measurement.runtime);
@@ -46,13 +50,13 @@ void add_measurement(const Report& report, const Measurement& measurement, Json&
   json["dims"] = measurement.dims;
   json["runs_per_second"] = number(report.runs_per_second);
   json["busy_cores"] = number(report.busy_cores);
-  json["profile"] = {{"method", measurement.method},
-                     {"slowdown", number(measurement.slowdown)},
+  json["profile"] = {{"method", to_string(report.node_instrument)},
+                     {"slowdown", number(report.slowdown)},
                      {"runs", report.grouping.totals.runs}};
-  if (measurement.probe_cost_us) json["profile"]["probe_cost_us"] = number(measurement.probe_cost_us);
-  json["memory"] = {{"peak_rss_bytes", measurement.memory.peak_bytes},
-                    {"loaded_rss_bytes", measurement.memory.loaded_bytes},
-                    {"held_rss_bytes", measurement.memory.held_bytes}};
+  if (report.probe_cost_us) json["profile"]["probe_cost_us"] = number(report.probe_cost_us);
+  json["memory"] = {{"peak_rss_bytes", report.memory.peak_bytes},
+                    {"loaded_rss_bytes", report.memory.loaded_bytes},
+                    {"held_rss_bytes", report.memory.held_bytes}};
   json["machine"] = {{"cpu", machine.cpu},
                      {"system", machine.system},
                      {"logical_cores", machine.logical_cores},
@@ -82,7 +86,8 @@ void add_statistics(const Report& report, Json& json) {
                               return profile.nodes[node].name;
                             })}};
   }
-  for (const Arena& arena : profile.arenas) {
+  if (profile.sessions.size() > 1) return;
+  for (const Arena& arena : profile.sessions.front().arenas) {
     const auto raise_json = [&](const Arena::Raise& raise) {
       return Json{{"node", profile.nodes[raise.node].name}, {"bytes", raise.bytes}};
     };
@@ -94,7 +99,7 @@ void add_statistics(const Report& report, Json& json) {
   }
   if (!report.mapped_share) return;
   json["mapped_share"] = number(report.mapped_share);
-  json["folded_nodes"] = profile.folded_nodes;
+  json["folded_nodes"] = profile.sessions.front().folded_nodes;
 }
 
 void add_node_fields(const Profile& profile, const Row& row, Json& json) {
@@ -103,10 +108,11 @@ void add_node_fields(const Profile& profile, const Row& row, Json& json) {
     json[name] = key_of(profile, key, 0, row.node, row.shapes, kNone);
   if (node.parent != kNone) json["parent"] = parent_path(profile, row.node);
   if (node.uses_pool) json["uses_pool"] = *node.uses_pool;
-  if (node.origin.mapping == Mapping::kUnknown && !profile.measurement && profile.work.empty()) return;
+  if (node.origin.mapping == Mapping::kUnknown && profile.latency_instrument() != Instrument::kNone &&
+      profile.work.empty())
+    return;
   json["source_nodes"] = node.origin.source_nodes;
-  json["mapping"] =
-      std::array{"unknown", "exact", "group", "inserted"}[static_cast<size_t>(node.origin.mapping)];
+  json["mapping"] = to_string(node.origin.mapping);
 }
 
 Json slow_node_json(const Report& report, const SlowNode& slow) {
@@ -130,37 +136,84 @@ Json row_json(const Profile& profile, const View& view, const Row& row, bool has
   }
   if (view.has(Key::kNode) && row.node != kNone) add_node_fields(profile, row, json);
   if (view.has(Key::kKernel)) json["is_copy"] = profile.kernels[row.kernel].is_copy;
-  json["nodes"] = row.nodes;
-  json["calls_per_run"] = number(row.calls_per_run);
-  json["self_us"] = number(row.self_us);
-  json["typical_us"] = number(row.typical_us);
-  json["share"] = row.share;
-  if (view.has(Key::kRun)) {
-    json["run_us"] = number(profile.runs[row.run].duration_us);
-  } else if (has_median && !view.has(Key::kKernel)) {
-    json["median_us"] = number(row.median_us);
-    json["stddev_us"] = number(row.stddev_us);
+  const TableKind kind{.view = view,
+                       .has_work = !profile.work.empty() || profile.latency_instrument() == Instrument::kNone,
+                       .is_complete = has_median};
+  for (const Column& column : columns()) {
+    const std::optional<double> value = column.value(row);
+    if (!column.is_in_data(kind) || (!value && column.absence == Column::kLeftOut)) continue;
+    json[column.name] = column.unit == Column::kWhole   ? Json(std::llround(value.value_or(0)))
+                        : column.unit == Column::kShare ? Json(value.value_or(0))
+                                                        : number(value);
   }
-  if (row.device_us) {
-    json["device_us"] = number(row.device_us);
-    json["device_share"] = row.device_share;
-  }
-  if (profile.work.empty() && !profile.measurement) return json;
-  json["flops"] = number(row.flops);
-  json["bytes"] = number(row.bytes);
-  json["gflops_per_s"] = number(row.gflops_per_s());
-  json["gb_per_s"] = number(row.gb_per_s());
   if (row.bound) {
-    json["bound"] = row.bound->kind;
+    json["bound"] = to_string(row.bound->kind);
     json["efficiency"] = number(row.bound->efficiency);
   }
   return json;
 }
 
+Json group_json(const RunGroup& group) {
+  return {{"name", group.name},
+          {"runs", group.latency_us.count},
+          {"total_us", number(group.total_us)},
+          {"share", number(group.share)},
+          {"latency_us", latency_json(group.latency_us)}};
+}
+
+Json session_json(const Profile& profile, const RunGroup& group) {
+  const Session& session = profile.sessions[group.index];
+  std::vector<std::string> providers;
+  for (const Node& node : profile.nodes) {
+    if (node.session == group.index && !node.provider.empty() &&
+        std::ranges::count(providers, node.provider) == 0)
+      providers.push_back(node.provider);
+  }
+  Json json = group_json(group);
+  if (!session.model.empty())
+    json.update({{"model", session.model},
+                 {"model_hash", session.model_hash},
+                 {"flags", to_flags(session.settings)}});
+  json.update({{"providers", providers},
+               {"created", group.created},
+               {"start_us", number(group.start_us)},
+               {"distinct_shapes", group.distinct_shapes}});
+  return json;
+}
+
+/// Flat, as a row of a table.
+Json sample_json(const Profile& profile, const RunGroup& group) {
+  return {{"sample", group.name},
+          {"shapes",
+           list_json(profile.samples[group.index].shapes, [](const Dims& dims) { return to_string(dims); })},
+          {"elements", group.elements},
+          {"runs", group.latency_us.count},
+          {"latency_us", number(group.latency_us.median)},
+          {"share", number(group.share)}};
+}
+
+/// By sample alone, each sample that ran has a row, though the nodes may have been timed on fewer.
+Json rows_json(const Report& report) {
+  const Profile& profile = *report.profile;
+  if (report.view.by != std::vector{Key::kSample} || report.samples.empty())
+    return list_json(report.grouping.rows,
+                     [&](const Row& row) { return row_json(profile, report.view, row); });
+  HashMap<uint32_t, const Row*> rows;
+  for (const Row& row : report.grouping.rows) rows[profile.runs[row.run].sample] = &row;
+  return list_json(report.samples, [&](const RunGroup& sample) {
+    Json json = sample_json(profile, sample);
+    if (const auto row = rows.find(sample.index); row != rows.end()) {
+      const Json of_nodes = row_json(profile, report.view, *row->second);
+      json.insert(of_nodes.begin(), of_nodes.end());
+    }
+    return json;
+  });
+}
+
 }  // namespace
 
 Json finding_json(const Finding& finding) {
-  Json json{{"code", finding.code},
+  Json json{{"code", to_string(finding.code)},
             {"message", finding.message},
             {"nodes", finding.nodes},
             {"remedy", remedy_text(finding)},
@@ -187,8 +240,9 @@ Json summary_json(const Report& report) {
               {"incomplete", runs.incomplete}}},
             {"latency_us", latency_json(report.latency_us)},
             {"startup_us", startup_json(report.startup)}};
-  if (report.profile->measurement) {
-    add_measurement(report, *report.profile->measurement, json);
+  if (!report.view.title.empty()) json["title"] = report.view.title;
+  if (const Session* session = report.measured()) {
+    add_measurement(report, *session, json);
   } else {
     json["traces"] = list_json(report.profile->sources, [](const Source& source) { return source.name; });
   }
@@ -200,8 +254,7 @@ Json as_json(const Report& report) {
   const Totals& totals = report.grouping.totals;
   Json json = summary_json(report);
   json["by"] = keys_json(report.view);
-  json["rows"] =
-      list_json(report.grouping.rows, [&](const Row& row) { return row_json(profile, report.view, row); });
+  json["rows"] = rows_json(report);
   json["outside_nodes_us"] = number(totals.outside_us);
   json["typical_outside_nodes_us"] = number(totals.typical_outside_us());
   json["slow_calls_us"] = number(totals.slow_calls_us);
@@ -212,9 +265,21 @@ Json as_json(const Report& report) {
     json["device_outside_nodes_us"] = number(totals.device_outside_us);
   }
   json["costliest_nodes"] = list_json(report.node_rows | std::views::take(kCostliest), [&](const Row& row) {
-    return row_json(profile, {.by = {Key::kNode}}, row, false);
+    return row_json(profile, report.node_view(), row, false);
   });
   add_statistics(report, json);
+  json["sessions"] =
+      list_json(report.sessions, [&](const RunGroup& session) { return session_json(profile, session); });
+  if (!report.phases.empty()) json["phases"] = list_json(report.phases, group_json);
+  if (!report.samples.empty())
+    json["samples"] =
+        list_json(report.samples, [&](const RunGroup& sample) { return sample_json(profile, sample); });
+  for (const Report& part : report.parts) {
+    Json own{{"name", part.part_name}};
+    own.update(as_json(part));
+    for (const char* repeated : {"schema", "sessions", "phases", "notes", "findings"}) own.erase(repeated);
+    json["parts"].push_back(std::move(own));
+  }
   json["notes"] = notes_json(report.notes);
   json["findings"] = list_json(report.findings, finding_json);
   return json;

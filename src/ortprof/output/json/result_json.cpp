@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "ortprof/output/json/json_parts.hpp"
+#include "ortprof/output/wording.hpp"
 
 namespace ortprof {
 namespace {
@@ -17,13 +18,13 @@ Json point_json(const Sweep::Point& point) {
           {"p99_us", number(latency.p99)},
           {"runs_per_second", number(point.report.runs_per_second)},
           {"items_per_second", number(point.items_per_second())},
-          {"peak_rss_bytes", point.report.profile->measurement.value().memory.peak_bytes}};
+          {"peak_rss_bytes", point.report.memory.peak_bytes}};
 }
 
 Json trial_json(const Trial& trial) {
   return {{"change", trial.change},
           {"flags", trial.flags},
-          {"status", trial.status},
+          {"status", status_text(trial)},
           {"speedup", number(trial.speedup)},
           {"detail", trial.detail}};
 }
@@ -59,8 +60,9 @@ Json as_json(const Sweep& sweep) {
 Json as_json(const Tuning& tuning) {
   return {{"schema", kSchema},
           {"model", tuning.model},
-          {"goal", tuning.goal},
-          {"unit", tuning.unit},
+          {"title", tuning.title},
+          {"goal", to_string(tuning.goal)},
+          {"unit", tuning.goal == Goal::kMemory ? "bytes" : "us"},
           {"summary", tuning.sentence},
           {"runtime", runtime_json(tuning.runtime)},
           {"inputs", inputs_json(tuning.inputs)},

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "ortprof/output/result.hpp"
+#include "ortprof/output/output.hpp"
 
 // docs/json.md describes every field.
 namespace ortprof {

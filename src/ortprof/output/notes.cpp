@@ -1,6 +1,6 @@
-#include "ortprof/output/result.hpp"
-
 #include <algorithm>
+
+#include "ortprof/output/output.hpp"
 
 namespace ortprof {
 namespace {
@@ -16,7 +16,7 @@ std::vector<Note> notes_in(const Sweep& sweep) {
     }
   }
   for (const Sweep::Failure& failure : sweep.failures)
-    notes.push_back({"point-failed", "At " + failure.label + ": " + failure.message});
+    notes.push_back({NoteCode::kPointFailed, "At " + failure.label + ": " + failure.message});
   return notes;
 }
 

@@ -1,0 +1,11 @@
+# Fails if a file under FOLDER includes a header of a layer that the list VISIBLE lacks. Else touches STAMP.
+string(REPLACE "," "|" allowed ${VISIBLE})
+file(GLOB_RECURSE files ${FOLDER}/*.cpp ${FOLDER}/*.hpp)
+foreach(file ${files})
+  file(STRINGS ${file} includes REGEX "^#include [\"<](ortprof/|\\.\\./)")
+  list(FILTER includes EXCLUDE REGEX "ortprof/(${allowed})/")
+  if(includes)
+    message(FATAL_ERROR "${file}: ${includes} breaks the order of the layers. This one sees only ${VISIBLE}.")
+  endif()
+endforeach()
+file(WRITE ${STAMP} "")

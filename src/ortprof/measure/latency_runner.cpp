@@ -1,0 +1,162 @@
+#include "ortprof/measure/latency_runner.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "ortprof/profile/ort_names.hpp"
+#include "ortprof/profile/run_roles.hpp"
+#include "ortprof/stats/summary.hpp"
+
+namespace ortprof {
+namespace {
+
+Subject settled(Subject subject, const Loaded& loaded) {
+  subject.options.session = loaded.session.settings;
+  subject.inputs_to_copy = loaded.input_plans;
+  subject.inputs.recorded.clear();
+  if (subject.model_hash.empty())
+    subject.model_hash = hash_files(std::vector<Path>(loaded.model_files.begin(), loaded.model_files.end()));
+  return subject;
+}
+
+Profile start_profile(const Subject& subject, const Loaded& loaded) {
+  Profile profile{.sessions = {loaded.session},
+                  .sources = {loaded.source},
+                  .samples = loaded.samples,
+                  .notes = subject.runtime.notes};
+  Session& session = profile.sessions.front();
+  session.model = profile.sources.front().name = subject.options.model.string();
+  session.name = session_name_of(session.model);
+  session.model_hash = subject.model_hash;
+  session.traffic = subject.options.traffic;
+  std::ranges::copy(loaded.notes, std::back_inserter(profile.notes));
+  for (const auto* files : {&loaded.model_files, &loaded.input_files, &loaded.session.settings.op_libraries,
+                            &loaded.session.settings.plugins}) {
+    for (const std::string& file : *files) profile.files_read.push_back(std::filesystem::absolute(file));
+  }
+  return profile;
+}
+
+}  // namespace
+
+/// While a process is suspended, others take its caches. A long run refills them in a small part of itself.
+double LatencyRecord::settling_seconds() const {
+  constexpr double kLongRun = 0.025;
+  constexpr double kSettle = 0.003;
+  return seconds_per_run < kLongRun ? std::max(kSettle, seconds_per_run / 2) : 0;
+}
+
+LatencyRunner::LatencyRunner(const Subject& subject, double warmup_seconds)
+    : worker_(std::make_unique<WorkerProcess>(subject.worker_options())) {
+  record_.loaded = worker_->load(subject.job());
+  record_.subject = settled(subject, record_.loaded);
+  record_.profile = start_profile(record_.subject, record_.loaded);
+  const std::optional<double> first_run_us = record_.loaded.source.startup.first_run_us;
+  if (!first_run_us) return;
+  const bool first_counts = subject.options.warmup == 0U;
+  if (!first_counts) record_.profile.sources.front().usage = {};
+  add_runs({.latency_us = {static_cast<float>(*first_run_us)}},
+           first_counts ? RunRole::kCounted : RunRole::kWarmup);
+  record_.pace.samples = static_cast<uint32_t>(record_.profile.samples.size());
+  set_pace(*first_run_us / 1e6);
+  warm_up(warmup_seconds);
+}
+
+void LatencyRunner::set_pace(double seconds_per_run) {
+  record_.seconds_per_run = seconds_per_run;
+  record_.pace.seconds_per_request =
+      std::max({seconds_per_run, record_.subject.options.traffic.interval_seconds(), 1e-7});
+}
+
+Block LatencyRunner::time(const BlockRequest& request) {
+  for (;;) {
+    const unsigned stops = times_stopped();
+    Block block = worker_->time(request);
+    if (times_stopped() == stops) return block;
+  }
+}
+
+void LatencyRunner::add_runs(const Block& block, RunRole role) {
+  for (size_t at = 0; at < block.latency_us.size(); ++at) {
+    record_.profile.runs.push_back({.duration_us = block.latency_us[at],
+                                    .role = role,
+                                    .instrument = Instrument::kNone,
+                                    .sample = block.samples.empty() ? 0 : block.samples[at]});
+  }
+}
+
+void LatencyRunner::warm_up(double seconds) {
+  const RunOptions& options = record_.subject.options;
+  const std::vector<Run>& runs = record_.profile.runs;
+  // A few samples from all over the list tell their pace, whatever their order.
+  constexpr uint32_t kMostSamples = 8;
+  const Rotation rotation{record_.pace.samples, std::min(record_.pace.samples, kMostSamples)};
+  const auto add = [&](BlockRequest request) {
+    std::tie(request.traffic.concurrency, request.rotation, request.first_turn) =
+        std::tuple(options.traffic.concurrency, rotation, runs.size());
+    const Block block = time(request);
+    add_runs(block, RunRole::kWarmup);
+    set_pace(block.typical_us() / 1e6);
+  };
+  if (options.warmup) {
+    if (*options.warmup > 1) add({.min_runs = *options.warmup - 1, .max_runs = *options.warmup - 1});
+    return;
+  }
+  // ORT plans its memory in the first run on a shape and applies the plan in the second, so that one is cold
+  // too.
+  const bool are_quick = record_.seconds_per_run * rotation.in_turn < 1;
+  add({.min_runs = are_quick ? 2 * rotation.in_turn - 1 : 1, .seconds = seconds});
+  // Few long runs fit in that time, so they go on while each is clearly faster than the one before.
+  constexpr size_t kMostRuns = 10;
+  while (rotation.samples == 1 && runs.size() < kMostRuns &&
+         runs.end()[-2].duration_us > kColdFactor * runs.back().duration_us)
+    add({});
+}
+
+Block LatencyRunner::run(BlockRequest request) {
+  constexpr size_t kMaxRuns = 40'000'000;
+  request.traffic = record_.subject.options.traffic;
+  // Callers that start together and stop apart overlap fully only in between.
+  if (request.traffic.concurrency > 1)
+    request.min_runs = std::max(request.min_runs, 2 * static_cast<uint32_t>(request.traffic.concurrency));
+  request.max_runs =
+      std::min(request.max_runs,
+               static_cast<uint32_t>(kMaxRuns - std::min(record_.profile.runs.size(), kMaxRuns - 1)));
+  request.settle_seconds = record_.settling_seconds();
+  Block block = time(request);
+  add_runs(block, RunRole::kCounted);
+  Source& source = record_.profile.sources.front();
+  source.usage += block.usage;
+  source.memory = block.memory;
+  log_typical_us_.push_back(std::log(block.typical_us()));
+  if (request.traffic.concurrency == 1) record_.reference_us.push_back(block.median_run_us);
+  return block;
+}
+
+Block LatencyRunner::Reference::run(BlockRequest request) {
+  request.settle_seconds = runner.record_.settling_seconds();
+  request.traffic.rate = runner.record_.subject.options.traffic.rate;
+  Block block = runner.time(request);
+  runner.record_.reference_us.push_back(block.median_run_us);
+  return block;
+}
+
+std::vector<OutputDifference> LatencyRunner::compare_outputs_with(LatencyRunner& a,
+                                                                  const Rotation& rotation) {
+  for (uint32_t turn = 0; turn < rotation.in_turn;) {
+    const SavedOutputs saved = a.worker_->save_outputs(rotation, turn);
+    worker_->compare_outputs(rotation, turn, saved.file);
+    turn = saved.end_turn;
+  }
+  return worker_->finish_comparison();
+}
+
+LatencyRecord LatencyRunner::finish() && {
+  worker_.reset();
+  if (!log_typical_us_.empty())
+    record_.profile.sources.front().typical_latency_us = std::exp(mean(log_typical_us_));
+  return std::move(record_);
+}
+
+}  // namespace ortprof

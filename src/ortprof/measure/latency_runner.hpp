@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+
+#include "ortprof/measure/scheduler.hpp"
+#include "ortprof/measure/subject.hpp"
+
+namespace ortprof {
+
+/// What a process with no instrument observed.
+struct LatencyRecord {
+  Subject subject;  ///< with its providers, inputs and hash settled
+  Loaded loaded;
+  Profile profile;  ///< with no node
+  Pace pace;
+  double seconds_per_run = 0;        ///< without any wait for the next request
+  std::vector<double> reference_us;  ///< the median time in Run of each block with one caller
+
+  /// Each block starts with untimed runs for at least this long.
+  double settling_seconds() const;
+};
+
+/// Measures a subject's latency block by block, in a process of its own.
+class LatencyRunner final : public Contestant {
+ public:
+  /// Loads the model and warms it up: for that long, unless the options give a count.
+  LatencyRunner(const Subject& subject, double warmup_seconds);
+
+  /// Counts toward the latency, under the options' traffic.
+  Block run(BlockRequest request) override;
+  /// The same process, for blocks that only serve as the reference for an instrument's slowdown.
+  Contestant& as_reference() { return reference_; }
+
+  /// This process's outputs as side B, over one pass.
+  std::vector<OutputDifference> compare_outputs_with(LatencyRunner& a, const Rotation& rotation);
+
+  const LatencyRecord& record() const { return record_; }
+  /// Ends the process, which frees its memory.
+  LatencyRecord finish() &&;
+
+ private:
+  struct Reference final : Contestant {
+    explicit Reference(LatencyRunner& of) : runner(of) {}
+    Block run(BlockRequest request) override;
+    LatencyRunner& runner;
+  };
+
+  /// Starts again after Ctrl-Z, whose pause would count as latency.
+  Block time(const BlockRequest& request);
+  void add_runs(const Block& block, RunRole role);
+  void set_pace(double seconds_per_run);
+  void warm_up(double seconds);
+
+  std::unique_ptr<WorkerProcess> worker_;
+  LatencyRecord record_;
+  std::vector<double> log_typical_us_;  ///< of each counted block
+  Reference reference_{*this};
+};
+
+}  // namespace ortprof

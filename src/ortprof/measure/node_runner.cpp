@@ -1,0 +1,135 @@
+#include "ortprof/measure/node_runner.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "ortprof/base/fail.hpp"
+#include "ortprof/base/interner.hpp"
+#include "ortprof/base/text.hpp"
+#include "ortprof/profile/run_shapes.hpp"
+#include "ortprof/profile/tensor_shape.hpp"
+#include "ortprof/stats/summary.hpp"
+
+namespace ortprof {
+namespace {
+
+/// Random data can make a model select nothing, and then all that follows has nothing to do.
+void note_empty_tensor(Profile& profile, const Loaded& loaded) {
+  if (loaded.has_real_inputs) return;
+  const std::span<const Call> calls = calls_of(profile, 0);
+  const auto first_empty = [&](std::initializer_list<std::string_view> ops) {
+    return std::ranges::find_if(calls, [&](const Call& call) {
+      const std::vector<TensorShape>& outputs = profile.shapes[call.shapes].outputs;
+      return !outputs.empty() && element_count(outputs.front().dims) == 0 &&
+             contains_any(profile.nodes[call.node].op, ops);
+    });
+  };
+  const auto selection = first_empty({"Compress", "NonZero", "NonMaxSuppression", "TopK"});
+  const auto idle = first_empty({"MatMul", "Gemm", "Conv", "RoiAlign", "LSTM", "GRU", "Attention"});
+  if (loaded.empty_outputs.empty() && (selection == calls.end() || idle == calls.end())) return;
+  const std::string cause =
+      selection != calls.end()
+          ? fmt::format("node {} gives an empty tensor", profile.nodes[selection->node].name)
+          : fmt::format("output {} is empty", list_of(loaded.empty_outputs, 3));
+  profile.notes.push_back(
+      {NoteCode::kEmptyTensor, fmt::format("On these made-up inputs {}, so part of the model may have had "
+                                           "nothing to do. Give a real sample with --input.",
+                                           cause)});
+}
+
+}  // namespace
+
+NodeRunner::NodeRunner(const LatencyRecord& latency, std::optional<Instrument> instrument,
+                       const Rotation& rotation)
+    : subject_(latency.subject), settling_seconds_(latency.settling_seconds()) {
+  subject_.inputs = {};  // it follows the plans of the other process
+  if (instrument == Instrument::kNone) return;
+  std::string against_probes;
+  if (instrument != Instrument::kOrt) {
+    against_probes = try_instrument(Instrument::kProbe, rotation);
+    if (against_probes.empty()) return;
+    if (instrument) fail("probes are not valid here: {} Use --method ort.", against_probes);
+  }
+  const std::string reason = try_instrument(Instrument::kOrt, rotation);
+  if (!reason.empty() && instrument) throw Error(reason);
+  if (!reason.empty()) {
+    notes_.push_back({NoteCode::kNoNodeTimes, "Nodes could not be timed: " + reason});
+  } else if (!against_probes.empty()) {
+    notes_.push_back(
+        {NoteCode::kProbesUnavailable,
+         "Probes are not valid here, so ONNX Runtime's profiler timed the nodes: " + against_probes});
+  }
+}
+
+std::string NodeRunner::try_instrument(Instrument instrument, const Rotation& rotation) {
+  try {
+    ready_ = worker().start_node_timer(
+        {subject_.job(), instrument, subject_.options.warmup.value_or(2), rotation});
+    instrument_ = instrument;
+    return "";
+  } catch (const Error& error) {
+    worker_.reset();
+    return std::string(without_suffix(error.what(), ".")) + ".";
+  }
+}
+
+WorkerProcess& NodeRunner::worker() {
+  if (!worker_) worker_ = std::make_unique<WorkerProcess>(subject_.worker_options());
+  return *worker_;
+}
+
+Block NodeRunner::run(BlockRequest request) {
+  if (instrument_ == Instrument::kProbe)
+    request.settle_seconds = settling_seconds_;  // ORT's profiler would record those runs too
+  // Between spaced requests the caches cool and the pool's threads sleep, which the nodes must show too.
+  request.traffic.rate = subject_.options.traffic.rate;
+  request.rotation = ready_.rotation;
+  Block block = worker_->time(request);
+  medians_us_.push_back(block.median_run_us);
+  return block;
+}
+
+std::optional<double> NodeRunner::slowdown(const Profile& joined, const LatencyRecord& latency) const {
+  if (latency.reference_us.empty()) return std::nullopt;
+  if (joined.samples.size() == 1) return median(medians_us_) / median(latency.reference_us);
+  if (subject_.options.traffic.concurrency > 1 || subject_.options.traffic.rate > 0) return std::nullopt;
+  HashMap<uint32_t, std::array<std::vector<double>, 2>> by_sample;
+  for (const Run& run : joined.runs) {
+    if (run.role == RunRole::kCounted)
+      by_sample[run.sample][run.counts_nodes() ? 1 : 0].push_back(run.duration_us);
+  }
+  std::vector<double> ratios;
+  for (const auto& [sample, times] : by_sample) {
+    if (!times[0].empty() && !times[1].empty()) ratios.push_back(median(times[1]) / median(times[0]));
+  }
+  return ratios.empty() ? std::nullopt : std::optional(median(ratios));
+}
+
+Profile NodeRunner::join_with(LatencyRecord latency) {
+  Profile profile = std::move(latency.profile);
+  if (!medians_us_.empty()) {
+    auto [nodes, probe_cost_us] = worker_->collect();
+    Session& session = profile.sessions.front();
+    Session& seen = nodes.sessions.front();
+    std::tie(session.pool_threads, session.arenas, session.folded_nodes) =
+        std::tie(seen.pool_threads, seen.arenas, seen.folded_nodes);
+    std::erase_if(session.runtime.providers, [&](const std::string& provider) {
+      return !nodes.nodes.empty() && std::ranges::count(nodes.nodes, provider, &Node::provider) == 0;
+    });
+    // The runs with calls go first, so that they keep their numbers.
+    std::ranges::copy(profile.runs, std::back_inserter(nodes.runs));
+    std::ranges::copy(nodes.notes, std::back_inserter(profile.notes));
+    std::tie(nodes.sessions, nodes.sources, nodes.samples, nodes.notes, nodes.files_read) =
+        std::tie(profile.sessions, profile.sources, profile.samples, profile.notes, profile.files_read);
+    profile = std::move(nodes);
+    profile.sources.front().probe_cost_us = probe_cost_us;
+    profile.sources.front().slowdown = slowdown(profile, latency);
+  }
+  std::ranges::copy(notes_, std::back_inserter(profile.notes));
+  note_empty_tensor(profile, latency.loaded);
+  return profile;
+}
+
+}  // namespace ortprof

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ortprof/profile/profile.hpp"
+
+// What was concluded by running more than a profile holds. It cannot be computed again, so it is saved beside
+// one.
+namespace ortprof {
+
+/// How one output differs from the same output of another model or setting, over all samples.
+struct OutputDifference {
+  std::string name;
+  std::string mismatch;  ///< why the two cannot be compared; empty if they can
+  /// For floats, the norm of B - A over that of A. For other types, the share of elements that differ.
+  std::optional<double> error;
+  bool is_discrete = false;  ///< integers, booleans or strings, which are equal or not
+  double max_absolute = 0;
+  double max_relative = 0;  ///< the largest error over the largest magnitude
+  double cosine = 1;
+  uint64_t masked = 0;  ///< elements that are left out
+
+  /// A profile of format version 1 has no `error`.
+  double size() const { return error.value_or(max_relative); }
+  bool agrees_within(double tolerance) const {
+    constexpr double kNearZero = 1e-30;  // flushing denormals moves such values by all that they are
+    if (!mismatch.empty()) return false;
+    return is_discrete ? size() == 0 : size() <= tolerance || (tolerance > 0 && max_absolute < kNearZero);
+  }
+};
+
+/// Above what reordering float arithmetic does, and below what a change of precision does.
+inline constexpr double kOutputTolerance = 1e-3;
+
+/// kOther stands for a code that a later release saved.
+ORTPROF_ENUM(FindingCode, kOther, kProviderFallback, kHostDeviceCopies, kManyPartitions, kSlowIntegerOps,
+             kUnfusedQdq, kFp16Casts, kDenormals, kLayoutChanges, kUnfusedAttention, kDispatchBound,
+             kTooManyThreads, kThreadsDoNotHelp, kSlowNewShapes, kSlowStart, kMemoryHeld, kProfilerDistortion)
+
+/// Whether a speed-up is beyond noise, and large enough to act on. `low` is the end of its interval.
+inline bool is_real_gain(double speedup, double low) { return low > 1 && speedup >= 1.02; }
+
+/// A finding's remedy, measured against the settings as they were.
+struct RemedyTrial {
+  FindingCode code = FindingCode::kOther;
+  double speedup = 1;
+  double low = 1;  ///< of its 95% interval
+  double high = 1;
+  uint64_t held_bytes = 0;  ///< resident after the last run, with the remedy
+  std::string failure;      ///< if it did not run, or changed the outputs
+  bool helped() const { return failure.empty() && is_real_gain(speedup, low); }
+};
+
+/// How the two sides of a diff were set against each other.
+struct Pairing {
+  bool took_turns = false;  ///< source by source
+  std::vector<OutputDifference> outputs;
+  std::array<std::string, 2> labels;  ///< as the user gave them
+};
+
+/// All that a trace or a saved profile holds.
+struct Recording {
+  Profile profile;
+  std::string title;
+  std::vector<RemedyTrial> trials;
+  std::optional<Profile> side_b;  ///< of a diff, whose side A is `profile`
+  Pairing pairing;
+};
+
+}  // namespace ortprof

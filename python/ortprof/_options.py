@@ -195,6 +195,8 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _whole(value: Any) -> int:
+    if isinstance(value, bool):
+        raise TypeError(value)
     return int(value) if isinstance(value, str) else operator.index(value)
 
 

@@ -112,10 +112,17 @@ class Report(Result):
     slow_calls_us: float
     slow_calls: list[Fields]
     sessions: list[_fields.Session]
-    phases: list[_fields.RunGroup]
-    samples: list[_fields.Sample]
+
     notes: list[_fields.Note]
     findings: list[_fields.Finding]
+
+    @property
+    def phases(self) -> list[_fields.RunGroup]:
+        return list(self._fields.get("phases", []))
+
+    @property
+    def samples(self) -> list[_fields.Sample]:
+        return list(self._fields.get("samples", []))
 
     @cached_property
     def reports(self) -> dict[str, Report]:

@@ -102,3 +102,26 @@ def test_samples_survive_saving_and_are_plotted(model, requests, tmp_path):
     )
     assert ortprof_json("report", saved, "--by", "sample") == result
     assert "latency against input size" in chart.read_text()
+
+
+def test_no_sample_is_dropped_or_mistaken_for_another(model, requests, tmp_path):
+    np.savez(tmp_path / "a.npz", x=models.weights(5, 64))
+    other = tmp_path / "other"
+    other.mkdir()
+    np.save(other / "0.npy", models.weights(1, 64))
+    result = ortprof_json(
+        "run", model, "--input", requests, "--input", other, "--input", tmp_path / "a.npz", "--runs", 5
+    )
+    assert len({sample["sample"] for sample in result["samples"]}) == 5
+    (requests / "odd").mkdir()
+    np.save(requests / "odd/X.npy", models.weights(1, 64))
+    assert "odd" in refusal("run", model, "--input", requests)
+
+
+def test_samples_that_run_once_still_show_their_noise(model, tmp_path):
+    for number in range(10):
+        np.save(tmp_path / f"{number}.npy", models.weights(2**number, 64))
+    low, high = ortprof_json("diff", model, model, "--input", tmp_path, "--runs", 10, "--method", "none")[
+        "ratio_interval"
+    ]
+    assert high > low * 1.0001

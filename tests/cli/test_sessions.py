@@ -19,14 +19,14 @@ ENCODER = started(traces.steady([("proj", "MatMul", 50_000), ("conv", "Conv", 10
 DECODER = started(traces.steady([("proj", "MatMul", 500), ("pick", "Gather", 100)], runs=11))
 
 
-def generation(prompt_us=8000, step_us=100):
+def generation(prompt_us=8000, step_us=100, steps=20):
     def step(tokens, us):
         return [
             ("proj", "MatMul", us, traces.shaped(1, tokens, 64)),
             ("attend", "Softmax", 10, traces.shaped(1, tokens, 64)),
         ]
 
-    return traces.varying([step(200, prompt_us), *[step(1, step_us)] * 20])
+    return traces.varying([step(200, prompt_us), *[step(1, step_us)] * steps])
 
 
 @pytest.fixture
@@ -138,3 +138,24 @@ def test_a_diff_takes_labels_and_keeps_them(files, tmp_path):
     assert text.startswith("int8 against fp32")
     assert ortprof("diff", saved).stdout == text
     assert ortprof("diff", saved, "--title", "Quantised").stdout.startswith("Quantised")
+
+
+def test_a_longer_answer_is_no_slower_model(tmp_path):
+    sides = [traces.write(tmp_path, generation(steps=steps), f"{steps}.json") for steps in (20, 10)]
+    result = ortprof_json("diff", *sides, "--by", "node")
+    assert (result["verdict"], result["ratio"]) == ("same", 1)
+    assert {row["a_us"] for row in result["rows"] if row["node"] == "proj"} == {8000, 100}
+
+
+def test_sessions_are_matched_by_their_nodes_or_refused(files, tmp_path):
+    sides = [
+        traces.write(tmp_path, ENCODER + DECODER, "a.json"),
+        traces.write(tmp_path, DECODER + ENCODER, "b.json"),
+    ]
+    assert {row["change_us"] for row in ortprof_json("diff", *sides)["rows"]} == {0}
+    assert "--session" in refusal("diff", files[1], sides[0])
+
+
+def test_a_phase_keeps_the_numbers_of_its_runs(tmp_path):
+    result = ortprof_json("report", traces.write(tmp_path, generation()), "--by", "run")
+    assert sorted(row["run"] for row in result["parts"][1]["rows"]) == list(range(1, 21))

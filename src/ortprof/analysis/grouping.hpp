@@ -38,7 +38,7 @@ Row outside_row(const Totals& totals, const View& view);
 /// All rows and the time outside nodes.
 Row total_row(const Grouping& grouping, const View& view);
 
-/// Equal for the runs that share rows in `view`, apart from its key kRun.
+/// Equal for the runs that share rows in `view`, apart from its key kRun. The low 32 bits hold the sample.
 uint64_t section_of(const Profile& profile, const View& view, const Run& run);
 /// The value of a key that a whole run has, or else nothing.
 std::optional<std::string> key_of_run(const Profile& profile, Key key, uint32_t run);

@@ -82,6 +82,16 @@ void sum_up_processes(Report& report, const Session& session) {
   add_timing_notes(report, session);
 }
 
+/// A part shows the numbers that its runs have in the whole.
+void renumber_runs(Report& part, const std::vector<uint32_t>& numbers) {
+  for (SlowNode& slow : part.slow_nodes) {
+    for (uint32_t& run : slow.runs) run = numbers[run];
+  }
+  const auto key = static_cast<size_t>(std::ranges::find(part.view.by, Key::kRun) - part.view.by.begin());
+  if (key == part.view.by.size()) return;
+  for (Row& row : part.grouping.rows) row.keys[key] = std::to_string(row.run = numbers[row.run]);
+}
+
 void add_parts(Report& report) {
   const std::vector<Part> parts = parts_of(*report.profile);
   if (parts.size() < 2) return;
@@ -95,6 +105,7 @@ void add_parts(Report& report) {
     if (view.has(Key::kKernel) && own.device_calls.empty()) continue;
     report.parts.push_back(make_report(std::make_shared<const Profile>(std::move(own)), view));
     report.parts.back().part_name = part.name;
+    renumber_runs(report.parts.back(), part.runs);
   }
 }
 

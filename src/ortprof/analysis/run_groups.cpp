@@ -47,7 +47,8 @@ void count_shapes(const Profile& profile, std::vector<RunGroup>& sessions) {
   HashSet<std::pair<uint32_t, uint64_t>> seen;
   for (size_t at = 0; at < profile.runs.size(); ++at) {
     const Run& run = profile.runs[at];
-    if (knows_samples ? run.sample == kNone : signatures[at] == 0) continue;
+    if (run.role != RunRole::kCounted || (knows_samples ? run.sample == kNone : signatures[at] == 0))
+      continue;
     if (seen.emplace(profile.session_of(run), knows_samples ? of_sample[run.sample] : signatures[at]).second)
       ++sessions[profile.session_of(run)].distinct_shapes;
   }
@@ -85,6 +86,8 @@ void add_run_groups(Report& report) {
   }
   std::ranges::stable_sort(report.samples, std::greater(),
                            [](const RunGroup& sample) { return sample.latency_us.median; });
+  if (report.view.sort == SortOrder::kName && report.view.by == std::vector{Key::kSample})
+    std::ranges::sort(report.samples, {}, &RunGroup::index);
 }
 
 std::vector<Part> parts_of(const Profile& profile) {

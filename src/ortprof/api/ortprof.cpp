@@ -184,18 +184,21 @@ Comparison diff(const RunOptions& a, const RunOptions& b, const DiffOptions& opt
   if (!live[0]) recordings[0] = given_a ? Recording{*given_a} : read_recordings({&a.model, 1});
   if (std::optional<Profile>& side_b = recordings[0].side_b; side_b && !given_b && a.model == b.model) {
     recordings[1] = {std::move(*side_b)};
+    recordings[1].profile.saved_as = recordings[0].profile.saved_as;
     pairing = recordings[0].pairing;
     if (std::string title = std::exchange(recordings[0].title, ""); view.title.empty())
       view.title = std::move(title);
   } else if (!live[1]) {
     recordings[1] = given_b ? Recording{*given_b} : read_recordings({&b.model, 1});
   }
+  const bool has_a_choice =
+      std::ranges::any_of(recordings, [](const Recording& side) { return side.profile.sessions.size() > 1; });
   for (const size_t side : {0, 1}) {
     const size_t other = 1 - side;
     if (!options.labels[side].empty()) pairing.labels[side] = options.labels[side];
     if (live[side]) continue;
     Profile& profile = recordings[side].profile;
-    if (!options.session.empty() && profile.sessions.size() > 1)
+    if (!options.session.empty() && (profile.sessions.size() > 1 || !has_a_choice))
       profile = select_session(std::move(profile), options.session);
     apply_to_recording(profile, *sides[side], live[other] ? sides[other] : nullptr,
                        !live[other] && !is_measurement(recordings[other].profile), options.run_range);

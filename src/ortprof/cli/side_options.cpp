@@ -26,7 +26,9 @@ void add_side_options(RunOptions& options, const std::function<void()>& add_own)
   const Samples samples = std::exchange(options.samples, {});
   add_own();
   if (options.session.providers.empty()) options.session.providers = providers;
-  if (options.samples.files().empty()) options.samples = samples;
+  const bool has_own_samples =
+      !options.samples.files().empty() || std::ranges::count(options.inputs, "", &InputFile::input) > 0;
+  if (!has_own_samples) options.samples = samples;
   options.dims.merge(dims);
   options.shapes.merge(shapes);
   restore_others(values, options.values);

@@ -102,7 +102,27 @@ class PairRunner {
         start_nodes(processes, side);
       }
     }
+    for (const size_t side : {0, 1}) subjects_[side].options.method = processes.nodes[side]->instrument();
+    share_node_samples(processes);
     compare_outputs(*processes.latency[0], *processes.latency[1]);
+  }
+
+  /// A large graph has room for the shapes of fewer samples, and both sides must time their nodes on the same
+  /// ones.
+  void share_node_samples(Processes& processes) {
+    const auto times_nodes = [&](size_t side) {
+      return processes.nodes[side]->instrument() != Instrument::kNone;
+    };
+    if (!times_nodes(0) || !times_nodes(1)) return;
+    const auto count = [&](size_t side) { return processes.nodes[side]->ready().rotation.in_turn; };
+    node_rotation_.in_turn = std::min(count(0), count(1));
+    for (const size_t side : {0, 1}) {
+      if (count(side) != node_rotation_.in_turn) start_nodes(processes, side);
+    }
+    if (node_rotation_.in_turn >= rotation_.in_turn) return;
+    notes_.push_back({NoteCode::kSamplesLeftOut,
+                      fmt::format("The rows are of {} of {}, spread evenly over them. Raise --time for more.",
+                                  node_rotation_.in_turn, count_of(node_rotation_.samples, "sample"))});
   }
 
   void plan_runs() {

@@ -44,8 +44,8 @@ void multiply(std::vector<SweepPoint>& points, const std::string& name, bool is_
   std::vector<SweepPoint> product;
   for (SweepPoint& point : points) {
     for (const auto& value : values) {
-      SweepPoint& added =
-          &value == &values.back() ? product.emplace_back(std::move(point)) : product.emplace_back(point);
+      // The last value takes the point itself, so that a single one copies no list of samples.
+      SweepPoint& added = product.emplace_back(&value == &values.back() ? std::exchange(point, {}) : point);
       apply(added, value);
       if (values.size() > 1)
         added.coordinates.push_back({name, std::to_string(value), static_cast<double>(value), is_setting});

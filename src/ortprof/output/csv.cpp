@@ -31,7 +31,7 @@ std::string plain_text(const Json& value) {
 }
 
 std::string cell_of(const Json& value, bool on_terminal) {
-  const std::string text = plain_text(value);
+  std::string text = plain_text(value);
   if (value.is_number()) return text;
   // Without the space, a spreadsheet would work out "-3 -1" and show -4.
   if (value.is_array() && !value.empty() && std::ranges::all_of(value, &Json::is_number))

@@ -25,6 +25,14 @@ std::vector<size_t> fingerprints(const Profile& profile) {
   return hashes;
 }
 
+/// Version 1 gives all latencies to the first source, so its sources go or stay together.
+bool has_pooled_latencies(const Profile& profile) {
+  return profile.latency_instrument() == Instrument::kNone &&
+         std::ranges::none_of(profile.runs, [](const Run& run) {
+           return run.instrument == Instrument::kNone && run.source > 0;
+         });
+}
+
 }  // namespace
 
 std::string RepeatedSources::drop_from(Profile& part) {
@@ -49,6 +57,7 @@ std::string RepeatedSources::drop_from(Profile& part) {
     is_repeated.push_back(first != file);
     if (first != file) earlier = first;
   }
+  if (has_pooled_latencies(part) && std::ranges::count(is_repeated, false) > 0) return "";
   if (!earlier.empty()) part = keep_runs(part, [&](const Run& run) { return !is_repeated[run.source]; });
   return earlier;
 }

@@ -45,11 +45,12 @@ std::vector<Counterparts> line_up(const Comparison& comparison, const std::array
   for (const size_t side : {0, 1}) {
     for (const DetailedRow& detail : sides[side].rows) {
       const bool by_match = view.has(Key::kNode) && detail.row.node != kNone;
-      std::string identity = std::to_string(detail.section) + ' ' +
+      std::string identity = std::to_string(detail.section >> 32) + ' ' +
                              (by_match ? std::to_string(matches[side][detail.row.node]) : "");
       for (size_t at = 0; at < view.by.size(); ++at) {
         const Key key = view.by[at];
-        if (key == Key::kKernel || key == Key::kShape || (!by_match && key < Key::kRun))
+        if (key == Key::kKernel || key == Key::kShape || key == Key::kSample ||
+            (!by_match && key < Key::kRun))
           identity.append(1, '\0').append(detail.row.keys[at]);
       }
       const uint32_t line = identities(identity);
@@ -139,9 +140,12 @@ std::vector<ChangedRow> compare_rows(const Comparison& comparison, const std::ar
   std::vector<double> p_values;
   for (const Counterparts& line : lines) {
     ChangedRow& row = rows.emplace_back(name_row(line));
-    const uint64_t section = line[line[0].empty() ? 1 : 0].front()->section;
-    const auto [a, a_us] = time_per_run(line[0], sides[0].runs[section], samples[0], is_live);
-    const auto [b, b_us] = time_per_run(line[1], sides[1].runs[section], samples[1], is_live);
+    const auto time_of = [&](size_t side) {
+      const uint64_t section = line[line[side].empty() ? 1 - side : side].front()->section;
+      return time_per_run(line[side], sides[side].runs[section], samples[side], is_live);
+    };
+    const auto [a, a_us] = time_of(0);
+    const auto [b, b_us] = time_of(1);
     const bool paired = comparison.pairing.took_turns && a.size() == b.size();
     const bool in_a = !line[0].empty();
     const bool in_b = !line[1].empty();

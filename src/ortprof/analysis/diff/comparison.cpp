@@ -6,6 +6,7 @@
 #include <future>
 
 #include "ortprof/analysis/diff/changed_rows.hpp"
+#include "ortprof/analysis/diff/node_matching.hpp"
 #include "ortprof/analysis/diff/ratio.hpp"
 #include "ortprof/analysis/findings/rules.hpp"
 #include "ortprof/analysis/grouping.hpp"
@@ -14,6 +15,8 @@
 #include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/profile/recorded_inputs.hpp"
+#include "ortprof/profile/session_settings.hpp"
+#include "ortprof/profile/tensor_shape.hpp"
 
 namespace ortprof {
 namespace {
@@ -32,7 +35,7 @@ std::string label_of(const Report& side, const Report& other, bool took_turns) {
                                                {}, &InputSummary::shape, &InputSummary::shape)
                              .in1;
   if (differing != own->inputs.end())
-    label += fmt::format(" ({} {})", differing->name, to_string(differing->shape));
+    label += fmt::format(" ({} {})", differing->name, describe_shape(*differing));
   if (const std::vector<std::string> flags = to_flags(own->settings); !flags.empty())
     label += " " + join_for_shell(flags);
   if (theirs != nullptr && own->runtime.path != theirs->runtime.path)
@@ -53,7 +56,9 @@ std::array<Replicates, 2> replicates_of(const Comparison& comparison) {
     return take_replicates(*comparison.sides[side].profile, instrument, comparison.pairing.took_turns);
   };
   auto side_b = std::async(std::launch::async, take, 1);
-  return {take(0), side_b.get()};
+  std::array sides{take(0), side_b.get()};
+  weigh_alike(sides);
+  return sides;
 }
 
 void add_rows(Comparison& comparison, const std::array<Replicates, 2>& samples) {
@@ -211,9 +216,17 @@ ShortenedChanges shorten(const Comparison& comparison, const View& view) {
 Comparison compare(std::array<Recording, 2> sides, const View& view, double threshold, Pairing pairing) {
   if (view.has(Key::kRun))
     fail<UsageError>("diff cannot group by run, since the sides' runs do not correspond.");
+  const size_t sessions = sides[0].profile.sessions.size();
+  if (sessions != sides[1].profile.sessions.size())
+    fail("A has {} and B has {}, so they did not do the same work. Pick one with --session.",
+         count_of(sessions, "session"), sides[1].profile.sessions.size());
+  align_sessions(sides[0].profile, sides[1].profile);
+  for (const size_t side : {0, 1}) {
+    if (pairing.labels[side].empty()) pairing.labels[side] = sides[side].title;
+  }
   const auto report_of = [&](size_t side) {
     View own = view;
-    own.title = pairing.labels[side].empty() ? sides[side].title : pairing.labels[side];
+    own.title = pairing.labels[side];
     return make_report(std::make_shared<const Profile>(std::move(sides[side].profile)), own,
                        sides[side].trials);
   };
@@ -227,10 +240,11 @@ Comparison compare(std::array<Recording, 2> sides, const View& view, double thre
   for (const Report& side : comparison.sides) {
     if (side.runs.counted == 0) fail("{} has no timed run to compare.", side.profile->name());
   }
-  // Sessions and phases get rows of their own only where both sides have as many.
-  const bool split_alike =
-      side_a.view.by == side_b.view.by && side_a.sessions.size() == side_b.sessions.size();
-  comparison.view.by = split_alike ? side_a.view.by : view.by.empty() ? std::vector{Key::kOp} : view.by;
+  std::vector<Key>& by = comparison.view.by;
+  if (by.empty()) by = {Key::kOp};
+  if (side_a.phases.size() > 1 && side_b.phases.size() > 1 && !view.has(Key::kPhase))
+    by.insert(by.begin(), Key::kPhase);
+  if (sessions > 1 && !view.has(Key::kSession)) by.insert(by.begin(), Key::kSession);
   comparison.labels = {label_of(side_a, side_b, took_turns), label_of(side_b, side_a, took_turns)};
   comparison.on_device = side_a.grouping.totals.device_us && side_b.grouping.totals.device_us;
   comparison.outputs = comparison.pairing.outputs;

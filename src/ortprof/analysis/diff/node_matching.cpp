@@ -3,6 +3,7 @@
 #include <boost/pending/disjoint_sets.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 #include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
@@ -123,6 +124,44 @@ class Matcher {
 
 std::array<std::vector<uint32_t>, 2> match_nodes(const Profile& a, const Profile& b) {
   return Matcher(a, b).match();
+}
+
+void align_sessions(const Profile& a, Profile& b) {
+  const auto count = static_cast<uint32_t>(a.sessions.size());
+  if (count < 2) return;
+  HashMap<std::pair<std::string_view, std::string_view>, std::vector<uint32_t>> holders;
+  for (const Node& node : a.nodes) holders[{node.name, node.op}].push_back(node.session);
+  HashMap<std::pair<uint32_t, uint32_t>, double> likeness;
+  constexpr size_t kTooCommon = 16;
+  for (const Node& node : b.nodes) {
+    const std::vector<uint32_t>& sessions = holders[{node.name, node.op}];
+    if (sessions.size() >= kTooCommon) continue;
+    for (const uint32_t session : sessions) ++likeness[{session, node.session}];
+  }
+  HashMap<std::string_view, uint32_t> by_name;
+  for (uint32_t session = 0; session < count; ++session) by_name[a.sessions[session].name] = session;
+  for (uint32_t session = 0; session < count; ++session) {
+    if (const auto named = by_name.find(b.sessions[session].name); named != by_name.end())
+      likeness[{named->second, session}] = HUGE_VAL;
+  }
+  auto pairs = std::move(likeness).extract();
+  std::ranges::stable_sort(pairs, std::greater(), [](const auto& pair) { return pair.second; });
+
+  std::vector<uint32_t> place(count, kNone);
+  std::vector<bool> is_taken(count);
+  for (const auto& [sessions, score] : pairs) {
+    if (is_taken[sessions.first] || place[sessions.second] != kNone) continue;
+    is_taken[place[sessions.second] = sessions.first] = true;
+  }
+  std::vector<Session> ordered(count);
+  for (uint32_t session = 0, free = 0; session < count; ++session) {
+    while (free < count && is_taken[free]) ++free;
+    if (place[session] == kNone) place[session] = free++;
+    ordered[place[session]] = std::move(b.sessions[session]);
+  }
+  b.sessions = std::move(ordered);
+  for (Node& node : b.nodes) node.session = place[node.session];
+  for (Source& source : b.sources) source.session = place[source.session];
 }
 
 }  // namespace ortprof

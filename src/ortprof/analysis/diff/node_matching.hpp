@@ -11,4 +11,8 @@ namespace ortprof {
 /// gives several nodes of one side the same number.
 std::array<std::vector<uint32_t>, 2> match_nodes(const Profile& a, const Profile& b);
 
+/// Puts the sessions of `b`, which has as many, in the order of their counterparts: by name, or else by
+/// nodes.
+void align_sessions(const Profile& a, Profile& b);
+
 }  // namespace ortprof

@@ -118,6 +118,8 @@ void Search::run(const std::vector<Move>& moves, double seconds) {
   LatencyRunner& baseline = holder_.emplace(best, kWarmupSeconds);
   constexpr uint32_t kFewestSamples = 4;
   rotation_ = baseline.record().pace.rotation_within(goal_.block_seconds, kFewestSamples);
+  constexpr uint32_t kMostSamples = 32;
+  rotation_.in_turn = std::min(rotation_.in_turn, kMostSamples);
   checks_outputs = !baseline.record().loaded.is_random &&
                    outputs_agree(baseline.compare_outputs_with(baseline, rotation_), tolerance_);
   if (!checks_outputs)

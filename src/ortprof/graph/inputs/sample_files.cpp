@@ -30,6 +30,10 @@ bool has_ending(const Path& file, std::initializer_list<std::string_view> ending
 
 bool holds_one_tensor(const Path& file) { return has_ending(file, {".pb", ".npy", ".bin", ".raw"}); }
 
+bool is_input_tensor(const Path& file) {
+  return holds_one_tensor(file) && !file.stem().string().starts_with("output");
+}
+
 /// Of "input_N", "inputN" and "arr_N".
 std::optional<size_t> position_in(const std::string& name) {
   const size_t digits = name.find_last_not_of("0123456789") + 1;
@@ -61,7 +65,7 @@ class SampleSorter {
   }
 
   std::vector<SampleFiles> finish() && {
-    if (!from_memory_.empty()) streams_.push_back({.samples = std::move(from_memory_)});
+    if (!from_memory_.empty()) streams_.insert(streams_.begin(), {.samples = std::move(from_memory_)});
     size_t count = 0;
     for (const Stream& stream : streams_) count = std::max(count, stream.samples.size());
     std::vector<SampleFiles> samples(count);
@@ -72,6 +76,13 @@ class SampleSorter {
              own.front().name, count_of(own.size(), "sample"), count);
       }
       for (size_t at = 0; at < count; ++at) add_over(own[at % own.size()], own.size() == count, samples[at]);
+    }
+    HashMap<std::string, size_t> uses;
+    for (const SampleFiles& sample : samples) ++uses[sample.name];
+    for (SampleFiles& sample : samples) {
+      if (uses[sample.name] < 2 || sample.parts.empty()) continue;
+      const Path& file = sample.parts.front().file;
+      sample.name = file.filename() == sample.name ? file : file.parent_path();
     }
     return samples;
   }
@@ -85,10 +96,11 @@ class SampleSorter {
 
   /// A later stream replaces what an earlier one gave the same input.
   static void add_over(const SampleFiles& more, bool gives_the_name, SampleFiles& sample) {
-    if (gives_the_name && sample.name.empty()) sample.name = more.name;
     std::erase_if(sample.parts, [&](const SampleFiles::Part& part) {
       return std::ranges::count(more.parts, part.input, &SampleFiles::Part::input) > 0;
     });
+    if (sample.parts.empty()) sample.name.clear();
+    if (gives_the_name && sample.name.empty()) sample.name = more.name;
     std::ranges::copy(more.parts, std::back_inserter(sample.parts));
   }
 
@@ -149,10 +161,12 @@ class SampleSorter {
     if (is_archive && name.empty()) return add_to_stream(read_archive(file, label), false);
     const std::vector<std::string> arrays = is_archive ? arrays_in(file) : std::vector<std::string>{""};
     const std::optional<size_t> input = name.empty() ? input_for_file(file) : std::nullopt;
+    const bool is_whole_sample =
+        name.empty() && inputs_.size() == 1 && inputs_.front().container != Container::kSequence;
     add_to_stream(
         {label,
          {{input ? *input : index_of(name, "--input"), file, arrays.size() == 1 ? arrays.front() : name}}},
-        true);
+        !is_whole_sample);
   }
 
   /// With no parts unless the folder is one sample, whose files bear the inputs' names or positions.
@@ -177,16 +191,24 @@ class SampleSorter {
 
   void add_folder(const Path& folder) {
     if (inputs_.empty()) return;
-    if (SampleFiles sample = read_folder(folder); !sample.parts.empty())
+    if (SampleFiles sample = read_folder(folder); !sample.parts.empty()) {
+      if (std::ranges::count_if(entries_of(folder),
+                                [](const Path& file) { return has_ending(file, {".npz"}); }) > 1)
+        fail(
+            "{} holds .npz samples, and also {} for one input. Move that out, and give it with an --input of "
+            "its own.",
+            folder.string(), sample.parts.front().file.filename().string());
       return add_to_stream(std::move(sample), false);
+    }
     size_t found = 0;
     for (const Path& entry : entries_of(folder)) {
       if (SampleFiles sample = fs::is_directory(entry) ? read_folder(entry) : SampleFiles();
           !sample.parts.empty()) {
         add_to_stream(std::move(sample), false);
-      } else if (has_ending(entry, {".npz"}) || (inputs_.size() == 1 && holds_one_tensor(entry) &&
-                                                 !entry.stem().string().starts_with("output"))) {
+      } else if (has_ending(entry, {".npz"}) || (inputs_.size() == 1 && is_input_tensor(entry))) {
         add_file("", entry, entry.filename().string());
+      } else if (fs::is_directory(entry) && std::ranges::any_of(entries_of(entry), is_input_tensor)) {
+        fail("{} holds no file that is named after one of the model's inputs, or input_0.", entry.string());
       } else {
         continue;
       }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <ranges>
 
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/units.hpp"
@@ -83,7 +84,17 @@ Drawing draw_chart(const Report& report) {
                                 report.measured() != nullptr ? "" : ", under ORT's profiler"),
                     Sheet::kTextSize, palette::kQuiet);
   }
-  (has_rows ? draw_rows : draw_times)(sheet, report);
+  if (report.parts.empty()) (has_rows ? draw_rows : draw_times)(sheet, report);
+  constexpr size_t kMostParts = 8;
+  for (Report part : report.parts | std::views::take(kMostParts)) {
+    sheet.paragraph(fmt::format("{}: median latency {} over {}", part.part_name,
+                                format_time(part.latency_us.median), count_of(part.runs.counted, "run")),
+                    Sheet::kTextSize, palette::kInk);
+    part.view = at_most(kMostChartRows / std::min(report.parts.size(), kMostParts), part.view);
+    (part.grouping.totals.runs > 0 ? draw_rows : draw_times)(sheet, part);
+  }
+  if (report.parts.size() > kMostParts)
+    sheet.paragraph(rest_name(report.parts.size() - kMostParts), Sheet::kTextSize, palette::kQuiet);
   return sheet.finish();
 }
 

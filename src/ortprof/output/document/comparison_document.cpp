@@ -47,8 +47,14 @@ Facts describe_sides(const Comparison& comparison) {
                                                                      : "process"),
          Tone::kQuiet});
   }
-  if (const Session* session = comparison.sides[0].measured())
-    std::ranges::move(describe_inputs(session->inputs), std::back_inserter(facts));
+  const Session* a = comparison.sides[0].measured();
+  const Session* b = comparison.sides[1].measured();
+  const bool differ = a != nullptr && b != nullptr && has_note(comparison.notes, NoteCode::kDifferentInputs);
+  for (const auto& [session, label] :
+       {std::pair(a, differ ? "Inputs A" : "Inputs"), {differ ? b : nullptr, "Inputs B"}}) {
+    if (session != nullptr)
+      std::ranges::move(describe_inputs(session->inputs, label), std::back_inserter(facts));
+  }
   return facts;
 }
 

@@ -39,7 +39,7 @@ Facts describe_failed_trials(const Tuning& tuning);
 Blocks describe_winner(const Tuning& tuning);
 /// What the thread pool and the arenas did.
 Facts describe_statistics(const Report& report);
-Facts describe_inputs(const std::vector<InputSummary>& inputs);
+Facts describe_inputs(const std::vector<InputSummary>& inputs, const char* label = "Inputs");
 void add_findings(const std::vector<Finding>& findings, Document& document);
 
 }  // namespace ortprof

@@ -74,7 +74,7 @@ Facts describe_method(const Report& report) {
   return facts;
 }
 
-Facts describe_inputs(const std::vector<InputSummary>& inputs) {
+Facts describe_inputs(const std::vector<InputSummary>& inputs, const char* label) {
   // A cache has dozens of inputs that differ only in name.
   constexpr size_t kFew = 6;
   const auto text_of = [](const InputSummary& input) {
@@ -90,7 +90,7 @@ Facts describe_inputs(const std::vector<InputSummary>& inputs) {
     const size_t alike = inputs.size() > kFew ? counts[text] : 1;
     if (!shown.insert(text).second && alike > 2) continue;
     facts.push_back(
-        {facts.empty() ? "Inputs" : "",
+        {facts.empty() ? label : "",
          fmt::format("{}{} {}", input.name, alike > 2 ? fmt::format(" and {} more:", alike - 1) : "", text)});
   }
   return facts;

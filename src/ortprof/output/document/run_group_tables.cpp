@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/units.hpp"
@@ -45,7 +46,9 @@ Table parts_table(const Report& report) {
 
 Table samples_table(const Report& report, const View& view) {
   Table table{{{"Median"}, {"Share", false, 2}, {"Runs", false, 3}, {"Sample", true}, {"Shapes", true, 1}}};
-  const double slowest_us = report.samples.front().latency_us.median;
+  const double slowest_us =
+      std::ranges::max(report.samples | std::views::transform(
+                                            [](const RunGroup& sample) { return sample.latency_us.median; }));
   for (const RunGroup& sample : report.samples) {
     if (!view.has_room_after(table.lines.size()) || !view.matches(sample.name)) continue;
     table.lines.push_back({{format_time(sample.latency_us.median), format_share(sample.share),

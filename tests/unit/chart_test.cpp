@@ -33,9 +33,9 @@ TEST(Ticks, AreRoundAndCrossZero) {
 }
 
 TEST(SweepCurves, PlaceShapesByTheirElements) {
-  const SweepCurves sweep = sweep_curves({{{.coordinates = {{"x", "2x5", 10}}},
-                                           {.coordinates = {{"x", "2x1", 2}}},
-                                           {.coordinates = {{"x", "2x2", 4}}}}});
+  const Report report{std::make_shared<Profile>(Profile{.sessions = {{}}})};
+  const SweepCurves sweep = sweep_curves(
+      {{{"", report, {{"x", "2x5", 10}}}, {"", report, {{"x", "2x1", 2}}}, {"", report, {{"x", "2x2", 4}}}}});
   ASSERT_EQ(sweep.curves.size(), 1U);
   EXPECT_EQ(sweep.axis, "x");
   EXPECT_EQ(sweep.curves[0].points[1].size, "2x2");

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -7,61 +9,47 @@
 #include <string_view>
 #include <vector>
 
-// The page's data is written straight to text, column by column. A JSON tree of a large profile would take
-// longer to build than the trace takes to read.
+// The page's data goes column by column, which is smaller than row by row.
 namespace ortprof {
 
-/// Text that is JSON already.
-struct RawJson {
-  std::string text = "null";
-};
+/// Its numbers have the precision of a float, unless they are whole.
+using PageJson = nlohmann::basic_json<std::map, std::vector, std::string, bool, int64_t, uint64_t, float>;
 
-void append_json(std::string& json, const RawJson& value);
 /// Control characters are spelled out, as in the terminal.
-void append_json(std::string& json, std::string_view text);
-/// To the precision of a float, unless it is whole. Null if it is not finite.
-void append_json(std::string& json, double value);
+PageJson page_value(std::string_view text);
+/// Null if it is not finite.
+PageJson page_value(double value);
 /// Null for kNone.
-void append_json(std::string& json, uint32_t index);
-void append_json(std::string& json, const std::optional<double>& value);
-
-void append_json_list(std::string& json, const auto& items, const auto& append) {
-  json += '[';
-  for (const auto& item : items) {
-    append(item);
-    json += ',';
-  }
-  if (json.back() == ',') json.pop_back();
-  json += ']';
-}
+PageJson page_value(uint32_t index);
+PageJson page_value(const std::optional<double>& value);
+PageJson page_value(std::same_as<PageJson> auto value) { return value; }
 
 template <typename Item>
-void append_json(std::string& json, const std::vector<Item>& items) {
-  append_json_list(json, items, [&](const Item& item) { append_json(json, item); });
+PageJson page_value(const std::vector<Item>& items) {
+  PageJson::array_t list;
+  for (const Item& item : items) list.push_back(page_value(item));
+  return list;
 }
 
 class JsonObject {
  public:
-  JsonObject& set(std::string_view name, const auto& value) {
-    append_json(start(name), value);
+  JsonObject& set(std::string_view name, auto&& value) {
+    json_[name] = page_value(std::forward<decltype(value)>(value));
     return *this;
   }
 
   /// A list of one figure of each row.
   JsonObject& column(std::string_view name, const auto& rows, const auto& figure) {
-    append_json_list(start(name), rows,
-                     [&](const auto& row) { append_json(json_, std::invoke(figure, row)); });
+    PageJson::array_t list;
+    for (const auto& row : rows) list.push_back(page_value(std::invoke(figure, row)));
+    json_[name] = std::move(list);
     return *this;
   }
 
-  RawJson finish() { return {std::move(json_ += '}')}; }
+  PageJson finish() { return std::move(json_); }
 
  private:
-  std::string& start(std::string_view name) {
-    return json_.append(json_.size() > 1 ? ",\"" : "\"").append(name).append("\":");
-  }
-
-  std::string json_ = "{";
+  PageJson json_ = PageJson::object();
 };
 
 }  // namespace ortprof

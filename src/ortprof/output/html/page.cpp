@@ -19,7 +19,7 @@ struct Page {
   std::string subtitle;
   std::string overview;
   std::string summaries;  ///< of each side, if there are several
-  RawJson data{R"({"sides":[]})"};
+  PageJson data = {{"sides", PageJson::array()}};
 
   void add_summary(const Report& side) {
     summaries += "<template class=\"summary\">\n" + overview_html(side) + "</template>\n";
@@ -55,7 +55,9 @@ struct Page {
         fmt::arg("hash", base64_encode(assets::script_sha256())), fmt::arg("title", escape_markup(title)),
         fmt::arg("subtitle", escape_markup(subtitle)), fmt::arg("style", assets::style()),
         fmt::arg("overview", overview), fmt::arg("summaries", summaries),
-        fmt::arg("data", base64_encode(gzip_compress(data.text))), fmt::arg("script", assets::script()));
+        fmt::arg("data",
+                 base64_encode(gzip_compress(data.dump(-1, ' ', false, PageJson::error_handler_t::replace)))),
+        fmt::arg("script", assets::script()));
   }
 };
 

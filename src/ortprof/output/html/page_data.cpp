@@ -16,7 +16,7 @@ namespace {
 constexpr size_t kStretches = 400;
 constexpr size_t kMostRaises = 10;
 
-RawJson latency_data(const Report& report, const Histogram& histogram) {
+PageJson latency_data(const Report& report, const Histogram& histogram) {
   const std::vector<Stretch> series = latency_series(*report.profile, kStretches);
   return JsonObject()
       .set("median", report.latency_us.median)
@@ -40,7 +40,7 @@ RawJson latency_data(const Report& report, const Histogram& histogram) {
       .finish();
 }
 
-RawJson tree_data(const Report& report) {
+PageJson tree_data(const Report& report) {
   const std::vector<Branch> tree = module_tree(report);
   return JsonObject()
       .set("quantity", report.grouping.totals.device_us ? "Device time" : "Self time")
@@ -55,7 +55,7 @@ RawJson tree_data(const Report& report) {
 }
 
 /// In nanoseconds, which stay exact however long the run is.
-RawJson lane_data(const Lane& lane) {
+PageJson lane_data(const Lane& lane) {
   const std::vector<Slice>& slices = lane.slices;
   JsonObject json;
   json.set("name", lane.name).column("depth", slices, &Slice::depth);
@@ -70,7 +70,7 @@ RawJson lane_data(const Lane& lane) {
   return json.finish();
 }
 
-RawJson timeline_data(const Profile& profile) {
+PageJson timeline_data(const Profile& profile) {
   const Timeline* timeline = typical_timeline(profile);
   if (timeline == nullptr || timeline->spans.empty()) return {};
   const Run& run = profile.runs[timeline->run];
@@ -82,7 +82,7 @@ RawJson timeline_data(const Profile& profile) {
       .finish();
 }
 
-RawJson arena_data(const Arena& arena) {
+PageJson arena_data(const Arena& arena) {
   const auto raises = arena.raises | std::views::take(kMostRaises);
   return JsonObject()
       .set("provider", short_provider_name(arena.provider))
@@ -109,28 +109,28 @@ void add_measurement(const Report& report, const Session& measurement, JsonObjec
                         .finish());
 }
 
-RawJson side_data(const Report& report, const std::string& label, const RawJson& latency) {
+PageJson side_data(const Report& report, const std::string& label, PageJson latency) {
   const Profile& profile = *report.profile;
   JsonObject side;
   side.set("label", label)
-      .set("latency", latency)
+      .set("latency", std::move(latency))
       .column("arenas", profile.sessions.front().arenas, arena_data);
   if (const Session* session = report.measured()) add_measurement(report, *session, side);
   if (report.node_rows.empty()) return side.finish();
   auto pictures =
       std::async(std::launch::async, [&] { return std::pair(tree_data(report), timeline_data(profile)); });
   add_tables(report, side);
-  const auto [tree, timeline] = pictures.get();
-  return side.set("tree", tree).set("timeline", timeline).finish();
+  auto [tree, timeline] = pictures.get();
+  return side.set("tree", std::move(tree)).set("timeline", std::move(timeline)).finish();
 }
 
-RawJson lone_side_data(const Report& report, const std::string& label) {
+PageJson lone_side_data(const Report& report, const std::string& label) {
   return side_data(
       report, label,
-      report.runs.counted > 0 ? latency_data(report, latency_histograms({&report, 1}).front()) : RawJson{});
+      report.runs.counted > 0 ? latency_data(report, latency_histograms({&report, 1}).front()) : PageJson());
 }
 
-RawJson curve_data(const SweepCurves::Curve& curve) {
+PageJson curve_data(const SweepCurves::Curve& curve) {
   using Point = SweepCurves::Point;
   return JsonObject()
       .set("label", curve.label)
@@ -141,7 +141,7 @@ RawJson curve_data(const SweepCurves::Curve& curve) {
       .finish();
 }
 
-RawJson curves_data(const SweepCurves& curves) {
+PageJson curves_data(const SweepCurves& curves) {
   return JsonObject()
       .set("axis", curves.axis)
       .set("varied", curves.varied)
@@ -152,7 +152,7 @@ RawJson curves_data(const SweepCurves& curves) {
 
 }  // namespace
 
-RawJson page_data(const Report& report) {
+PageJson page_data(const Report& report) {
   JsonObject page;
   if (!report.parts.empty())
     return page.set("eachSide", std::string_view(report.sessions.size() > 1 ? "Each session" : "Each phase"))
@@ -161,10 +161,12 @@ RawJson page_data(const Report& report) {
         .finish();
   if (const SweepCurves curves = sample_curves(report); !curves.curves.empty())
     page.set("sweep", curves_data(curves));
-  return page.set("sides", std::vector{lone_side_data(report, "")}).finish();
+  return page
+      .column("sides", std::span(&report, 1), [](const Report& whole) { return lone_side_data(whole, ""); })
+      .finish();
 }
 
-RawJson page_data(const Sweep& sweep) {
+PageJson page_data(const Sweep& sweep) {
   return JsonObject()
       .set("eachSide", std::string_view("Each size"))
       .set("sweep", curves_data(sweep_curves(sweep)))
@@ -173,7 +175,7 @@ RawJson page_data(const Sweep& sweep) {
       .finish();
 }
 
-RawJson page_data(const Comparison& comparison) {
+PageJson page_data(const Comparison& comparison) {
   const std::vector<Histogram> histograms = latency_histograms(comparison.sides);
   const auto side = [&](size_t at) {
     const Report& report = comparison.sides[at];
@@ -184,7 +186,7 @@ RawJson page_data(const Comparison& comparison) {
   return JsonObject()
       .set("eachSide", std::string_view("Each side"))
       .set("changes", changes_data(comparison))
-      .set("sides", std::vector{side(0), side_b.get()})
+      .set("sides", PageJson::array({side(0), side_b.get()}))
       .finish();
 }
 

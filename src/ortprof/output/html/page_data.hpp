@@ -6,13 +6,13 @@
 // Every figure that the page's script draws.
 namespace ortprof {
 
-RawJson page_data(const Report& report);
-RawJson page_data(const Sweep& sweep);
-RawJson page_data(const Comparison& comparison);
+PageJson page_data(const Report& report);
+PageJson page_data(const Sweep& sweep);
+PageJson page_data(const Comparison& comparison);
 
 /// The nodes, and their groups under each key.
 void add_tables(const Report& report, JsonObject& side);
 /// The changes under each key.
-RawJson changes_data(const Comparison& comparison);
+PageJson changes_data(const Comparison& comparison);
 
 }  // namespace ortprof

@@ -29,7 +29,7 @@ JsonObject& add_figures(JsonObject& table, const std::vector<Row>& rows, bool ha
   return table;
 }
 
-RawJson shapes_data(const Report& report, const ShapeUses& by_node) {
+PageJson shapes_data(const Report& report, const ShapeUses& by_node) {
   const auto uses = by_node | std::views::join;
   Interner<uint32_t> used;
   JsonObject shapes;
@@ -44,7 +44,7 @@ RawJson shapes_data(const Report& report, const ShapeUses& by_node) {
 }
 
 /// With a row for each of the profile's nodes, in their order, so that an index names a node everywhere.
-RawJson nodes_data(const Report& report, const Breakdown& breakdown) {
+PageJson nodes_data(const Report& report, const Breakdown& breakdown) {
   const Profile& profile = *report.profile;
   const std::vector<Row>& rows = breakdown.nodes;
 
@@ -69,7 +69,7 @@ RawJson nodes_data(const Report& report, const Breakdown& breakdown) {
   return nodes.finish();
 }
 
-RawJson sums_data(const Totals& totals, const View& view, const Shortened& shown) {
+PageJson sums_data(const Totals& totals, const View& view, const Shortened& shown) {
   std::vector<Row> rows;
   std::vector<std::string> names;
   for (SumRow& sum : sum_rows(shown, totals, view)) {
@@ -80,7 +80,7 @@ RawJson sums_data(const Totals& totals, const View& view, const Shortened& shown
   return add_figures(sums, rows).set("name", names).finish();
 }
 
-RawJson grouping_data(const Report& report, const GroupedRows& grouped) {
+PageJson grouping_data(const Report& report, const GroupedRows& grouped) {
   const auto& [view, totals, shown, parts, members] = grouped;
   JsonObject table;
   table.set("label", keys_name(view)).set("sums", sums_data(totals, view, shown));
@@ -95,7 +95,7 @@ RawJson grouping_data(const Report& report, const GroupedRows& grouped) {
   return table.finish();
 }
 
-RawJson changed_rows_data(const Comparison& comparison) {
+PageJson changed_rows_data(const Comparison& comparison) {
   const std::vector<ChangedRow>& rows = comparison.rows;
   JsonObject table;
   table.set("label", keys_name(comparison.view));
@@ -126,7 +126,7 @@ void add_tables(const Report& report, JsonObject& side) {
               [&](const GroupedRows& grouped) { return grouping_data(report, grouped); });
 }
 
-RawJson changes_data(const Comparison& comparison) {
+PageJson changes_data(const Comparison& comparison) {
   if (comparison.rows.empty()) return JsonObject().finish();
   return JsonObject()
       .set("quantity", comparison.on_device ? "Device time" : "Self time")

@@ -98,8 +98,6 @@ std::string dump(const Json& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-std::string quote_json(const std::string& text) { return dump(text, -1); }
-
 std::string write_json(const Result& result) { return dump(as_json(result), 2) + "\n"; }
 
 }  // namespace ortprof

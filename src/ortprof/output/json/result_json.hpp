@@ -24,6 +24,5 @@ Json main_table(const Result& result);
 std::string write_json(const Result& result);
 /// Bytes that are not UTF-8 become U+FFFD. An indent of -1 gives one line.
 std::string dump(const Json& value, int indent);
-std::string quote_json(const std::string& text);
 
 }  // namespace ortprof

@@ -11,10 +11,9 @@ import time
 import ml_dtypes
 import numpy as np
 import onnxruntime as ort
+import ortprof
 import pytest
 from support import command, models, traces
-
-import ortprof
 
 QUICK = {"runs": 5, "warmup": 1, "threads": 1}
 STEADY = [("a", "Conv", 60), ("b", "Relu", 10), ("c", "Conv", 20)]

@@ -8,7 +8,6 @@
 #include "ortprof/analysis/roofline.hpp"
 #include "ortprof/analysis/run_groups.hpp"
 #include "ortprof/analysis/timing_notes.hpp"
-#include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/profile/slice.hpp"
 

@@ -27,7 +27,8 @@ std::shared_ptr<const Profile> share(Profile profile) {
 Report run_subject(const Subject& subject, const View& view) {
   Measured measured = measure(subject);
   Report report = make_report(share(std::move(measured.profile)), view);
-  add_trials(report, try_remedies(report, measured.subject));
+  if (std::vector<RemedyTrial> trials = try_remedies(report, measured.subject); !trials.empty())
+    add_trials(report, std::move(trials));
   return report;
 }
 

@@ -12,7 +12,7 @@ std::vector<Note> notes_in(const Sweep& sweep) {
   std::vector<Note> notes;
   for (const Sweep::Point& point : sweep.points) {
     for (const Note& note : point.report.notes) {
-      if (std::ranges::count(notes, note.code, &Note::code) == 0) notes.push_back(note);
+      if (!has_note(notes, note.code)) notes.push_back(note);
     }
   }
   for (const Sweep::Failure& failure : sweep.failures)

@@ -85,8 +85,7 @@ void note_unlike_sides(Comparison& comparison) {
   const HashSet<std::string_view> in_a = messages_of(a_notes);
   const HashSet<std::string_view> in_b = messages_of(b_notes);
   const auto is_shared = [&](const Note& own) {
-    return in_b.contains(own.message) ||
-           (own.code == NoteCode::kAssumedDims && std::ranges::count(b_notes, own.code, &Note::code) == 0);
+    return in_b.contains(own.message) || (own.code == NoteCode::kAssumedDims && !has_note(b_notes, own.code));
   };
   for (const Note& own : a_notes) note(own.code, (is_shared(own) ? "" : "A: ") + own.message);
   for (const Note& own : b_notes) {
@@ -101,11 +100,12 @@ void note_unlike_sides(Comparison& comparison) {
                      "work. Record both on the same inputs, or pick like runs with --run.",
                      shapes));
   }
-  if (a.node_instrument() != b.node_instrument()) {
+  if (comparison.sides[0].node_instrument != comparison.sides[1].node_instrument) {
     note(NoteCode::kDifferentMethods,
          fmt::format("A's nodes were timed by {} and B's by {}, so no row is called "
                      "faster or slower. Measure both with one --method.",
-                     to_string(a.node_instrument()), to_string(b.node_instrument())));
+                     to_string(comparison.sides[0].node_instrument),
+                     to_string(comparison.sides[1].node_instrument)));
   }
   const Session* of_a = comparison.sides[0].measured();
   const Session* of_b = comparison.sides[1].measured();
@@ -116,7 +116,7 @@ void note_unlike_sides(Comparison& comparison) {
   const auto alike = [](const InputSummary& x, const InputSummary& y) {
     return x.shape == y.shape && x.values == y.values;
   };
-  if (std::ranges::count(comparison.notes, NoteCode::kDifferentInputs, &Note::code) == 0 &&
+  if (!has_note(comparison.notes, NoteCode::kDifferentInputs) &&
       !std::ranges::is_permutation(of_a->inputs, of_b->inputs, alike)) {
     note(NoteCode::kDifferentInputs, "The sides had different inputs, so they may not do the same work.");
   }

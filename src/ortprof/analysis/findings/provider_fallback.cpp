@@ -11,8 +11,7 @@ std::optional<Finding> rules::provider_fallback(const Evidence& evidence) {
   const auto other =
       std::ranges::find_if(used, [](const ProviderUse& use) { return use.provider != kCpuProvider; });
   const std::vector<ProviderRequest>& asked = evidence.settings.providers;
-  const bool failed_to_load =
-      std::ranges::count(evidence.profile.notes, NoteCode::kProviderUnavailable, &Note::code) > 0;
+  const bool failed_to_load = has_note(evidence.profile.notes, NoteCode::kProviderUnavailable);
   const bool wanted_other =
       failed_to_load || (!asked.empty() && !same_provider(asked.front().name, kCpuProvider));
   if (on_cpu.share < 0.1 || (other == used.end() && !wanted_other)) return std::nullopt;

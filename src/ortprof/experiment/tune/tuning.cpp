@@ -90,8 +90,7 @@ void choose(Tuning& tuning, const RunOptions& winner) {
 void note_if_busy(const Report& measured, Tuning& tuning) {
   const std::vector<Note>& notes = measured.notes;
   const auto busy = std::ranges::find(notes, NoteCode::kBusyMachine, &Note::code);
-  if (busy != notes.end() && std::ranges::count(tuning.notes, busy->code, &Note::code) == 0)
-    tuning.notes.push_back(*busy);
+  if (busy != notes.end() && !has_note(tuning.notes, busy->code)) tuning.notes.push_back(*busy);
 }
 
 void confirm(Tuning& tuning, const Subject& baseline, const Search& search, double tolerance,

@@ -15,6 +15,9 @@ add_library(misbehaving-op MODULE misbehaving_op.cpp)
 target_link_libraries(misbehaving-op PRIVATE onnxruntime::headers ortprof_warnings)
 target_compile_definitions(misbehaving-op PRIVATE ORT_API_MANUAL_INIT)
 
+add_executable(print-programs print_programs.cpp)
+target_link_libraries(print-programs PRIVATE ortprof_profile ortprof_warnings)
+
 # Always compiled, so that it cannot rot.
 add_library(fuzz-reader-code OBJECT fuzz_reader.cpp)
 target_link_libraries(fuzz-reader-code PUBLIC ortprof_import PRIVATE ortprof_warnings)

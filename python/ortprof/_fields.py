@@ -90,6 +90,7 @@ class Trial(Fields):
     flags: list[str]
     status: str
     speedup: float | None
+    error: float | None
 
 
 class Note(Fields):

@@ -68,6 +68,37 @@ def test_webgpu_events_find_their_run(tmp_path, device_starts):
     assert host_and_device(ortprof_json("report", traces.write(tmp_path, events))) == [("Add", 10, 3)]
 
 
+@pytest.mark.parametrize("offset", [0, -1000], ids=["host clock", "own clock"])
+def test_nameless_webgpu_nodes_get_their_kernels_in_order(tmp_path, offset):
+    on_gpu = {"provider": "WebGpuExecutionProvider"}
+    ops = ("MatMul", "MatMul", "Reshape", "Conv", "Relu", "Conv", "MatMul")
+    events = traces.steady([(f"{op}_{at}", op, 2, on_gpu) for at, op in enumerate(ops)], gap=900)
+    shaders = [
+        ("MatMul", 10),
+        ("MatMul", 20),
+        ("Conv", 1),
+        ("Conv", 30),
+        ("Relu", 5),
+        ("Conv", 40),
+        ("MatMul", 50),
+    ]
+    for start in (1000, 2014, 3028):
+        events += [
+            event("Api", f"&{op}&p", start + offset + 50 + 60 * at, us, -1)
+            for at, (op, us) in enumerate(shaders)
+        ]
+    rows = rows_by(ortprof_json("report", traces.write(tmp_path, events), "--by", "node"), "node")
+    assert [rows[f"{op}_{at}"].get("device_us") or 0 for at, op in enumerate(ops)] == [
+        10,
+        20,
+        0,
+        31,
+        5,
+        40,
+        50,
+    ]
+
+
 def test_a_cut_among_trailing_device_events_understates_nothing(tmp_path):
     events = traces.steady([("a", "Add", 10)]) + [
         event("Api", "a&Add&Add", at, 4, -1) for at in (1002, 1122, 1242)

@@ -6,15 +6,12 @@ import numpy as np
 import pytest
 from onnxruntime import quantization
 from support import models, traces
-from support.command import WITH_TEST_OPS, codes, ortprof, ortprof_json
+from support.command import WITH_TEST_OPS, codes, ortprof_json
 from support.models import from_text, weights
+from support.remedies import found
 
 GPU = {"provider": "CUDAExecutionProvider"}
 STEADY = ("--runs", 100, "--warmup", 3, "--threads", 1)
-
-
-def found(result, code):
-    return next((finding for finding in result["findings"] if finding["code"] == code), None)
 
 
 @pytest.fixture
@@ -96,6 +93,8 @@ def test_quantisation(run, tmp_path):
     )
     assert found(run(wrapped, "--opt-level", "none"), "unfused-qdq")["flags"] == "--opt-level all"
     assert not found(run(wrapped), "unfused-qdq")
+    unfused = [("in", "DequantizeLinear", 300), ("erf", "Erf", 500), ("out", "QuantizeLinear", 300)]
+    assert found(ortprof_json("report", traces.write(tmp_path, traces.steady(unfused))), "unfused-qdq")
 
 
 def test_half_precision(run):
@@ -151,6 +150,7 @@ def test_many_tiny_nodes_and_their_verified_remedy(run, tmp_path):
     model = models.chain(["Identity"] * 400 + ["Neg"], [4])
     finding = found(run(model, "--opt-level", "none", "--verify"), "dispatch-bound")
     assert (finding["flags"], finding["helped"]) == ("--opt-level all", True)
+    assert "requests" in found(run(models.chain(["Neg", "Abs"] * 200, [4])), "dispatch-bound")["python"]
     assert not found(run(models.chain(["Neg", "Abs"] * 60, [100_000])), "dispatch-bound")
 
 
@@ -163,6 +163,16 @@ def test_threads_against_the_affinity_mask(run):
         == "--threads 1"
     )
     assert not found(run(models.mlp(), preexec_fn=one_core), "too-many-threads")
+
+
+def test_default_threads_that_leave_the_affinity_mask_are_not_too_many(tmp_path):
+    one_core = lambda: os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # noqa: E731
+    result = ortprof_json("run", models.save(models.mlp(), tmp_path), "--runs", 3, preexec_fn=one_core)
+    # In a cpuset, or on one physical core, they cannot leave it.
+    if "outside-affinity" in codes(result["notes"]):
+        assert "affinity" not in (found(result, "too-many-threads") or {"message": ""})["message"]
+    else:
+        assert result["runtime"]["threads"] == 1 or found(result, "too-many-threads")
 
 
 def test_a_kernel_that_uses_one_thread(run):
@@ -182,7 +192,9 @@ def test_new_shapes(report, first_us, expected):
             traces.node("c", "Conv", 10_000 * number, us, input_type_shape=[{"float": [width]}]),
             traces.run(10_000 * number, us),
         ]
-    assert codes(report(events)["findings"]) == expected
+    result = report(events)
+    assert codes(result["findings"]) == expected
+    assert all(found(result, code) for code in expected)
 
 
 @pytest.mark.parametrize(("init_us", "expected"), [(3_000_000, ["slow-start"]), (30_000, [])])
@@ -213,6 +225,6 @@ def test_the_profilers_own_cost(tmp_path):
     tiny = traces.record(
         models.chain(["Neg", "Abs"] * 100, [4]), {"t0": np.ones(4, np.float32)}, tmp_path, runs=20
     )
-    assert "profiler-distortion" in ortprof("report", tiny).stdout
+    assert found(ortprof_json("report", tiny), "profiler-distortion")
     large = traces.record(models.mlp(4096, 256), {"x": np.ones((256, 128), np.float32)}, tmp_path)
     assert not found(ortprof_json("report", large), "profiler-distortion")

@@ -190,3 +190,19 @@ def test_at_a_rate_nodes_are_timed_at_that_rate(tmp_path):
     result = ortprof_json("run", model, *WITH_TEST_OPS, "--rate", 10, "--runs", 5)
     assert min(result["latency_us"]["min"], result["rows"][0]["typical_us"]) >= 5000
     assert 8 < result["runs_per_second"] <= 10
+
+
+def test_bound_outputs_may_change_their_shape_or_be_sequences(tmp_path):
+    varying = models.from_text(
+        "(float[64] x) => (int64[] y) { r = RandomUniformLike(x) b = Greater(r, half) y = NonZero(b) }",
+        half=np.array(0.5, np.float32),
+    )
+    assert (
+        ortprof_json("run", models.save(varying, tmp_path), *QUICK, "--io-binding")["runs"]["counted"] == 10
+    )
+    sequence = models.save(
+        models.from_text("(float[256, 256] x) => (seq(float) y) { y = SequenceConstruct(x, x) }"), tmp_path
+    )
+    result = ortprof_json("run", sequence, "--runs", 2000, "--method", "none", "--io-binding")
+    # A sequence that grew in each run would hold 1 GB.
+    assert result["memory"]["peak_rss_bytes"] < 300e6

@@ -77,6 +77,20 @@ def test_a_candidate_that_answers_differently_cannot_win(tmp_path, rest):
         "trials"
     ]
     assert trial["status"] == "outputs differ"
+    assert trial["error"] > 0.9 and trial["speedup"] > 0
+
+
+def test_a_weight_is_dequantised_once(tmp_path):
+    model = models.from_text(
+        "(float[1, 1, 256] x) => (float[] y) { w = DequantizeLinear(table, scale, zero) y = MatMul(x, w) }",
+        table=np.ones((256, 4000), np.uint8),
+        scale=np.array(0.01, np.float32),
+        zero=np.array(128, np.uint8),
+    )
+    result = ortprof_json(
+        "tune", models.save(model, tmp_path), "--threads", 1, "--budget", 10, *only("optimizers")
+    )
+    assert "--config session.disable_quant_qdq=1" in [trial["change"] for trial in result["trials"]]
 
 
 def test_the_throughput_goal_tries_concurrent_requests(tmp_path):

@@ -1,4 +1,4 @@
-"""Old and new releases of ONNX Runtime, and providers other than the CPU."""
+"""Old and new releases of ONNX Runtime."""
 
 import os
 import subprocess
@@ -6,8 +6,8 @@ import sys
 
 import pytest
 from support import models
-from support.command import QUICK, ROOT, WITH_TEST_OPS, codes, ortprof_json, rows_by
-from support.downloads import from_conda, from_pypi, release
+from support.command import QUICK, ROOT, WITH_TEST_OPS, ortprof_json
+from support.downloads import release
 
 
 @pytest.mark.parametrize("version", ["1.16.3", "1.19.2", "1.22.1", "1.25.1", "1.30.0", "1.31.0"])
@@ -30,42 +30,3 @@ def test_two_releases_are_compared(tmp_path):
     result = ortprof_json("diff", models.save(models.cnn(), tmp_path), *QUICK, *sides, "--by", "node")
     assert [result[side]["runtime"]["version"] for side in "ab"] == ["1.16.3", "1.31.1"]
     assert not {"added", "removed"} & {row["status"] for row in result["rows"]}
-
-
-def test_openvino_compiles_a_partition(tmp_path):
-    words = (
-        "run",
-        models.save(models.cnn(), tmp_path),
-        *QUICK,
-        "--runtime",
-        from_pypi("onnxruntime-openvino"),
-    )
-    result = ortprof_json(*words, "--provider", "openvino:device_type=CPU")
-    assert result["runtime"]["providers"] == ["OpenVINOExecutionProvider"]
-    assert [(row["op"], row["nodes"]) for row in result["rows"]] == [("OpenVINO partition", 1)]
-    assert ortprof_json(*words, "--provider", "auto")["runtime"]["providers"] == ["OpenVINOExecutionProvider"]
-
-
-@pytest.mark.parametrize("as_plugin", [False, True])
-def test_webgpu_runs_on_a_software_device(tmp_path, as_plugin):
-    mesa = from_conda("mesa-lavapipe", "libvulkan-loader")
-    env = {
-        "VK_DRIVER_FILES": str(next(mesa.glob("share/vulkan/icd.d/lvp*.json"))),
-        "ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER": "1",
-        "LD_LIBRARY_PATH": str(mesa / "lib"),
-    }
-    runtime = ("--runtime", from_pypi("onnxruntime-webgpu"))
-    if as_plugin:
-        runtime = (
-            "--runtime",
-            sys.prefix,
-            "--plugin",
-            next(from_pypi("onnxruntime-ep-webgpu").glob("*/lib*webgpu.so")),
-        )
-    result = ortprof_json(
-        "run", models.save(models.mlp(), tmp_path), *QUICK, *runtime, "--provider", "webgpu", env=env
-    )
-    assert result["runtime"]["providers"] == ["WebGpuExecutionProvider"]
-    assert "probes-unavailable" in codes(result["notes"])
-    assert rows_by(result, "op")["MatMul"]["calls_per_run"] == 3
-    assert as_plugin or result["device_us"] > 0

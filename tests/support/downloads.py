@@ -9,8 +9,9 @@ from support.command import ROOT
 FOLDER = ROOT / "build/runtimes"
 
 
-def from_pypi(requirement):
-    target = FOLDER / requirement
+def from_pypi(requirement, alone=True):
+    """`alone` leaves out what it depends on."""
+    target = FOLDER / requirement.replace("[", "-").replace("]", "")
     if not target.exists():
         install = [
             sys.executable,
@@ -18,7 +19,7 @@ def from_pypi(requirement):
             "pip",
             "install",
             "--quiet",
-            "--no-deps",
+            *(["--no-deps"] if alone else []),
             "--root-user-action=ignore",
         ]
         subprocess.run([*install, "--target", target, requirement], check=True)

@@ -142,8 +142,8 @@ def misbehaving(fault):
     return model
 
 
-def quantise(original, quantised, form):
-    """For `cnn`. `form` is "dynamic" or a QuantFormat."""
+def calibration_reader():
+    """For `cnn`."""
     from onnxruntime import quantization
 
     class Images(quantization.CalibrationDataReader):
@@ -152,9 +152,18 @@ def quantise(original, quantised, form):
         def get_next(self):
             return next(self.images, None)
 
+    return Images()
+
+
+def quantise(original, quantised, form):
+    """For `cnn`. `form` is "dynamic" or a QuantFormat."""
+    from onnxruntime import quantization
+
     unsigned = quantization.QuantType.QUInt8
     if form == "dynamic":
         quantization.quantize_dynamic(original, quantised, weight_type=unsigned)
     else:
-        quantization.quantize_static(original, quantised, Images(), form, activation_type=unsigned)
+        quantization.quantize_static(
+            original, quantised, calibration_reader(), form, activation_type=unsigned
+        )
     return quantised

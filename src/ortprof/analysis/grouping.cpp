@@ -352,9 +352,7 @@ std::string key_of(const Profile& profile, Key key, size_t depth, uint32_t node,
 Grouping group_calls(const Profile& profile, const SlowCalls& slow, const View& view, bool with_medians) {
   Grouping grouping = Grouper(profile, view, with_medians ? Detail::kMedians : Detail::kNothing).group(slow);
   if (view.has(Key::kKernel) && !grouping.totals.device_us) {
-    fail(
-        "--by kernel needs a device's events, and the counted runs have none. CUDA writes them only in a "
-        "build with --enable_cuda_profiling. Try --by op.");
+    fail("--by kernel needs a device's events, and the counted runs have none. Try --by op.");
   }
   return grouping;
 }

@@ -57,7 +57,7 @@ void sum_up_nodes(Report& report) {
   }
   std::erase_if(report.providers, [](const ProviderUse& use) { return use.provider.empty(); });
   if (mapped_share > 0) report.mapped_share = mapped_share / nodes_share;
-  if (pool.threads > 1) report.pool = std::move(pool);
+  if (pool.threads > 1 && std::ranges::any_of(profile.nodes, is_cpu)) report.pool = std::move(pool);
 }
 
 void sum_up_processes(Report& report, const Session& session) {

@@ -23,6 +23,8 @@ void* load_symbol(const Path& library, const char* name) {
   return symbol;
 }
 
+bool try_to_load(const Path& library) { return ::dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL) != nullptr; }
+
 std::optional<int> terminal_width(int descriptor) {
   winsize size{};
   if (::ioctl(descriptor, TIOCGWINSZ, &size) != 0) return std::nullopt;

@@ -10,32 +10,11 @@
 #include <cmath>
 #include <vector>
 
+#include "ortprof/base/control_groups.hpp"
 #include "ortprof/base/kernel_files.hpp"
 
 namespace ortprof {
 namespace {
-
-/// This process's cgroup (v2) and those above it, any of which may hold a limit.
-std::vector<Path> control_groups() {
-  std::vector<Path> groups{"/sys/fs/cgroup"};
-  for (const Path& part : Path(kernel_field("/proc/self/cgroup", "0::")).relative_path())
-    groups.push_back(groups.back() / part);
-  return groups;
-}
-
-std::optional<double> cpu_quota() {
-  std::optional<double> least;
-  const auto consider = [&](std::optional<double> quota, std::optional<double> period) {
-    if (quota && period && *quota > 0) least = std::min(least.value_or(HUGE_VAL), *quota / *period);
-  };
-  for (const Path& group : control_groups()) {
-    const std::string limit = kernel_field(group / "cpu.max");
-    consider(number_in(limit, 0), number_in(limit, 1));
-  }
-  consider(number_in(kernel_field("/sys/fs/cgroup/cpu/cpu.cfs_quota_us")),
-           number_in(kernel_field("/sys/fs/cgroup/cpu/cpu.cfs_period_us")));
-  return least;
-}
 
 Machine core_limits() {
   Machine machine;
@@ -68,18 +47,11 @@ Machine describe_machine_briefly() {
 }
 
 uint64_t available_memory() {
-  auto available = static_cast<double>(kernel_bytes("/proc/meminfo", "MemAvailable"));
-  const auto consider = [&](std::optional<double> limit, const std::string& used) {
-    if (limit) available = std::min(available, std::max(0.0, *limit - number_in(used).value_or(0)));
-  };
-  for (const Path& group : control_groups()) {
-    consider(number_in(kernel_field(group / "memory.max")), kernel_field(group / "memory.stat", "anon "));
-  }
-  consider(number_in(kernel_field("/sys/fs/cgroup/memory/memory.limit_in_bytes")),
-           kernel_field("/sys/fs/cgroup/memory/memory.stat", "total_rss "));
-  rlimit address_space{};
-  if (::getrlimit(RLIMIT_AS, &address_space) == 0) consider(static_cast<double>(address_space.rlim_cur), "");
-  return static_cast<uint64_t>(available);
+  const double available = std::min(static_cast<double>(kernel_bytes("/proc/meminfo", "MemAvailable")),
+                                    memory_left_in_groups().value_or(HUGE_VAL));
+  rlimit address_space{RLIM_INFINITY, RLIM_INFINITY};
+  ::getrlimit(RLIMIT_AS, &address_space);
+  return std::min<uint64_t>(static_cast<uint64_t>(available), address_space.rlim_cur);
 }
 
 }  // namespace ortprof

@@ -1,6 +1,7 @@
 #include "ortprof/base/resource_use.hpp"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -13,6 +14,17 @@
 #include "ortprof/base/text.hpp"
 
 namespace ortprof {
+namespace {
+
+std::vector<int> list_threads() {
+  std::vector<int> threads;
+  std::error_code absent;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task", absent))
+    threads.push_back(parse_number<int>(thread.path().filename().string()).value_or(0));
+  return threads;
+}
+
+}  // namespace
 
 void refuse_allocations_past_memory(uint64_t extra_bytes) {
   rlimit limit{};
@@ -22,11 +34,15 @@ void refuse_allocations_past_memory(uint64_t extra_bytes) {
   ::setrlimit(RLIMIT_DATA, &limit);
 }
 
-CpuClock::CpuClock() {
-  std::error_code absent;
-  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task", absent))
-    threads_.push_back(parse_number<int>(thread.path().filename().string()).value_or(0));
+int reachable_cores() {
+  cpu_set_t all{};
+  for (const int thread : list_threads()) {
+    if (cpu_set_t own; ::sched_getaffinity(thread, sizeof own, &own) == 0) CPU_OR(&all, &all, &own);
+  }
+  return CPU_COUNT(&all);
 }
+
+CpuClock::CpuClock() : threads_(list_threads()) {}
 
 double CpuClock::seconds() const {
   timespec used{};

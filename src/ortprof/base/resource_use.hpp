@@ -18,6 +18,8 @@ struct ResourceUse {
 ResourceUse resource_use();
 
 int thread_count();
+/// The cores on which at least one of its threads may run.
+int reachable_cores();
 
 /// The CPU time of all threads of this process.
 class CpuClock {

@@ -1,8 +1,11 @@
 #include "ortprof/import/device_links.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "ortprof/base/text.hpp"
+#include "ortprof/import/launch_order.hpp"
+#include "ortprof/profile/provider.hpp"
 
 namespace ortprof {
 namespace {
@@ -53,15 +56,22 @@ void DeviceLinks::assign_roles(const Dictionary& dictionary) {
           claim(by_name, node_keys.at(node_keys.contains(key_of(node, op)) ? key_of(node, op) : node));
     } else if (!op.empty() && node.empty()) {
       roles_[id].by_op = claim(by_op, op);
+      has_nameless_shaders_ |= labels[id].category == "Api";
     }
   }
   launchers_.resize(by_name.size() + by_op.size());
   const auto find = [](const auto& launchers, const std::string& key) {
     return launchers.contains(key) ? launchers.at(key) : kNone;
   };
+  const auto is_on_device = [](const Label& label) {
+    return !label.provider.empty() && label.provider != kCpuProvider;
+  };
+  const bool tells_devices = std::ranges::any_of(labels, is_on_device);
   for (size_t id = 0; id < labels.size(); ++id) {
-    if (labels[id].kind == EventKind::kNode)
-      roles_[id] = {find(by_name, key_of(labels[id].name, labels[id].op)), find(by_op, labels[id].op)};
+    if (labels[id].kind != EventKind::kNode) continue;
+    Role& role = roles_[id] = {find(by_name, key_of(labels[id].name, labels[id].op))};
+    if ((is_on_device(labels[id]) || !tells_devices) && (role.by_name == kNone || !has_nameless_shaders_))
+      role.by_op = find(by_op, labels[id].op);
   }
 }
 
@@ -105,6 +115,44 @@ const DeviceLinks::Launch* DeviceLinks::find_launch(const DeviceEvent& event, bo
   return &launcher.calls[launcher.last_match];
 }
 
+std::vector<const DeviceLinks::Launch*> DeviceLinks::find_launches_by_order(const Profile& profile,
+                                                                            const RunIndex& runs,
+                                                                            bool has_own_clock) const {
+  // A mistake must not spread from one run to the next, so each is matched alone where they can be told
+  // apart.
+  const bool are_even = events_.size() % runs.runs.size() == 0 && runs.dropped == 0;
+  const bool by_run = are_even || !has_own_clock;
+  struct Stretch {
+    std::vector<std::pair<const Launch*, uint32_t>> calls;
+    std::vector<uint32_t> events, kernels;
+  };
+  std::vector<Stretch> stretches(by_run ? runs.runs.size() : 1);
+  for (uint32_t id = 0; id < launchers_.size(); ++id) {
+    for (const Launch& call : launchers_[id].calls) {
+      if (!by_run || call.calls_after != kNone)
+        stretches[by_run ? profile.calls[profile.calls.size() - 1 - call.calls_after].run : 0]
+            .calls.emplace_back(&call, id);
+    }
+  }
+  for (uint32_t at = 0; at < events_.size(); ++at) {
+    const uint32_t id = roles_[events_[at].label].launcher();
+    const size_t run = !by_run         ? 0
+                       : has_own_clock ? at * runs.runs.size() / events_.size()
+                                       : runs.started_by(events_[at].start_us);
+    if (id == kNone || run == kNone) continue;
+    stretches[run].events.push_back(at);
+    stretches[run].kernels.push_back(id);
+  }
+  std::vector<const Launch*> launches(events_.size());
+  for (auto& [calls, events, kernels] : stretches) {
+    std::ranges::stable_sort(calls, {}, [](const auto& call) { return call.first->start_us; });
+    const auto ids = calls | std::views::values;
+    for (size_t at = 0; const uint32_t match : match_in_order(kernels, std::vector(ids.begin(), ids.end())))
+      launches[events[at++]] = match != kNone ? calls[match].first : nullptr;
+  }
+  return launches;
+}
+
 void DeviceLinks::link(Profile& profile, const RunIndex& runs, bool file_is_cut) {
   if (events_.empty()) return;
   const auto sort_by = [](auto& items, auto key) {
@@ -128,12 +176,16 @@ void DeviceLinks::link(Profile& profile, const RunIndex& runs, bool file_is_cut)
               "The device's clock is not the host's, so its kernels were matched to runs by their order."});
   }
 
+  const std::vector<const Launch*> in_order =
+      has_nameless_shaders_ ? find_launches_by_order(profile, runs, by_order) : std::vector<const Launch*>();
+  auto next_in_order = in_order.begin();
   profile.device_calls.reserve(events_.size());
   std::vector<uint32_t> kernel_ids(kernel_names_.size(), kNone);
   for (; !events_.empty(); events_.pop_front()) {
     const DeviceEvent& event = events_.front();
     DeviceCall call{kNone, kNone, kNone, kNone, event.duration_us};
-    if (const Launch* launch = find_launch(event, by_order); launch == nullptr) {
+    if (const Launch* launch = has_nameless_shaders_ ? *next_in_order++ : find_launch(event, by_order);
+        launch == nullptr) {
       call.run = runs.started_by(event.start_us);
     } else if (launch->calls_after != kNone) {
       const Call& host = profile.calls[profile.calls.size() - 1 - launch->calls_after];

@@ -56,6 +56,12 @@ class DeviceLinks {
   void assign_roles(const Dictionary& dictionary);
   const Launch* find_launch(const DeviceEvent& event, bool by_order);
 
+  /// For each event. WebGPU's kernels start long after their launch, so the time cannot tell nameless nodes
+  /// apart.
+  std::vector<const Launch*> find_launches_by_order(const Profile& profile, const RunIndex& runs,
+                                                    bool has_own_clock) const;
+
+  bool has_nameless_shaders_ = false;
   LongList<DeviceEvent> events_;
   std::vector<Role> roles_;
   std::vector<Launcher> launchers_;

@@ -31,23 +31,32 @@ std::vector<Timeline> choose_timelines(const std::vector<Run>& runs) {
   return timelines;
 }
 
+void explain_host_times(Profile& profile) {
+  HashSet<std::string_view> explained;
+  for (const DeviceCall& call : profile.device_calls) {
+    if (call.node != kNone) explained.insert(profile.nodes[call.node].provider);
+  }
+  if (explained.empty() && !profile.device_calls.empty()) return;
+  for (const Node& node : profile.nodes) {
+    if (node.provider.empty() || !explained.insert(node.provider).second) continue;
+    const ProviderFacts& facts = facts_of(node.provider);
+    if (!facts.name.empty() && facts.host_times.empty()) continue;
+    profile.notes.push_back(
+        {NoteCode::kHostTimesOnly,
+         fmt::format("{} gave no device events, so {}",
+                     facts.name.empty() ? short_provider_name(node.provider) : facts.title,
+                     facts.name.empty() ? "its rows are the host's time in each call. They hold the device's "
+                                          "work only if the provider waits for it."
+                                        : facts.host_times)});
+  }
+}
+
 void note_odd_runs(const RunIndex& index, Profile& profile) {
   if (index.adopted_by_guess) {
     add_note(profile.notes,
              {NoteCode::kAmbiguousRuns,
               "Runs overlap in parallel mode, so the trace cannot say which run owns a node. Means over "
               "all runs hold; the figures of single runs, and the time outside nodes, may not."});
-  }
-  const auto only_launches = [](const Node& node) {
-    return is_one_of(short_provider_name(node.provider),
-                     {"CUDA", "Tensorrt", "NvTensorRTRTX", "ROCM", "MIGraphX", "Dml", "WebGpu"});
-  };
-  if (profile.device_calls.empty() && std::ranges::any_of(profile.nodes, only_launches)) {
-    add_note(
-        profile.notes,
-        {NoteCode::kHostTimesOnly,
-         "There are no device events, so a GPU node's time is what the host spent launching it and waiting, "
-         "not its work. CUDA writes those events only in a build with --enable_cuda_profiling."});
   }
   if (profile.runs.size() == 1 && profile.sources.front().startup.init_us) {
     add_note(profile.notes,
@@ -59,7 +68,7 @@ void note_odd_runs(const RunIndex& index, Profile& profile) {
     with_nodes += std::exchange(run, call.run) != call.run ? 1 : 0;
   if (with_nodes == profile.runs.size()) return;
   add_note(profile.notes, {NoteCode::kRunsWithoutNodes,
-                           "Some runs hold no node, as when a captured CUDA graph is replayed. Their time "
+                           "Some runs hold no node, as when a captured graph is replayed. Their time "
                            "counts as outside nodes."});
 }
 
@@ -212,6 +221,7 @@ Profile ProfileBuilder::finish(Dictionary& dictionary, bool is_last, const Trace
   profile.sessions = {
       {session_name_of(name), pool_threads_, arenas_.summarize(dictionary, nesting.node_of_label, profile)}};
   explain_losses(outline, name, profile);
+  explain_host_times(profile);
   note_odd_runs(index, profile);
   return profile;
 }

@@ -48,7 +48,7 @@ double LatencyRecord::settling_seconds() const {
 }
 
 LatencyRunner::LatencyRunner(const Subject& subject, double warmup_seconds)
-    : worker_(std::make_unique<WorkerProcess>(subject.worker_options())) {
+    : worker_(std::make_shared<WorkerProcess>(subject.worker_options())), warmup_seconds_(warmup_seconds) {
   record_.loaded = worker_->load(subject.job());
   record_.subject = settled(subject, record_.loaded);
   record_.profile = start_profile(record_.subject, record_.loaded);
@@ -60,7 +60,16 @@ LatencyRunner::LatencyRunner(const Subject& subject, double warmup_seconds)
            first_counts ? RunRole::kCounted : RunRole::kWarmup);
   record_.pace.samples = static_cast<uint32_t>(record_.profile.samples.size());
   set_pace(*first_run_us / 1e6);
-  warm_up(warmup_seconds);
+  if (record_.loaded.is_profiled) record_.profiled_process = worker_;
+  warm_up(record_.loaded.is_profiled ? 0 : warmup_seconds);
+}
+
+void LatencyRunner::end_profiling() {
+  if (!record_.loaded.is_profiled) return;
+  Startup& startup = record_.profile.sources.front().startup;
+  startup.load_us = worker_->end_profiling();
+  startup.init_us = startup.init_us.value_or(0) - startup.load_us.value_or(0);
+  if (!record_.subject.options.warmup) warm_up(warmup_seconds_);
 }
 
 void LatencyRunner::set_pace(double seconds_per_run) {

@@ -16,6 +16,8 @@ struct LatencyRecord {
   double seconds_per_run = 0;        ///< without any wait for the next request
   std::vector<double> reference_us;  ///< the median time in Run of each block with one caller
 
+  std::shared_ptr<WorkerProcess> profiled_process;  ///< if `loaded.is_profiled`, for the nodes to be timed in
+
   /// Each block starts with untimed runs for at least this long.
   double settling_seconds() const;
 };
@@ -25,6 +27,9 @@ class LatencyRunner final : public Contestant {
  public:
   /// Loads the model and warms it up: for that long, unless the options give a count.
   LatencyRunner(const Subject& subject, double warmup_seconds);
+
+  /// Comes before the first `run`, and after any nodes are timed in this process.
+  void end_profiling();
 
   /// Counts toward the latency, under the options' traffic.
   Block run(BlockRequest request) override;
@@ -51,7 +56,8 @@ class LatencyRunner final : public Contestant {
   void set_pace(double seconds_per_run);
   void warm_up(double seconds);
 
-  std::unique_ptr<WorkerProcess> worker_;
+  std::shared_ptr<WorkerProcess> worker_;
+  double warmup_seconds_;
   LatencyRecord record_;
   std::vector<double> log_typical_us_;  ///< of each counted block
   Reference reference_{*this};

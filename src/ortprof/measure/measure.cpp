@@ -88,12 +88,21 @@ std::pair<Profile, NodeRunner> record(LatencyRunner&& plain) {
   const LatencyRecord& so_far = plain.record();
   const RunOptions options = so_far.subject.options;
   Scheduler scheduler;
+  Rotation of_nodes = so_far.pace.rotation_within(kMostNodeSeconds, 2);
+  of_nodes.in_turn = std::min(of_nodes.in_turn, latency_heat(plain).rotation.in_turn);
+  std::optional<NodeRunner> nodes;
+  if (so_far.loaded.is_profiled) {
+    if (nodes.emplace(so_far, options.method, of_nodes).instrument() != Instrument::kNone) {
+      Heat heat = node_heat(*nodes, so_far, 1);
+      scheduler.take_turns({&heat, 1}, 1);
+    }
+    plain.end_profiling();
+  }
+
   Heat latency = latency_heat(plain);
   const double block_seconds = std::max(kBlockSeconds, 10 * so_far.settling_seconds());
   const uint32_t rounds = std::max(
       count_rounds(latency.quota, so_far.pace, block_seconds, options.runs ? 10 : kFewestRuns, 60), 1U);
-  Rotation of_nodes = so_far.pace.rotation_within(kMostNodeSeconds, 2);
-  of_nodes.in_turn = std::min(of_nodes.in_turn, latency.rotation.in_turn);
 
   // A queue of requests would drain at each pause.
   const bool has_traffic = options.traffic.concurrency > 1 || options.traffic.rate > 0;
@@ -113,15 +122,18 @@ std::pair<Profile, NodeRunner> record(LatencyRunner&& plain) {
   }
   std::optional<LatencyRecord> finished;
   if (heats.empty()) finished = std::move(plain).finish();
-  report_progress("Preparing to time nodes", 0);
-  NodeRunner nodes(finished ? *finished : so_far, options.method, of_nodes);
-  if (nodes.instrument() != Instrument::kNone)
-    heats.push_back(node_heat(nodes, finished ? *finished : so_far, rounds));
+  if (!nodes) {
+    report_progress("Preparing to time nodes", 0);
+    if (nodes.emplace(finished ? *finished : so_far, options.method, of_nodes).instrument() !=
+        Instrument::kNone)
+      heats.push_back(node_heat(*nodes, finished ? *finished : so_far, rounds));
+  }
   scheduler.take_turns(heats, rounds);
-  Profile profile = nodes.join_with(finished ? std::move(*finished)
-                                             : std::move(plain).finish());  // NOLINT(bugprone-use-after-move)
-  note_left_out(latency.rotation, nodes, profile);
-  return {std::move(profile), std::move(nodes)};
+
+  Profile profile = nodes->join_with(
+      finished ? std::move(*finished) : std::move(plain).finish());  // NOLINT(bugprone-use-after-move)
+  note_left_out(latency.rotation, *nodes, profile);
+  return {std::move(profile), std::move(*nodes)};
 }
 
 std::pair<Profile, NodeRunner> record_only_the_start(LatencyRunner&& plain) {
@@ -154,6 +166,12 @@ Measured measure(const Subject& subject) {
   LatencyRunner plain(subject, kWarmupSeconds);
   Subject settled = plain.record().subject;
   const double seconds_per_run = plain.record().seconds_per_run;
+  if (plain.record().loaded.is_compiled && !options.save_optimized.empty()) {
+    fail(
+        "--save-optimized: ONNX Runtime cannot save nodes that {} compiled. Use its cache, or --config "
+        "ep.context_enable=1.",
+        short_provider_name(plain.record().loaded.session.runtime.providers.front()));
+  }
   for (const Path& file : {options.save_optimized, options.save_trace}) {
     if (file.empty()) continue;
     check_destination(file, plain.record().profile.files_read);

@@ -8,6 +8,7 @@
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/profile/provider.hpp"
 #include "ortprof/profile/run_shapes.hpp"
 #include "ortprof/profile/tensor_shape.hpp"
 #include "ortprof/stats/summary.hpp"
@@ -43,20 +44,28 @@ void note_empty_tensor(Profile& profile, const Loaded& loaded) {
 
 NodeRunner::NodeRunner(const LatencyRecord& latency, std::optional<Instrument> instrument,
                        const Rotation& rotation)
-    : subject_(latency.subject), settling_seconds_(latency.settling_seconds()) {
+    : subject_(latency.subject),
+      settling_seconds_(latency.settling_seconds()),
+      worker_(latency.profiled_process),
+      shares_process_(worker_) {
   subject_.inputs = {};  // it follows the plans of the other process
   if (instrument == Instrument::kNone) return;
   std::string against_probes;
-  if (instrument != Instrument::kOrt) {
+  if (const std::string& provider = latency.loaded.session.runtime.providers.front();
+      provider != kCpuProvider) {
+    against_probes =
+        fmt::format("probes read the host's clock, which does not time {}.", short_provider_name(provider));
+  } else if (instrument != Instrument::kOrt) {
     against_probes = try_instrument(Instrument::kProbe, rotation);
     if (against_probes.empty()) return;
-    if (instrument) fail("probes are not valid here: {} Use --method ort.", against_probes);
   }
+  if (instrument == Instrument::kProbe)
+    fail("probes are not valid here: {} Use --method ort.", against_probes);
   const std::string reason = try_instrument(Instrument::kOrt, rotation);
   if (!reason.empty() && instrument) throw Error(reason);
   if (!reason.empty()) {
     notes_.push_back({NoteCode::kNoNodeTimes, "Nodes could not be timed: " + reason});
-  } else if (!against_probes.empty()) {
+  } else if (!instrument) {
     notes_.push_back(
         {NoteCode::kProbesUnavailable,
          "Probes are not valid here, so ONNX Runtime's profiler timed the nodes: " + against_probes});
@@ -70,13 +79,13 @@ std::string NodeRunner::try_instrument(Instrument instrument, const Rotation& ro
     instrument_ = instrument;
     return "";
   } catch (const Error& error) {
-    worker_.reset();
+    if (!shares_process_) worker_.reset();
     return std::string(without_suffix(error.what(), ".")) + ".";
   }
 }
 
 WorkerProcess& NodeRunner::worker() {
-  if (!worker_) worker_ = std::make_unique<WorkerProcess>(subject_.worker_options());
+  if (!worker_) worker_ = std::make_shared<WorkerProcess>(subject_.worker_options());
   return *worker_;
 }
 

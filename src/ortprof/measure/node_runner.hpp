@@ -6,7 +6,8 @@
 
 namespace ortprof {
 
-/// Times a subject's nodes block by block, in a process of its own.
+/// Times a subject's nodes block by block: in a process of its own, unless that of the latency is still
+/// profiled.
 class NodeRunner final : public Contestant {
  public:
   /// Tries the instrument of the options, or each in turn. If none works, and none was demanded, it times
@@ -30,7 +31,8 @@ class NodeRunner final : public Contestant {
 
   Subject subject_;
   double settling_seconds_;
-  std::unique_ptr<WorkerProcess> worker_;
+  std::shared_ptr<WorkerProcess> worker_;
+  bool shares_process_;
   Instrument instrument_ = Instrument::kNone;
   NodeTimerReady ready_;
   std::vector<double> medians_us_;

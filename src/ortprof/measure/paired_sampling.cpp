@@ -90,6 +90,14 @@ class PairRunner {
     plan_runs();
     for (const size_t side : {0, 1}) start_nodes(processes, side);
     pairs_ = count_process_pairs(quota_, pace_, starting.seconds());
+    if (!std::ranges::all_of(processes.latency,
+                             [](const auto& side) { return side->record().loaded.restarts_cheaply; })) {
+      pairs_ = 1;
+      notes_.push_back(
+          {NoteCode::kOneProcess,
+           "A fresh process would compile the graph again, so each side ran in only one. The interval "
+           "misses the luck of one compile or process, so a verdict needs a larger change."});
+    }
     const auto is_free = [](const Subject& subject) { return !subject.options.method; };
     if (processes.nodes[0]->instrument() != processes.nodes[1]->instrument() &&
         std::ranges::all_of(subjects_, is_free)) {
@@ -104,7 +112,6 @@ class PairRunner {
     }
     for (const size_t side : {0, 1}) subjects_[side].options.method = processes.nodes[side]->instrument();
     share_node_samples(processes);
-    compare_outputs(*processes.latency[0], *processes.latency[1]);
   }
 
   /// A large graph has room for the shapes of fewer samples, and both sides must time their nodes on the same
@@ -186,13 +193,29 @@ class PairRunner {
                              .on_block = [&](size_t side, const Block& block) {
                                logs[side].push_back(std::log(plan_.metric(block)));
                              }}};
-    if (std::optional<Heat> nodes = node_heat(processes, heats.front().quota))
+    const uint32_t rounds =
+        count_rounds(heats.front().quota, pace_, plan_.block_seconds, pairs_ > 1 ? 2 : 10, 1000);
+    std::optional<Heat> nodes = node_heat(processes, heats.front().quota);
+    const auto is_profiled = [](const auto& side) { return side->record().loaded.is_profiled; };
+    if (nodes && std::ranges::any_of(processes.latency, is_profiled)) {
+      scheduler_.take_turns({&*nodes, 1}, rounds);
+    } else if (nodes) {
       heats.push_back(std::move(*nodes));
-    scheduler_.take_turns(heats, count_rounds(heats.front().quota, pace_, plan_.block_seconds, 2, 1000));
+    }
+    for (std::optional<LatencyRunner>& side : processes.latency) side->end_profiling();
+    scheduler_.take_turns(heats, rounds);
     next_turn_ = heats.front().next_turn;
+    if (pair == 0) compare_outputs(*processes.latency[0], *processes.latency[1]);
     for (const size_t side : {0, 1}) {
-      result_.values[side].push_back(std::exp(mean(logs[side])));
-      Profile profile = processes.nodes[side]->join_with(std::move(*processes.latency[side]).finish());
+      const std::span<const double> own = logs[side];
+      const size_t stretches = pairs_ > 1 ? 1 : std::min<size_t>(own.size(), 10);
+      for (size_t at = 0; at < stretches; ++at)
+        result_.values[side].push_back(
+            std::exp(mean(own.subspan(at * own.size() / stretches, own.size() / stretches))));
+      LatencyRecord latency = std::move(*processes.latency[side]).finish();
+      // Only the first process compiled from cold.
+      if (pair > 0 && latency.loaded.is_compiled) latency.profile.sources.front().startup = {};
+      Profile profile = processes.nodes[side]->join_with(std::move(latency));
       std::ranges::copy(notes_, std::back_inserter(profile.notes));
       keep_first_names(profile, first_nodes_[side]);
       mergers_[side].add({std::move(profile)});

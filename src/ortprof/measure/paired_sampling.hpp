@@ -19,13 +19,15 @@ struct PairingPlan {
 
 struct PairedRuns {
   std::array<Profile, 2> profiles;  ///< with a source for each process
-  /// For each pair of processes, the geometric mean of the metric over its blocks.
+  /// For each pair of processes, the geometric mean of the metric over its blocks. With only one pair, for
+  /// each of a few stretches of them.
   std::array<std::vector<double>, 2> values;
   std::vector<OutputDifference> outputs;
 };
 
 /// Times two subjects on the same inputs, in shuffled blocks, in one fresh pair of processes after
-/// another, so that neither drift nor the luck of one process's memory layout looks like a change.
+/// another, so that neither drift nor the luck of one process's memory layout looks like a change. If a fresh
+/// process would compile the graph again, there is one pair.
 PairedRuns run_in_pairs(Subject a, Subject b, const PairingPlan& plan);
 
 }  // namespace ortprof

@@ -13,8 +13,9 @@
 // "command" and "argument"; an answer has "result" or "error"; "progress" may come before it.
 namespace ortprof {
 
-ORTPROF_ENUM(WorkerCommand, kUnknown, kLoad, kStartNodeTimer, kTime, kCollect, kSaveOutputs, kCompareOutputs,
-             kFinishComparison, kSaveTrace, kSaveOptimized, kMeasurePeaks, kDescribe, kWeightFiles, kAnnotate)
+ORTPROF_ENUM(WorkerCommand, kUnknown, kLoad, kEndProfiling, kStartNodeTimer, kTime, kCollect, kSaveOutputs,
+             kCompareOutputs, kFinishComparison, kSaveTrace, kSaveOptimized, kMeasurePeaks, kDescribe,
+             kWeightFiles, kAnnotate)
 
 struct Job {
   std::string model;
@@ -23,6 +24,8 @@ struct Job {
   InputRequest inputs;
   std::string inputs_to_copy;  ///< another worker's `Loaded::input_plans`, to follow where they fit
   bool create_only = false;
+  std::string cache_folder;        ///< for compiled graphs, shared by all processes of the subject
+  bool may_stay_profiled = false;  ///< see `Loaded::is_profiled`
 };
 
 struct Loaded {
@@ -31,6 +34,11 @@ struct Loaded {
   std::string input_plans;  ///< which the host passes on unread
   bool is_random = false;   ///< its outputs change from run to run
   bool has_real_inputs = false;
+  bool is_compiled = false;      ///< by a provider, which can take minutes
+  bool restarts_cheaply = true;  ///< another process would compile nothing
+  /// ORT's profiler is still on, so that this session can time the nodes too, and none need be compiled for
+  /// that.
+  bool is_profiled = false;
   std::vector<std::string> empty_outputs;
   std::vector<std::string> model_files, input_files;
   Source source;  ///< with the usage of the first run

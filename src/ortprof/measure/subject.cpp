@@ -38,12 +38,25 @@ Subject Subject::from(const RunOptions& options, InputRequest inputs) {
   if (options.session.config.contains("session.optimized_model_filepath"))
     fail<UsageError>("--config session.optimized_model_filepath: use --save-optimized.");
   open_for_reading(options.model);
-  return {options, std::move(inputs), choose_runtime(options.runtime)};
+  return {.options = options,
+          .inputs = std::move(inputs),
+          .runtime = choose_runtime(options.runtime),
+          .compiled_graphs = std::make_shared<ScratchFolder>()};
 }
 
 Job Subject::job() const {
-  return {options.model.string(), options.session,   options.traffic.io_binding, inputs,
-          inputs_to_copy,         options.runs == 0U};
+  // A first run that counts must not be profiled, and a long warm-up would fill the trace.
+  constexpr uint32_t kLongWarmup = 100;
+  const uint32_t warmup = options.warmup.value_or(1);
+  return {.model = options.model.string(),
+          .session = options.session,
+          .io_binding = options.traffic.io_binding,
+          .inputs = inputs,
+          .inputs_to_copy = inputs_to_copy,
+          .create_only = options.runs == 0U,
+          .cache_folder = compiled_graphs->path(),
+          .may_stay_profiled = options.runs != 0U && options.method != Instrument::kNone && warmup > 0 &&
+                               warmup <= kLongWarmup};
 }
 
 }  // namespace ortprof

@@ -14,11 +14,16 @@ struct Subject {
   std::string inputs_to_copy;  ///< see Job
   std::string model_hash;      ///< once it is known
 
+  std::shared_ptr<const ScratchFolder> compiled_graphs;
+  std::string_view timeout_option = "--timeout";
+
   /// Checks the options, and finds the runtime.
   static Subject from(const RunOptions& options, InputRequest inputs);
 
   Job job() const;
-  WorkerOptions worker_options() const { return {runtime.library, options.timeout_seconds, options.verbose}; }
+  WorkerOptions worker_options() const {
+    return {runtime.library, options.timeout_seconds, options.verbose, timeout_option};
+  }
 };
 
 }  // namespace ortprof

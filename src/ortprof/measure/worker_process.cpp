@@ -51,8 +51,8 @@ json WorkerProcess::call(WorkerCommand command, const json& argument, std::strin
       process_.finish();
       fail(
           "ONNX Runtime timed out after {} s while {}, and was stopped. If it needs longer, raise "
-          "--timeout.{}",
-          options_.timeout_seconds, activity, last_words());
+          "{}.{}",
+          options_.timeout_seconds, activity, options_.timeout_option, last_words());
     }
     const std::optional<std::string> bytes = process_.channel().receive();
     if (!bytes) {
@@ -78,6 +78,10 @@ json WorkerProcess::call(WorkerCommand command, const json& argument, std::strin
 
 Loaded WorkerProcess::load(const Job& job) {
   return call(WorkerCommand::kLoad, job, "loading the model and running it once");
+}
+
+std::optional<double> WorkerProcess::end_profiling() {
+  return call(WorkerCommand::kEndProfiling, {}, "writing its trace").get<Startup>().load_us;
 }
 
 NodeTimerReady WorkerProcess::start_node_timer(const NodeTimerRequest& request) {

@@ -13,6 +13,7 @@ struct WorkerOptions {
   Path runtime;  ///< ORT's library; `annotate` and `weight_files` need none
   double timeout_seconds = 600;
   bool verbose = false;
+  std::string_view timeout_option = "--timeout";  ///< the one that set the limit
 };
 
 /// A process that holds one session. It is suspended between calls, so it takes no time from
@@ -23,7 +24,10 @@ class WorkerProcess {
 
   /// Creates a session with no profiler, chooses inputs, and runs once.
   Loaded load(const Job& job);
-  /// Instead of `load`: creates a session whose nodes are timed.
+  /// If `Loaded::is_profiled`. Returns the part of the start that went to loading, which only the trace
+  /// tells.
+  std::optional<double> end_profiling();
+  /// Instead of `load`, creates a session whose nodes are timed. After it, takes the one that is profiled.
   NodeTimerReady start_node_timer(const NodeTimerRequest& request);
   Block time(const BlockRequest& request);
   /// Ends `start_node_timer`.

@@ -30,6 +30,7 @@ void visit_profile(auto& profile, const auto& visit) {
   for (auto& sample : profile.samples) visit(sample.name);
   for (auto& session : profile.sessions) {
     for (auto* text : {&session.name, &session.model, &session.runtime.path}) visit(*text);
+    for (auto& plugin : session.runtime.plugins) visit(plugin.library);
     for (auto& input : session.inputs) visit(input.values);
     visit_settings(session.settings, visit);
   }

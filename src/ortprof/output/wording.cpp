@@ -175,7 +175,8 @@ std::string describe_row(const Comparison& comparison, const ChangedRow& row) {
 }
 
 std::string remedy_text(const Finding& finding) {
-  return fmt::format("{} In ortprof: {}. In ORT: {}", finding.advice, finding.flags, finding.python);
+  return fmt::format("{} In ortprof: {}.{}{}", finding.advice, finding.flags,
+                     finding.python.empty() ? "" : " In ORT: ", finding.python);
 }
 
 std::string trial_text(const Finding& finding) {

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "ortprof/base/text.hpp"
+#include "ortprof/profile/provider.hpp"
+
 namespace ortprof {
 
 void add_note(std::vector<Note>& notes, Note note) {
@@ -26,6 +29,17 @@ Usage& Usage::operator+=(const Usage& more) {
   cpu_seconds += more.cpu_seconds;
   waiting_seconds += more.waiting_seconds;
   return *this;
+}
+
+int Runtime::api_version() const {
+  const std::vector<std::string> parts = split(version, '.');
+  return parts.size() >= 2 && parts[0] == "1" ? parse_number<int>(parts[1]).value_or(0) : INT32_MAX;
+}
+
+const PluginProvider* Runtime::plugin_for(std::string_view provider) const {
+  const auto found = std::ranges::find_if(
+      plugins, [&](const PluginProvider& plugin) { return same_provider(plugin.provider, provider); });
+  return found != plugins.end() ? &*found : nullptr;
 }
 
 Instrument Profile::node_instrument() const {

@@ -23,12 +23,12 @@ inline constexpr uint32_t kNone = UINT32_MAX;
 ORTPROF_ENUM(NoteCode, kOther, kAmbiguousRuns, kAssumedDims, kBudgetSpent, kBusyMachine, kColdRun,
              kDeviceClock, kDeviceEventsLost, kDifferentInputs, kDifferentMachines, kDifferentMethods,
              kDifferentModels, kDifferentSettings, kDifferentTraffic, kDrift, kEmptyTensor, kEventCap,
-             kFixedDims, kHostTimesOnly, kIncompleteRuns, kInterrupted, kMappedByName, kNoNodeTimes,
-             kNoRoofline, kNonFiniteOutputs, kNotInterleaved, kOptionsUnused, kOutputsDiffer,
-             kOutputsUnchecked, kPointFailed, kProbeOverhead, kProbesUnavailable, kProfiledLatency,
-             kProviderChosen, kProviderUnavailable, kRateNotMet, kRepaired, kRunsWithoutNodes,
-             kRuntimeSkipped, kSamplesLeftOut, kSavedDiff, kSkippedFile, kTestData, kTruncated,
-             kUnknownConfig)
+             kFixedDims, kGraphCapture, kHostTimesOnly, kIncompleteRuns, kInterrupted, kIoBinding,
+             kMappedByName, kNoNodeTimes, kNoRoofline, kNonFiniteOutputs, kNotInterleaved, kOneProcess,
+             kOptionsUnused, kOutputsDiffer, kOutputsUnchecked, kOutsideAffinity, kPointFailed,
+             kProbeOverhead, kProbesUnavailable, kProfiledLatency, kProviderChosen, kProviderUnavailable,
+             kRateNotMet, kRepaired, kRunsWithoutNodes, kRuntimeSkipped, kSamplesLeftOut, kSavedDiff,
+             kSkippedFile, kTestData, kTruncated, kUnknownConfig)
 
 /// Something that limits the figures.
 struct Note {
@@ -209,10 +209,24 @@ struct Arena {
   std::vector<Raise> raises;  ///< by how much each node raised the peak
 };
 
+/// A provider that a library of its own registered.
+struct PluginProvider {
+  std::string provider;
+  std::string library;
+  std::string registered_as;
+  size_t first_device = 0;  ///< the built-in provider of the same name has those before it
+};
+
 struct Runtime {
   std::string version;
   std::string path;
   std::vector<std::string> providers;
+  std::vector<PluginProvider> plugins;
+
+  /// Release 1.N has API version N. That of a trace, or of a later major release, counts as the newest.
+  int api_version() const;
+  /// Null for a provider that is built in.
+  const PluginProvider* plugin_for(std::string_view provider) const;
 };
 
 struct InputSummary {
@@ -246,11 +260,13 @@ struct Session {
   std::string model_hash;  ///< of its file and its weights, by which a model is known
   SessionSettings settings;
   Traffic traffic;
-  Runtime runtime;  ///< `providers` lists those that ran nodes
-  int threads = 0;  ///< intra-op, as ORT resolved them
+  Runtime runtime;          ///< `providers` lists those that ran nodes
+  int threads = 0;          ///< intra-op, as ORT resolved them
+  int reachable_cores = 0;  ///< that some thread of its process may run on
   Machine machine;
   std::vector<InputSummary> inputs;
   std::map<std::string, int64_t> dims;    ///< the named free dimensions that have one size in all samples
+  std::vector<std::string> denotations;   ///< of the inputs' dimensions
   std::optional<double> batch;            ///< the mean size of the inputs' batch axis, if they have one
   std::vector<std::string> folded_nodes;  ///< in the model, and never run
   std::optional<MachinePeaks> peaks;

@@ -27,7 +27,8 @@ ORTPROF_DEFINE_JSON(Arena, provider, peak_bytes, held_bytes, last_run_peak_bytes
 ORTPROF_DEFINE_JSON(ProviderRequest, name, options)
 ORTPROF_DEFINE_JSON(SessionSettings, threads, parallel, providers, opt_level, arena, memory_pattern, config,
                     fixed_dims, op_libraries, plugins)
-ORTPROF_DEFINE_JSON(Runtime, version, path, providers)
+ORTPROF_DEFINE_JSON(PluginProvider, provider, library, registered_as, first_device)
+ORTPROF_DEFINE_JSON(Runtime, version, path, providers, plugins)
 ORTPROF_DEFINE_JSON(InputSummary, name, type, shape, values, smallest, largest)
 ORTPROF_DEFINE_JSON(Traffic, concurrency, rate, io_binding)
 ORTPROF_DEFINE_JSON(MachinePeaks::Bandwidth, working_set_bytes, gb_per_s)
@@ -35,7 +36,7 @@ ORTPROF_DEFINE_JSON(MachinePeaks, gflops, int8_gops, dispatch_us, bandwidth)
 ORTPROF_DEFINE_JSON(Machine, cpu, system, logical_cores, physical_cores, allowed_cores, cpu_quota,
                     memory_bytes)
 ORTPROF_DEFINE_JSON(Session, name, pool_threads, arenas, model, model_hash, settings, traffic, runtime,
-                    threads, machine, inputs, dims, batch, folded_nodes, peaks)
+                    threads, reachable_cores, machine, inputs, dims, denotations, batch, folded_nodes, peaks)
 ORTPROF_DEFINE_JSON(OutputDifference, name, mismatch, error, is_discrete, max_absolute, max_relative, cosine,
                     masked)
 ORTPROF_DEFINE_JSON(RemedyTrial, code, speedup, low, high, held_bytes, failure)

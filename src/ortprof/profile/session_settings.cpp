@@ -8,6 +8,7 @@
 
 #include "ortprof/base/text.hpp"
 #include "ortprof/profile/provider.hpp"
+#include "ortprof/profile/provider_code.hpp"
 
 namespace ortprof {
 namespace {
@@ -17,13 +18,13 @@ using Lines = std::vector<std::string>;
 /// Each setting in its three spellings.
 struct Spellings {
   Lines flags;
-  Lines python;
-  Lines cpp;
+  CodeLines before;  ///< the session is created
+  CodeLines after;
+  CodeLines of_runs;
 
   void add(const Lines& words, std::string in_python, std::string in_cpp) {
     flags.insert(flags.end(), words.begin(), words.end());
-    python.push_back(std::move(in_python));
-    cpp.push_back(std::move(in_cpp));
+    before.add(std::move(in_python), std::move(in_cpp));
   }
 };
 
@@ -35,32 +36,32 @@ std::string level_constant(OptLevel level) {
   return constant;
 }
 
-void spell_provider(const ProviderRequest& provider, Spellings& out) {
-  const std::string name = full_provider_name(provider.name);
-  Lines in_python;
-  Lines in_cpp;
-  for (const auto& [key, value] : provider.options) {
-    in_python.push_back(fmt::format("{:?}: {:?}", key, value));
-    in_cpp.push_back(fmt::format("{{{:?}, {:?}}}", key, value));
+void spell_config(const std::string& key, const std::string& value, Spellings& out) {
+  out.flags.insert(out.flags.end(), {"--config", fmt::format("{}={}", key, value)});
+  const ConfigScope scope = scope_of(key);
+  if (scope == ConfigScope::kDynamic) {
+    out.after.add(
+        fmt::format("session.set_ep_dynamic_options({{{:?}: {:?}}})", key, value),
+        fmt::format(
+            "{{ const char *key = {:?}, *value = {:?}; session.SetEpDynamicOptions(&key, &value, 1); }}", key,
+            value));
+    return;
   }
-  const std::string pairs = fmt::format("{{{}}}", fmt::join(in_cpp, ", "));
-  const std::string brief = short_provider_name(name);
-  std::string statement = fmt::format("options.AppendExecutionProvider({:?}, {});", name, pairs);
-  if (name == kCpuProvider) statement = "// The CPU provider is always there.";
-  if (brief == "OpenVINO") statement = fmt::format("options.AppendExecutionProvider_OpenVINO_V2({});", pairs);
-  if (brief == "CUDA" || brief == "Tensorrt") {
-    statement = fmt::format(
-        "{{ Ort::{0}ProviderOptions ep; ep.Update({1}); options.AppendExecutionProvider_{0}_V2(*ep); }}",
-        brief == "CUDA" ? "CUDA" : "TensorRT", pairs);
+  if (scope != ConfigScope::kRun) {
+    out.before.add(fmt::format("options.add_session_config_entry({:?}, {:?})", key, value),
+                   fmt::format("options.AddConfigEntry({:?}, {:?});", key, value));
   }
-  out.add({"--provider", to_string(provider)},
-          fmt::format("providers.append(({:?}, {{{}}}))", name, fmt::join(in_python, ", ")), statement);
+  if (scope != ConfigScope::kSession) {
+    out.of_runs.add(fmt::format("run_options.add_run_config_entry({:?}, {:?})", key, value),
+                    fmt::format("run_options.AddConfigEntry({:?}, {:?});", key, value));
+  }
 }
 
-Spellings spell(const SessionSettings& now, const SessionSettings& base) {
+Spellings spell(const SessionSettings& now, const SessionSettings& base, const Lines& denotations = {}) {
   Spellings out;
   if (now.providers != base.providers) {
-    for (const ProviderRequest& provider : now.providers) spell_provider(provider, out);
+    for (const ProviderRequest& provider : now.providers)
+      out.flags.insert(out.flags.end(), {"--provider", to_string(provider)});
   }
   if (now.threads != base.threads) {
     out.add({"--threads", std::to_string(now.threads)},
@@ -91,25 +92,23 @@ Spellings spell(const SessionSettings& now, const SessionSettings& base) {
             fmt::format("options.{}MemPattern();", now.memory_pattern ? "Enable" : "Disable"));
   }
   for (const auto& [key, value] : now.config) {
-    if (base.config.contains(key) && base.config.at(key) == value) continue;
-    out.add({"--config", fmt::format("{}={}", key, value)},
-            fmt::format("options.add_session_config_entry({:?}, {:?})", key, value),
-            fmt::format("options.AddConfigEntry({:?}, {:?});", key, value));
+    if (!base.config.contains(key) || base.config.at(key) != value) spell_config(key, value, out);
   }
   for (const auto& [name, size] : now.fixed_dims) {
     if (base.fixed_dims.contains(name) && base.fixed_dims.at(name) == size) continue;
+    const bool is_denotation = std::ranges::count(denotations, name) > 0;
     out.add({"--fix-dim", fmt::format("{}={}", name, size)},
-            fmt::format("options.add_free_dimension_override_by_name({:?}, {})", name, size),
-            fmt::format("options.AddFreeDimensionOverrideByName({:?}, {});", name, size));
+            fmt::format("options.add_free_dimension_override_by_{}({:?}, {})",
+                        is_denotation ? "denotation" : "name", name, size),
+            fmt::format("Ort::ThrowOnError(Ort::GetApi().AddFreeDimensionOverride{}(options, {:?}, {}));",
+                        is_denotation ? "" : "ByName", name, size));
   }
   for (const std::string& path : now.op_libraries == base.op_libraries ? Lines() : now.op_libraries) {
     out.add({"--op-library", path}, fmt::format("options.register_custom_ops_library({:?})", path),
             fmt::format("options.RegisterCustomOpsLibrary({:?});", path));
   }
-  for (const std::string& path : now.plugins == base.plugins ? Lines() : now.plugins) {
-    out.add({"--plugin", path}, fmt::format("ort.register_execution_provider_library({0:?}, {0:?})", path),
-            fmt::format("env.RegisterExecutionProviderLibrary({0:?}, {0:?});", path));
-  }
+  for (const std::string& path : now.plugins == base.plugins ? Lines() : now.plugins)
+    out.flags.insert(out.flags.end(), {"--plugin", path});
   return out;
 }
 
@@ -125,11 +124,62 @@ std::string label_of(const std::vector<Coordinate>& coordinates) {
 Lines to_flags(const SessionSettings& settings, const SessionSettings& base) {
   return spell(settings, base).flags;
 }
-Lines to_python(const SessionSettings& settings, const SessionSettings& base) {
-  return spell(settings, base).python;
+
+ConfigScope scope_of(std::string_view key) {
+  if (key.starts_with("ep.dynamic.")) return ConfigScope::kDynamic;
+  const std::string_view family = key.substr(0, key.find('.'));
+  if (is_one_of(family, {"session", "optimization", "mlas", "ep"})) return ConfigScope::kSession;
+  return is_one_of(family, {"memory", "qnn", "gpu_graph_id", "disable_synchronize_execution_providers"})
+             ? ConfigScope::kRun
+             : ConfigScope::kSessionAndRun;
 }
-Lines to_cpp(const SessionSettings& settings, const SessionSettings& base) {
-  return spell(settings, base).cpp;
+
+void CodeLines::add(std::string in_python, std::string in_cpp) {
+  if (!in_python.empty()) python.push_back(std::move(in_python));
+  cpp.push_back(std::move(in_cpp));
+}
+
+void CodeLines::add(const CodeLines& more) {
+  python.insert(python.end(), more.python.begin(), more.python.end());
+  cpp.insert(cpp.end(), more.cpp.begin(), more.cpp.end());
+}
+
+CodeLines to_statements(const SessionSettings& settings, const Session& measured) {
+  const Spellings spellings = spell(settings, measured.settings, measured.denotations);
+  CodeLines code = spellings.before;
+  if (settings.providers != measured.settings.providers)
+    code.add(spell_providers(settings, measured.runtime));
+  code.add(spellings.after);
+  code.add(spellings.of_runs);
+  return code;
+}
+
+CodeLines to_program(const Session& session) {
+  const SessionSettings& settings = session.settings;
+  const Spellings spellings = spell(settings, {}, session.denotations);
+  CodeLines code{{"import onnxruntime as ort", "options = ort.SessionOptions()"},
+                 {"Ort::SessionOptions options;"}};
+  const auto comment = [&](const std::string& text) { code.add("# " + text, "// " + text); };
+  // A provider reads some options as it is appended, so it comes last, as in the worker.
+  code.add(spellings.before);
+  code.add(spell_providers(settings, session.runtime));
+  code.add(fmt::format("session = ort.InferenceSession({:?}, options{})", session.model,
+                       uses_plugin(settings, session.runtime) ? "" : ", providers=providers"),
+           fmt::format("Ort::Session session(env, {:?}, options);", session.model));
+  code.add(spellings.after);
+  if (!spellings.of_runs.cpp.empty()) {
+    comment("Give run_options to each run.");
+    code.add("run_options = ort.RunOptions()", "Ort::RunOptions run_options;");
+    code.add(spellings.of_runs);
+  }
+  if (captures_graph(settings)) {
+    comment("Run it through one IO binding of tensors on the device, and write new inputs into those.");
+  } else if (session.traffic.io_binding) {
+    comment("Run it through an IO binding, with inputs and outputs that stay on the device.");
+  }
+  if (session.traffic.concurrency > 1)
+    comment(fmt::format("Run it from {} threads at once.", session.traffic.concurrency));
+  return code;
 }
 
 std::string join_for_shell(const Lines& words) {

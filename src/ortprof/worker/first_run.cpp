@@ -14,7 +14,9 @@
 #include "ortprof/base/watcher.hpp"
 #include "ortprof/graph/inputs/input_planner.hpp"
 #include "ortprof/import/read_trace.hpp"
+#include "ortprof/profile/provider.hpp"
 #include "ortprof/worker/handover.hpp"
+#include "ortprof/worker/node_timer.hpp"
 #include "ortprof/worker/providers.hpp"
 #include "ortprof/worker/timed_runs.hpp"
 #include "ortprof/worker/topology.hpp"
@@ -22,31 +24,44 @@
 namespace ortprof {
 namespace {
 
-/// Only ORT's profiler tells loading from initialising. It is off again before the first run.
+/// Only ORT's profiler tells loading from initialising. It is off again before the first run, unless a
+/// session of its own for the nodes would cost a compile.
 void create(Workspace& workspace, PlainSession& plain) {
   plain.session.reset();
   const int threads_before = thread_count();
   const Stopwatch creation;
-  plain.session = workspace.open(workspace.tracing());
+  SessionExtras extras = workspace.tracing();
+  extras.may_capture = true;
+  plain.session = workspace.open(extras);
   const double total_us = creation.microseconds();
   const SessionSettings& settings = workspace.job.session;
   const int pool_threads = thread_count() - threads_before - std::max(settings.parallel - 1, 0);
   Session& session = plain.loaded.session;
+  session.settings = settings;
+  session.runtime = workspace.ort.runtime;
+  session.runtime.providers = provider_names(workspace.ort, settings.providers);
   const bool only_ort_starts_threads = session.runtime.providers.size() == 1;
   session.threads = settings.threads > 0      ? settings.threads
                     : only_ort_starts_threads ? pool_threads + 1
                                               : session.machine.physical_cores;
-  Startup& startup = plain.loaded.source.startup = read_startup(plain.session->end_profiling());
+  plain.loaded.is_compiled = compiles_graph(settings);
+  plain.loaded.is_profiled = plain.loaded.is_compiled && workspace.job.may_stay_profiled &&
+                             !captures_graph(settings) && most_events_per_run(workspace);
+  Startup& startup = plain.loaded.source.startup =
+      plain.loaded.is_profiled ? Startup() : read_startup(plain.session->end_profiling());
   startup.init_us = total_us - startup.load_us.value_or(0);  // with the thread pools and the providers
   plain.loaded.source.memory.loaded_bytes = resource_use().resident_bytes;
 }
 
-void check_fixed_dims(const Workspace& workspace) {
+void check_fixed_dims(const Workspace& workspace, std::vector<std::string>& denotations) {
   if (workspace.graph() == nullptr) return;
   std::set<std::string> names;
   for (const auto& input : workspace.graph()->graphs.front().proto->input()) {
-    for (const auto& dim : input.type().tensor_type().shape().dim())
-      names.insert({dim.dim_param(), dim.denotation()});
+    for (const auto& dim : input.type().tensor_type().shape().dim()) {
+      names.insert(dim.dim_param());
+      if (!dim.denotation().empty() && names.insert(dim.denotation()).second)
+        denotations.push_back(dim.denotation());
+    }
   }
   names.erase("");
   for (const auto& [name, size] : workspace.job.session.fixed_dims) {
@@ -65,7 +80,7 @@ std::vector<NamedTensors> run_first(Workspace& workspace, PlainSession& plain, c
   plain.session->feed(workspace.workload().inputs_of(0));
   UsageMeter meter;
   meter.start();
-  const std::vector<Ort::Value> outputs = plain.session->run_unbound();
+  const std::vector<Ort::Value> outputs = plain.session->run_for_values();
   Source& source = plain.loaded.source;
   source.usage = meter.stop();
   source.startup.first_run_us = 1e6 * source.usage.seconds;
@@ -130,6 +145,23 @@ void add_notes(const Workspace& workspace, const InputPlan& plan, const std::vec
            list_of(non_finite, 3))});
 }
 
+void note_settings(Loaded& loaded) {
+  const Session& session = loaded.session;
+  if (captures_graph(session.settings)) {
+    loaded.notes.push_back(
+        {NoteCode::kGraphCapture,
+         "The latency is that of a captured graph, run through an IO binding of fixed buffers. A "
+         "replay shows no nodes, so any times of nodes were taken with the capture off."});
+  }
+  if (session.reachable_cores <= session.machine.allowed_cores) return;
+  loaded.notes.push_back(
+      {NoteCode::kOutsideAffinity,
+       fmt::format(
+           "The affinity mask allows {}, but ONNX Runtime pinned its threads to others too, so this ran on "
+           "{}. With --threads it keeps to the mask.",
+           count_of(static_cast<size_t>(session.machine.allowed_cores), "core"), session.reachable_cores)});
+}
+
 void find_inputs(Workspace& workspace, PlainSession& plain) {
   constexpr double kMostSearchSeconds = 20;
   InputRequest request = workspace.job.inputs;
@@ -154,7 +186,7 @@ void find_inputs(Workspace& workspace, PlainSession& plain) {
                                         !plan.inputs.empty() && !plan.inputs.front().files.empty();
     try {
       std::vector<NamedTensors> outputs = run_first(workspace, plain, plan);
-      if (first_failure) {  // the failed runs have warmed this session
+      if (first_failure && !plain.loaded.is_compiled) {  // the failed runs have warmed this session
         create(workspace, plain);
         outputs = run_first(workspace, plain, plan);
       }
@@ -183,20 +215,19 @@ void find_inputs(Workspace& workspace, PlainSession& plain) {
 
 PlainSession start_plain_session(Workspace& workspace) {
   const Job& job = workspace.job;
-  check_fixed_dims(workspace);
-  PlainSession plain{.loaded = {.session = {.settings = job.session,
-                                            .runtime = workspace.ort.runtime,
-                                            .machine = describe_machine()},
-                                .model_files = {job.model},
-                                .notes = workspace.notes}};
-  plain.loaded.session.runtime.providers = provider_names(workspace.ort, job.session.providers);
+  PlainSession plain{.loaded = {.session = {.machine = describe_machine()}, .model_files = {job.model}}};
+  check_fixed_dims(workspace, plain.loaded.session.denotations);
   if (workspace.graph() != nullptr) {
     plain.loaded.is_random = workspace.graph()->has_random_nodes();
     for (const Path& file : workspace.graph()->external_files(job.model))
       plain.loaded.model_files.push_back(file.string());
   }
   create(workspace, plain);
+  plain.loaded.notes = workspace.notes;
   if (!job.create_only) find_inputs(workspace, plain);
+  plain.loaded.restarts_cheaply = workspace.restarts_cheaply();
+  plain.loaded.session.reachable_cores = reachable_cores();
+  note_settings(plain.loaded);
   const ResourceUse use = resource_use();
   ProcessMemory& memory = plain.loaded.source.memory;
   std::tie(memory.held_bytes, memory.peak_bytes) = std::tie(use.resident_bytes, use.peak_resident_bytes);

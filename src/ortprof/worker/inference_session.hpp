@@ -1,29 +1,20 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
+#include "ortprof/worker/device_binding.hpp"
+#include "ortprof/worker/session_options.hpp"
 #include "ortprof/worker/values.hpp"
 
 namespace ortprof {
-
-/// What ortprof itself needs from a session, beyond the user's settings.
-struct SessionExtras {
-  Path trace_prefix;           ///< switches ORT's profiler on
-  Path optimized_model;        ///< where to save it
-  bool weights_apart = false;  ///< in a file beside that
-  const Ort::CustomOpDomain* custom_ops = nullptr;
-  bool io_binding = false;
-};
 
 /// An InferenceSession with its inputs.
 class InferenceSession {
  public:
   /// `settings` hold settled providers. Throws Ort::Exception if ORT rejects the model.
-  InferenceSession(OrtLibrary& ort, const Path& model, const SessionSettings& settings,
-                   const SessionExtras& extras);
+  InferenceSession(OrtLibrary& ort, const Path& model, SessionSettings settings, const SessionExtras& extras);
 
   /// Each concurrent caller has a number, below the last count given here.
   void set_callers(size_t count);
@@ -32,28 +23,33 @@ class InferenceSession {
 
   /// One request, whose outputs are dropped.
   void run(size_t caller = 0);
-  std::vector<NamedTensors> run_for_outputs();
-  std::vector<Ort::Value> run_unbound(size_t caller = 0);
+  /// One request, whose outputs come to the host.
+  std::vector<Ort::Value> run_for_values(size_t caller = 0);
+  std::vector<NamedTensors> run_for_outputs() { return read_outputs(run_for_values()); }
   std::vector<NamedTensors> read_outputs(const std::vector<Ort::Value>& values) const;
 
-  /// Switches ORT's profiler off, and returns its trace.
-  Path end_profiling();
-
+  bool is_profiling() const { return is_profiling_; }
+  /// Switches ORT's profiler off, if it is still on, and returns its trace.
+  const Path& end_profiling();
   const Ort::Session& ort_session() const { return session_; }
 
  private:
   struct Caller {
     std::shared_ptr<const Inputs> inputs;
     std::vector<const char*> names;
-    std::optional<Ort::IoBinding> binding;
+    std::unique_ptr<DeviceBinding> binding;
   };
 
-  Ort::Session session_{nullptr};
+  OrtLibrary& ort_;
+  const SessionSettings settings_;
+  Ort::Session session_;
   Ort::RunOptions run_options_;
   std::vector<std::string> output_names_;
   std::vector<const char*> output_pointers_;
-  std::optional<int> cuda_device_;
-  bool binds_;
+  const bool keeps_data_on_device_;
+  const bool is_captured_;
+  bool is_profiling_;
+  Path trace_;
   std::vector<Caller> callers_{1};
 };
 

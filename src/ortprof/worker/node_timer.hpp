@@ -20,8 +20,12 @@ class NodeTimer {
 
 /// Fails, with the reason, where probes would not be valid.
 std::unique_ptr<NodeTimer> start_probes(Workspace& workspace, const Rotation& rotation);
-std::unique_ptr<NodeTimer> start_ort_profiler(Workspace& workspace, uint32_t warmup,
-                                              const Rotation& rotation);
+/// In `profiled`, which must outlive the timer, or else in a session of its own.
+std::unique_ptr<NodeTimer> start_ort_profiler(Workspace& workspace, uint32_t warmup, const Rotation& rotation,
+                                              InferenceSession* profiled);
+
+/// Empty if the graph does not bound them.
+std::optional<double> most_events_per_run(const Workspace& workspace);
 
 /// Records up to `runs` runs, and fewer if ORT's cap on events is near.
 Path record_trace(Workspace& workspace, uint32_t runs);

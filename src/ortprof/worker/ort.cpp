@@ -1,10 +1,13 @@
 #include "ortprof/worker/ort.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "ortprof/base/environment.hpp"
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/profile/provider.hpp"
+#include "ortprof/worker/cuda_libraries.hpp"
 
 namespace ortprof {
 namespace {
@@ -23,21 +26,15 @@ const OrtApiBase& load_api(const Path& library) {
   }
 }
 
-int api_version_of(const std::string& version) {
-  const std::vector<std::string> parts = split(version, '.');
-  return parts.size() >= 2 && parts[0] == "1" ? parse_number<int>(parts[1]).value_or(0) : ORT_API_VERSION;
-}
-
 void require_of(const Runtime& runtime, int api_version, std::string_view feature) {
-  if (api_version_of(runtime.version) >= api_version) return;
+  if (runtime.api_version() >= api_version) return;
   fail("{} needs ONNX Runtime 1.{} or later, and {} is {}. Name another with --runtime.", feature,
        api_version, runtime.path, runtime.version);
 }
 
 Ort::Env start(const OrtApiBase& base, const Runtime& runtime, bool verbose) {
   require_of(runtime, kOldestApi, "ortprof");
-  const OrtApi* api =
-      base.GetApi(static_cast<uint32_t>(std::min(api_version_of(runtime.version), ORT_API_VERSION)));
+  const OrtApi* api = base.GetApi(static_cast<uint32_t>(std::min(runtime.api_version(), ORT_API_VERSION)));
   if (api == nullptr) fail("{} does not offer the API of its version, {}.", runtime.path, runtime.version);
   Ort::InitApi(api);
   Ort::Env env(verbose ? ORT_LOGGING_LEVEL_VERBOSE : ORT_LOGGING_LEVEL_ERROR, "ortprof");
@@ -52,10 +49,30 @@ OrtLibrary::OrtLibrary(const Path& library, bool verbose) : OrtLibrary(load_api(
 OrtLibrary::OrtLibrary(const OrtApiBase& base, const Path& library, bool verbose)
     : runtime{base.GetVersionString(), library.string(), {}},
       env(start(base, runtime, verbose)),
-      api_version_(api_version_of(runtime.version)) {}
+      api_version_(runtime.api_version()) {}
 
 void OrtLibrary::require(int api_version, std::string_view feature) const {
   require_of(runtime, api_version, feature);
+}
+
+void OrtLibrary::register_plugin(const std::string& path) {
+  const std::vector<Ort::ConstEpDevice> before = devices();
+  const auto count_devices = [&](std::string_view provider) {
+    return static_cast<size_t>(std::ranges::count(before, provider, &Ort::ConstEpDevice::EpName));
+  };
+  std::string name = plugin_name_of(path);
+  try {
+    env.RegisterExecutionProviderLibrary(name.c_str(), std::filesystem::absolute(path));
+  } catch (const Ort::Exception& error) {
+    // A built-in provider may hold the name, and ORT has no list of those that are taken.
+    if (!contains(error.what(), "already registered")) throw;
+    name = Path(path).stem();
+    env.RegisterExecutionProviderLibrary(name.c_str(), std::filesystem::absolute(path));
+  }
+  for (const Ort::ConstEpDevice& device : devices() | std::views::drop(before.size())) {
+    if (runtime.plugin_for(device.EpName()) == nullptr)
+      runtime.plugins.push_back({device.EpName(), path, name, count_devices(device.EpName())});
+  }
 }
 
 void OrtLibrary::register_plugins(const std::vector<std::string>& paths) {
@@ -63,14 +80,25 @@ void OrtLibrary::register_plugins(const std::vector<std::string>& paths) {
     if (std::ranges::count(plugins_, path) > 0) continue;
     require(kPluginApi, "--plugin");
     open_for_reading(path);
-
+    if (facts_of(plugin_name_of(path)).uses_cuda()) load_cuda_libraries(runtime.path);
     try {
-      env.RegisterExecutionProviderLibrary(Path(path).stem().c_str(), std::filesystem::absolute(path));
+      register_plugin(path);
     } catch (const Ort::Exception& error) {
       fail("--plugin {}: that does not load as a provider. ONNX Runtime says: {}", path, tidy_message(error));
     }
     plugins_.push_back(path);
   }
+}
+
+void OrtLibrary::prepare_cuda() {
+  if (runtime.plugin_for("CUDA") != nullptr) return;
+  const bool is_plugin = contains(Ort::GetApi().GetBuildInfoString(), "cuda-plugin-ep=");
+  if (std::exchange(is_cuda_prepared_, true)) return;
+  if (is_plugin || std::ranges::any_of(Ort::GetAvailableProviders(),
+                                       [](const std::string& name) { return facts_of(name).uses_cuda(); }))
+    load_cuda_libraries(runtime.path);
+  const Path bundled = Path(runtime.path).replace_filename("libonnxruntime_providers_cuda.so");
+  if (is_plugin && std::filesystem::exists(bundled)) register_plugin(bundled);
 }
 
 std::vector<Ort::ConstEpDevice> OrtLibrary::devices() const {

@@ -16,14 +16,16 @@ class OrtLibrary {
  public:
   OrtLibrary(const Path& library, bool verbose);
 
-  /// Release 1.N has API version N. An entry of a later version must never be called, and some of the C++
-  /// wrappers do so unasked.
+  /// An entry of a later version must never be called, and some of the C++ wrappers do so unasked.
   int api_version() const { return api_version_; }
   /// Fails, naming `feature`, on an older release.
   void require(int api_version, std::string_view feature) const;
 
   void register_plugins(const std::vector<std::string>& paths);
   bool has_plugins() const { return !plugins_.empty(); }
+  /// Does what Python's package does for CUDA: loads the libraries that pip or conda put near ORT's, and
+  /// registers the provider if this build has it as a plugin.
+  void prepare_cuda();
   /// Those built in, and those from plugins.
   std::vector<std::string> providers() const;
   std::vector<Ort::ConstEpDevice> devices() const;
@@ -34,7 +36,10 @@ class OrtLibrary {
  private:
   OrtLibrary(const OrtApiBase& base, const Path& library, bool verbose);
 
+  void register_plugin(const std::string& path);
+
   int api_version_;
+  bool is_cuda_prepared_ = false;
   std::vector<std::string> plugins_;
 };
 

@@ -15,48 +15,54 @@ constexpr double kEventBudget = 200'000;
 constexpr double kBelowCap = 900'000;
 
 /// Old releases add two fences to each node, and a subgraph adds one event to each call.
-double events_per_run(Workspace& workspace) {
+double count_events(const Workspace& workspace, size_t calls) {
   const GraphIndex* graph = workspace.graph();
   const bool has_subgraphs =
       graph == nullptr || graph->graphs.size() > 1 || !workspace.job.session.providers.empty();
   const double per_call = workspace.ort.api_version() < 21 ? 3 : 1;
+  return static_cast<double>(calls) * (per_call + (has_subgraphs ? 1 : 0)) + 2;
+}
+
+double events_per_run(Workspace& workspace) {
+  if (const std::optional<double> most = most_events_per_run(workspace);
+      most && compiles_graph(workspace.job.session))
+    return *most;
   const std::unique_ptr<InferenceSession> session = workspace.open(workspace.tracing());
   time_block(*session, workspace.workload(), {.max_runs = 1});
-  const Profile profile = workspace.read_own_trace(session->end_profiling());
-  return static_cast<double>(profile.calls.size()) * (per_call + (has_subgraphs ? 1 : 0)) + 2;
+  return count_events(workspace, workspace.read_own_trace(session->end_profiling()).calls.size());
 }
 
 class OrtProfiler final : public NodeTimer {
  public:
-  OrtProfiler(Workspace& workspace, uint32_t warmup, const Rotation& rotation) : workspace_(workspace) {
+  OrtProfiler(Workspace& workspace, uint32_t warmup, const Rotation& rotation, InferenceSession* profiled)
+      : workspace_(workspace), session_(profiled) {
     const double events = events_per_run(workspace);
-    const double fit = std::max(1.0, std::min(std::max(kEventBudget / events, 6.0), kBelowCap / events));
+    // The events of a session that also gives the latency add to the memory that is reported.
+    const double wanted = std::min(kEventBudget / events, profiled != nullptr ? 500 : HUGE_VAL);
+    const double fit = std::max(1.0, std::min(std::max(wanted, 6.0), kBelowCap / events));
     warmup_ = static_cast<uint32_t>(std::min<double>(warmup, fit / 2));
     ready = {static_cast<uint32_t>(fit) - warmup_, rotation};
     ready.rotation.in_turn = std::min(rotation.in_turn, ready.max_runs);
-    try {
-      if (workspace.graph() != nullptr) session_ = workspace.open(workspace.tracing("optimized.onnx"));
-      saved_ = session_ != nullptr;
-    } catch (const Error&) {
-      saved_ = false;  // a provider compiled some nodes, or the disk is full
-    }
-    if (!saved_) session_ = workspace.open(workspace.tracing());
+    if (session_ == nullptr) open_own_session();
     time({.min_runs = warmup_, .max_runs = warmup_, .rotation = ready.rotation});
   }
 
   Block time(const BlockRequest& request) override {
     Block block = time_block(*session_, workspace_.workload(), request);
     std::ranges::copy(block.samples, std::back_inserter(samples_));
+    samples_.resize(samples_.size() + block.latency_us.size() - block.samples.size());
     return block;
   }
 
   Collected collect() override {
     trace = session_->end_profiling();
-    session_.reset();
+    own_session_.reset();
     Profile profile = workspace_.read_own_trace(trace, true);
+    // The session may have run before this timer took it.
+    const size_t earlier = profile.runs.size() - std::min(profile.runs.size(), samples_.size());
     for (size_t at = 0; Run& run : profile.runs) {
-      run.role = at < warmup_ ? RunRole::kWarmup : RunRole::kCounted;
-      run.sample = at < samples_.size() ? samples_[at] : 0;
+      run.role = at < earlier + warmup_ ? RunRole::kWarmup : RunRole::kCounted;
+      run.sample = at < earlier ? 0 : samples_[at - earlier];
       ++at;
     }
     if (saved_) {
@@ -70,18 +76,41 @@ class OrtProfiler final : public NodeTimer {
   }
 
  private:
+  void open_own_session() {
+    try {
+      if (workspace_.graph() != nullptr && !compiles_graph(workspace_.job.session))
+        own_session_ = workspace_.open(workspace_.tracing("optimized.onnx"));
+      saved_ = own_session_ != nullptr;
+    } catch (const Error&) {
+      saved_ = false;  // a provider compiled some nodes, or the disk is full
+    }
+    if (!saved_) own_session_ = workspace_.open(workspace_.tracing());
+    session_ = own_session_.get();
+  }
+
   Workspace& workspace_;
-  std::unique_ptr<InferenceSession> session_;
+  std::unique_ptr<InferenceSession> own_session_;
+  InferenceSession* session_;
   uint32_t warmup_ = 0;
-  std::vector<uint32_t> samples_;  ///< of each run, if there are several
+  std::vector<uint32_t> samples_;  ///< of each run
   bool saved_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<NodeTimer> start_ort_profiler(Workspace& workspace, uint32_t warmup,
-                                              const Rotation& rotation) {
-  return std::make_unique<OrtProfiler>(workspace, warmup, rotation);
+std::optional<double> most_events_per_run(const Workspace& workspace) {
+  const GraphIndex* graph = workspace.graph();
+  const auto repeats = [](const GraphIndex::Node& node) {
+    return !node.subgraphs.empty() && node.op() != "If";
+  };
+  if (graph == nullptr || graph->model.functions_size() > 0 || std::ranges::any_of(graph->nodes, repeats))
+    return std::nullopt;
+  return count_events(workspace, graph->nodes.size());
+}
+
+std::unique_ptr<NodeTimer> start_ort_profiler(Workspace& workspace, uint32_t warmup, const Rotation& rotation,
+                                              InferenceSession* profiled) {
+  return std::make_unique<OrtProfiler>(workspace, warmup, rotation, profiled);
 }
 
 Path record_trace(Workspace& workspace, uint32_t runs) {

@@ -83,7 +83,7 @@ void ProbeLog::add_run(const Firings& firings, uint64_t turn, Clock::time_point 
                        Clock::time_point end) {
   // The rate is steady, so it is measured again only while that makes it much more exact.
   if (std::has_single_bit(profile_.runs.size() + 1))
-    microseconds_per_tick_ = tick_rate_.microseconds_per_tick();
+    microseconds_per_tick_ = firings.counter.microseconds_per_tick();
   const double cost_us = costs_.emplace_back(probe_cost_in_ticks(firings.all) * microseconds_per_tick_);
   const auto run = static_cast<uint32_t>(profile_.runs.size());
   const double outside_us =

@@ -51,7 +51,6 @@ class ProbeLog {
   std::vector<double> costs_;
   std::vector<std::optional<ProbedCall>> open_;  ///< for each control-flow node that is running
   Clock::time_point origin_ = Clock::now();
-  TickRate tick_rate_;
   double microseconds_per_tick_ = 0;
 };
 

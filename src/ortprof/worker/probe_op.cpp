@@ -14,7 +14,7 @@ struct Probe {
 
 void Firings::add_long_gap() {
   const double before_us = std::exchange(waited_us_, waiting_.microseconds());
-  last_ticks_ = ticks();
+  last_ticks_ = counter.now();
   long_gaps.push_back({all.size() - 1, waited_us_ - before_us, last_ticks_ - all.back().ticks});
 }
 

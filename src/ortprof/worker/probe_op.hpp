@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ortprof/base/resource_use.hpp"
-#include "ortprof/base/stopwatch.hpp"
+#include "ortprof/base/tick_counter.hpp"
 
 namespace ortprof {
 
@@ -25,11 +25,12 @@ struct LongGap {
 /// What the probes saw in one run.
 class Firings {
  public:
+  TickCounter counter;
   std::vector<Firing> all;
   std::vector<LongGap> long_gaps;
 
   void add(int64_t id) {
-    const int64_t now = ticks();
+    const int64_t now = counter.now();
     all.push_back({id, now});
     if (now - std::exchange(last_ticks_, now) > kLongGapTicks) [[unlikely]]
       add_long_gap();

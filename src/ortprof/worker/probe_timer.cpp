@@ -18,9 +18,6 @@ namespace {
 constexpr double kCallBudget = 1'500'000;
 
 void check_applicable(const Workspace& workspace) {
-  const std::string provider = provider_names(workspace.ort, workspace.job.session.providers).front();
-  if (provider != kCpuProvider)
-    fail("probes read the host's clock, which does not time {}", short_provider_name(provider));
   if (workspace.graph() == nullptr) fail("a model in ORT's own format cannot be edited");
   if (workspace.job.session.parallel > 0) fail("in parallel mode nodes may overlap");
 }

@@ -7,8 +7,11 @@
 #include <unordered_map>
 
 #include "ortprof/base/fail.hpp"
+#include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/graph/model_text.hpp"
 #include "ortprof/profile/provider.hpp"
+#include "ortprof/worker/values.hpp"
 
 namespace ortprof {
 namespace {
@@ -44,13 +47,28 @@ void append_with_object(Ort::SessionOptions& session, const Options& options,
   Ort::ThrowOnError(append(session, settings.get()));
 }
 
-void append_plugin(OrtLibrary& ort, Ort::SessionOptions& session, const std::string& name, Options options) {
+void append_plugin(OrtLibrary& ort, Ort::SessionOptions& session, const PluginProvider& plugin,
+                   std::map<std::string, std::string> options) {
   std::vector<Ort::ConstEpDevice> devices = ort.devices();
-  std::erase_if(devices, [&](const Ort::ConstEpDevice& device) { return name != device.EpName(); });
-  const auto chosen = options.extract("device");
-  const size_t index = chosen.empty() ? 0 : parse_number<size_t>(chosen.mapped()).value_or(SIZE_MAX);
-  if (index >= devices.size()) fail("it has {}, numbered from 0.", count_of(devices.size(), "device"));
-  session.AppendExecutionProvider_V2(ort.env, {devices[index]}, options);
+  std::erase_if(devices,
+                [&](const Ort::ConstEpDevice& device) { return plugin.provider != device.EpName(); });
+  const size_t index = plugin.first_device + take_device_number(options);
+  if (index >= devices.size())
+    fail("it has {}, numbered from 0.", count_of(devices.size() - plugin.first_device, "device"));
+  session.AppendExecutionProvider_V2(ort.env, {devices[index]}, Options(options.begin(), options.end()));
+}
+
+/// Releases differ in this struct's layout after its first two members.
+void append_old_migraphx(const OrtLibrary& ort, Ort::SessionOptions& session, const Options& options) {
+  OrtMIGraphXProviderOptions settings{.migraphx_mem_limit = SIZE_MAX};
+  for (const auto& [key, value] : options) {
+    if (!is_one_of(key, {"device_id", "migraphx_fp16_enable"}))
+      ort.require(kMigraphxByNameApi, "the option " + key);
+    const std::optional<int> number = parse_number<int>(value);
+    if (!number) fail("give {} a whole number.", key);
+    (key == "device_id" ? settings.device_id : settings.migraphx_fp16_enable) = *number;
+  }
+  session.AppendExecutionProvider_MIGraphX(settings);
 }
 
 void append_built_in(const OrtLibrary& ort, Ort::SessionOptions& session, const std::string& name,
@@ -73,21 +91,43 @@ void append_built_in(const OrtLibrary& ort, Ort::SessionOptions& session, const 
   } else if (is("OpenVINO")) {
     ort.require(17, "OpenVINO");
     session.AppendExecutionProvider_OpenVINO_V2(options);
+  } else if (is("MIGraphX") && ort.api_version() < kMigraphxByNameApi) {
+    append_old_migraphx(ort, session, options);
   } else {
-    // Older releases know only these short names.
-    constexpr auto kSpellings =
-        std::to_array<std::string_view>({"XNNPACK", "WebGPU", "DML", "AZURE", "NvTensorRtRtx"});
-    const auto* spelling = std::ranges::find_if(kSpellings, is);
-    session.AppendExecutionProvider(
-        spelling != kSpellings.end() ? std::string(*spelling) : short_provider_name(name), options);
+    session.AppendExecutionProvider(append_name_of(name), options);
   }
 }
 
-/// Empty if it loads.
-std::string why_unloadable(OrtLibrary& ort, const ProviderRequest& provider) {
+void run_one_node(const OrtLibrary& ort, Ort::SessionOptions& options) {
+  const std::string model = model_from_text("g (float[1, 4] x) => (float[1, 4] y) { y = Relu(x) }");
+  const Inputs inputs = make_inputs(ort, {{.name = "x",
+                                           .type = ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT,
+                                           .shape = {1, 4},
+                                           .fill = {Fill::kRepeat, {1}}}});
+  const char* input = "x";
+  const char* output = "y";
   try {
+    options.SetIntraOpNumThreads(1);
+    Ort::Session(ort.env, model.data(), model.size(), options)
+        .Run({}, &input, inputs.values.data(), 1, &output, 1);
+  } catch (const Ort::Exception& error) {
+    fail("ONNX Runtime says: {}", tidy_message(error));
+  }
+}
+
+/// Empty if it passes.
+std::string why_unloadable(OrtLibrary& ort, ProviderRequest provider, ProviderCheck check) {
+  try {
+    // Some options name the inputs of the user's model, or a place for its files.
+    if (check == ProviderCheck::kSession) {
+      std::erase_if(provider.options, [](const auto& option) {
+        return contains_any(option.first, {"_shapes", "reshape_input", "layout", "cache", "context", "graph",
+                                           "Graph", "int8"});
+      });
+    }
     Ort::SessionOptions options;
     append_provider(ort, options, provider);
+    if (check == ProviderCheck::kSession) run_one_node(ort, options);
     return "";
   } catch (const UsageError&) {
     throw;
@@ -96,26 +136,42 @@ std::string why_unloadable(OrtLibrary& ort, const ProviderRequest& provider) {
   }
 }
 
-std::string best_provider(OrtLibrary& ort) {
-  std::vector<std::string> offered = ort.providers();
+/// With CUDA, if a plugin of the build's own gives it.
+std::vector<std::string> offered_providers(OrtLibrary& ort) {
+  why_unloadable(ort, {"CUDA"}, ProviderCheck::kAppend);
+  return ort.providers();
+}
+
+std::string best_provider(OrtLibrary& ort, ProviderCheck check) {
+  std::vector<std::string> offered = offered_providers(ort);
   std::ranges::stable_sort(offered, {}, provider_rank);
   return short_provider_name(*std::ranges::find_if(
-      offered, [&](const std::string& name) { return why_unloadable(ort, {name}).empty(); }));
+      offered, [&](const std::string& name) { return why_unloadable(ort, {name}, check).empty(); }));
+}
+
+/// As in ORT's own tools, CUDA takes the nodes that TensorRT rejects, unless the user named what comes next.
+void add_cuda_after_tensorrt(OrtLibrary& ort, std::vector<ProviderRequest>& settled, ProviderCheck check) {
+  const auto is_cuda = [](const ProviderRequest& provider) { return same_provider(provider.name, "CUDA"); };
+  if (settled.empty() || !facts_of(settled.back().name).uses_cuda() || std::ranges::any_of(settled, is_cuda))
+    return;
+  ProviderRequest cuda{"cuda"};
+  if (const auto device = settled.back().options.find("device_id"); device != settled.back().options.end())
+    cuda.options.insert(*device);
+  if (why_unloadable(ort, cuda, check).empty()) settled.push_back(cuda);
 }
 
 }  // namespace
 
 void append_provider(OrtLibrary& ort, Ort::SessionOptions& options, const ProviderRequest& request) {
-  const std::string name = full_name(ort, full_provider_name(request.name));
-  if (name == kCpuProvider && !request.options.empty())
-    fail("it takes no options. Use --threads, --no-arena or --config.");
-  if (name == kCpuProvider) return;
-  const Options settings(request.options.begin(), request.options.end());
   try {
-    if (std::ranges::count(Ort::GetAvailableProviders(), name) > 0) {
-      append_built_in(ort, options, name, settings);
+    if (facts_of(request.name).uses_cuda()) ort.prepare_cuda();
+    const std::string name = full_name(ort, full_provider_name(request.name));
+    if (name == kCpuProvider) {
+      if (!request.options.empty()) fail("it takes no options. Use --threads, --no-arena or --config.");
+    } else if (const PluginProvider* plugin = ort.runtime.plugin_for(name)) {
+      append_plugin(ort, options, *plugin, request.options);
     } else {
-      append_plugin(ort, options, name, settings);
+      append_built_in(ort, options, name, Options(request.options.begin(), request.options.end()));
     }
   } catch (const Ort::Exception& error) {
     fail("ONNX Runtime says: {}", tidy_message(error));
@@ -123,23 +179,24 @@ void append_provider(OrtLibrary& ort, Ort::SessionOptions& options, const Provid
 }
 
 std::vector<ProviderRequest> settle_providers(OrtLibrary& ort, const std::vector<ProviderRequest>& requested,
-                                              std::vector<Note>& notes) {
+                                              ProviderCheck check, std::vector<Note>& notes) {
   std::vector<ProviderRequest> settled;
   std::vector<std::string> failures;
   for (ProviderRequest provider : requested) {
     if (lowercase(provider.name) == "auto") {
-      provider.name = best_provider(ort);
+      provider.name = best_provider(ort, check);
       notes.push_back({NoteCode::kProviderChosen,
                        fmt::format("--provider auto chose {}, the best that loads here.", provider.name)});
     }
     const std::string name = full_provider_name(provider.name);
-    if (const std::string reason = why_unloadable(ort, provider); !reason.empty()) {
+    if (const std::string reason = why_unloadable(ort, provider, check); !reason.empty()) {
       failures.push_back(fmt::format("provider {} cannot load: {}", short_provider_name(name), reason));
       continue;
     }
     settled.push_back(provider);
     if (name == kCpuProvider) break;  // it takes every node that is left
   }
+  if (failures.empty()) add_cuda_after_tensorrt(ort, settled, check);
   if (settled.empty() && !failures.empty()) fail("{}", list_of(failures));
   for (const std::string& failure : failures) {
     notes.push_back({NoteCode::kProviderUnavailable,
@@ -157,13 +214,17 @@ std::vector<std::string> provider_names(const OrtLibrary& ort, const std::vector
 }
 
 RuntimeDetails describe_runtime(OrtLibrary& ort) {
+  const std::vector<std::string> offered = offered_providers(ort);
   RuntimeDetails details{.runtime = ort.runtime};
-  details.runtime.providers = ort.providers();
+  details.runtime.providers = offered;
   for (const std::string& provider : details.runtime.providers) {
-    if (std::string reason = why_unloadable(ort, {provider}); !reason.empty())
+    if (std::string reason = why_unloadable(ort, {provider}, ProviderCheck::kSession); !reason.empty())
       details.unloadable[provider] = std::move(reason);
   }
+  HashMap<std::string, size_t> numbers;
   for (const Ort::ConstEpDevice& device : ort.devices()) {
+    const PluginProvider* plugin = ort.runtime.plugin_for(device.EpName());
+    if (plugin != nullptr && numbers[device.EpName()]++ < plugin->first_device) continue;
     const OrtHardwareDeviceType type = device.Device().Type();
     details.devices.push_back({device.EpName(),
                                type == OrtHardwareDeviceType_CPU   ? "CPU"

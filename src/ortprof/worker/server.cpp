@@ -9,6 +9,7 @@
 #include "ortprof/graph/annotate.hpp"
 #include "ortprof/graph/model_file.hpp"
 #include "ortprof/graph/output_padding.hpp"
+#include "ortprof/import/read_trace.hpp"
 #include "ortprof/worker/handover.hpp"
 #include "ortprof/worker/machine_peaks.hpp"
 #include "ortprof/worker/providers.hpp"
@@ -50,7 +51,7 @@ NodeTimerReady Server::start_node_timer(const NodeTimerRequest& request) {
   Workspace& workspace = workspace_for(request.job);
   timer_ = request.instrument == Instrument::kProbe
                ? start_probes(workspace, request.rotation)
-               : start_ort_profiler(workspace, request.warmup, request.rotation);
+               : start_ort_profiler(workspace, request.warmup, request.rotation, plain_.session.get());
   return timer_->ready;
 }
 
@@ -91,7 +92,9 @@ Path Server::save_trace(const Job& job, uint32_t runs) {
 }
 
 Block Server::time(const BlockRequest& request) {
-  Block block = timer_ ? timer_->time(request) : time_block(*plain_.session, workspace_->workload(), request);
+  const bool times_nodes = timer_ && (!plain_.session || plain_.session->is_profiling());
+  Block block =
+      times_nodes ? timer_->time(request) : time_block(*plain_.session, workspace_->workload(), request);
   const ResourceUse use = resource_use();
   block.memory = {plain_.loaded.source.memory.loaded_bytes, use.resident_bytes, use.peak_resident_bytes};
   return block;
@@ -109,6 +112,7 @@ nlohmann::json Server::handle(WorkerCommand command, const nlohmann::json& argum
   using enum WorkerCommand;
   switch (command) {
     case kLoad: return (plain_ = start_plain_session(workspace_for(argument))).loaded;
+    case kEndProfiling: return read_startup(plain_.session->end_profiling());
     case kStartNodeTimer: return start_node_timer(argument);
     case kTime: return time(argument);
     case kCollect: return timer_->collect();

@@ -90,6 +90,8 @@ void refine(const onnx::TypeProto& type, InputDeclaration& input) {
 
 }  // namespace
 
+std::string_view type_name(ONNXTensorElementDataType type) { return element_type(from_ort(type)).name; }
+
 Inputs make_inputs(const OrtLibrary& ort, const std::vector<InputSpec>& inputs) {
   Inputs feeds;
   for (const InputSpec& input : inputs) {

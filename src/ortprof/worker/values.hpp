@@ -17,6 +17,9 @@ struct Inputs {
 
 Inputs make_inputs(const OrtLibrary& ort, const std::vector<InputSpec>& inputs);
 
+/// As ONNX's text spells it.
+std::string_view type_name(ONNXTensorElementDataType type);
+
 /// The tensors in a value, whatever holds them.
 std::vector<HostTensor> read_tensors(const Ort::Value& value);
 

@@ -21,6 +21,8 @@ std::string_view advice_on(std::string_view message) {
     return "If the model has custom operators, load them with --op-library. Else try a newer --runtime.";
   if (contains_any(message, {"IR version", "pset", "Could not find an implementation"}))
     return "Try a newer --runtime, or export for an older opset.";
+  if (contains(message, "graph capture"))
+    return "Switch the capture off, or give every node to that provider.";
   if (contains(message, "compiled nodes")) return "A model whose nodes a provider compiles cannot be saved.";
   if (contains_any(message, {"bad_alloc", "Failed to allocate"})) return "There is not enough memory.";
   return "Check the settings, and that the model passes onnx.checker.";
@@ -71,27 +73,43 @@ TensorValues evaluate(const OrtLibrary& ort, const GraphIndex& graph, const std:
 Outline::Outline(const Path& path) : model(read_model_outline(path)), graph(model) {}
 
 Workspace::Workspace(OrtLibrary& library, Path scratch_folder, Job for_job)
-    : ort(library), scratch(std::move(scratch_folder)), job(std::move(for_job)) {
+    : ort(library),
+      scratch(std::move(scratch_folder)),
+      job(std::move(for_job)),
+      requested_(job.session.providers) {
   if (!check_model_file(job.model)) outline_.emplace(job.model);
-  uint64_t weight_bytes = fs::file_size(job.model);
+  weight_bytes_ = fs::file_size(job.model);
   for (const Path& file : outline_ ? outline_->graph.external_files(job.model) : std::vector<Path>()) {
     if (!fs::is_regular_file(file))
       fail("{} keeps its weights in {}, which is missing. Put that file beside the model.", job.model,
            file.string());
-    weight_bytes += fs::file_size(file);
+    weight_bytes_ += fs::file_size(file);
   }
   ort.register_plugins(job.session.plugins);
-  job.session.providers = settle_providers(ort, job.session.providers, notes);
+  choose_providers(ProviderCheck::kAppend);
+}
+
+bool Workspace::choose_providers(ProviderCheck check) {
+  notes.clear();
+  const std::vector<ProviderRequest> before =
+      std::exchange(job.session.providers, settle_providers(ort, requested_, check, notes));
   note_unknown_config(ort.runtime, job.session, notes);
   // A device's driver reserves far more address space than it uses.
   if (provider_names(ort, job.session.providers).front() == kCpuProvider)
-    refuse_allocations_past_memory(weight_bytes);
+    refuse_allocations_past_memory(weight_bytes_);
+  if (cache_ && before == job.session.providers) return false;
+  cache_ = std::make_unique<CompileCache>(ort.runtime, job);
+  return true;
 }
 
 std::unique_ptr<InferenceSession> Workspace::open(const SessionExtras& extras) {
+  const bool is_first = !std::exchange(has_checked_devices_, true);
   try {
-    return std::make_unique<InferenceSession>(ort, job.model, job.session, extras);
+    auto [model, settings] = cache_->next_session();
+    return std::make_unique<InferenceSession>(ort, model, std::move(settings), extras);
   } catch (const Ort::Exception& error) {
+    if (is_first && !requested_.empty() && choose_providers(ProviderCheck::kSession)) return open(extras);
+    if (cache_->give_up_context()) return open(extras);
     if (!extras.optimized_model.empty()) {
       constexpr uintmax_t kAsGoodAsFull = 1 << 16;
       const bool is_full = fs::space(scratch).available < kAsGoodAsFull;

@@ -6,7 +6,9 @@
 
 #include "ortprof/graph/annotate.hpp"
 #include "ortprof/graph/graph_index.hpp"
+#include "ortprof/worker/compile_cache.hpp"
 #include "ortprof/worker/inference_session.hpp"
+#include "ortprof/worker/providers.hpp"
 #include "ortprof/worker/workload.hpp"
 
 namespace ortprof {
@@ -25,7 +27,8 @@ class Workspace {
  public:
   Workspace(OrtLibrary& library, Path scratch_folder, Job for_job);
 
-  /// A session on the user's model. A failure names its cause.
+  /// A session on the user's model. A failure names its cause. If the first one fails because a provider has
+  /// no device, the job goes on with the next that the user named.
   std::unique_ptr<InferenceSession> open(const SessionExtras& extras);
 
   /// Also switches ORT's profiler on, and saves the optimised model under `name` unless that is empty.
@@ -50,12 +53,22 @@ class Workspace {
   /// Null for a model in ORT's own format.
   const GraphIndex* graph() const { return outline_ ? &outline_->graph : nullptr; }
 
+  /// Whether a fresh process would start without compiling the graph again.
+  bool restarts_cheaply() const { return cache_->is_ready(); }
+
   OrtLibrary& ort;
   const Path scratch;
   Job job;
   std::vector<Note> notes;  ///< on the settings
 
  private:
+  /// Returns whether the providers changed.
+  bool choose_providers(ProviderCheck check);
+
+  const std::vector<ProviderRequest> requested_;
+  bool has_checked_devices_ = false;
+  uint64_t weight_bytes_ = 0;
+  std::unique_ptr<CompileCache> cache_;
   std::optional<Outline> outline_;
   std::unique_ptr<Workload> workload_;
   int traces_ = 0;

@@ -133,7 +133,9 @@ void give_verdict(Comparison& comparison, const Ratio& ratio, bool spans_process
   const double change = std::log(ratio.value);
   const double margin = std::log(ratio.interval.high) - change;
   // The noise within one process says nothing of that between two, so such sides must clear the threshold.
-  const double needed = spans_processes ? 0 : limit;
+  // Those that ortprof ran in one process each, to compile only once, must clear the luck of a process too.
+  constexpr double kLuckOfAProcess = 0.03;
+  const double needed = spans_processes ? 0 : limit + (comparison.pairing.took_turns ? kLuckOfAProcess : 0);
   const std::string figures =
       ratio.has_interval() ? fmt::format("it takes {:.3f} times as long (95% interval {:.3f} to {:.3f})",
                                          ratio.value, ratio.interval.low, ratio.interval.high)
@@ -148,6 +150,9 @@ void give_verdict(Comparison& comparison, const Ratio& ratio, bool spans_process
   } else if (std::abs(change) > limit && std::abs(change) - margin > needed) {
     comparison.verdict = change < 0 ? Verdict::kFaster : Verdict::kSlower;
     comparison.sentence = fmt::format("B is {} than A: {}.", to_string(comparison.verdict), figures);
+  } else if (ratio.has_interval() && std::abs(change) > limit && std::abs(change) <= needed) {
+    comparison.sentence = fmt::format(
+        "B against A is inconclusive: {}, and two processes can differ as much by luck.", figures);
   } else if (!ratio.has_interval()) {
     comparison.sentence = fmt::format(
         "B against A is inconclusive: {}, but an interval needs at least two counted runs on each side.",
@@ -267,7 +272,8 @@ Comparison compare(std::array<Recording, 2> sides, const View& view, double thre
   const bool identical = samples[0].latency_us == samples[1].latency_us;
   give_verdict(comparison,
                comparison.ratio.emplace(
-                   ratio_of(samples[0].latency_us, samples[1].latency_us, identical || took_turns)),
+                   ratio_of(samples[0].latency_us, samples[1].latency_us,
+                            identical || (took_turns && comparison.samples[0] == comparison.samples[1]))),
                spans_processes);
   comparison.sentence += caveat_if_busy(comparison.notes);
   if (profiled)

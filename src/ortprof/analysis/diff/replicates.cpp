@@ -84,7 +84,8 @@ void set_latencies(const Profile& profile, const std::vector<std::vector<uint32_
 
 Replicates take_replicates(const Profile& profile, Instrument instrument, bool took_turns) {
   Replicates result{
-      .are_processes = took_turns || profile.sources.size() >= kEnoughProcesses * profile.sessions.size(),
+      .are_processes = took_turns ? profile.sources.size() > 1
+                                  : profile.sources.size() >= kEnoughProcesses * profile.sessions.size(),
       .of_run = std::vector(profile.runs.size(), kNone)};
   if (result.are_processes && instrument == Instrument::kNone && (took_turns || profile.samples.size() < 2)) {
     for (const Source& source : profile.sources)

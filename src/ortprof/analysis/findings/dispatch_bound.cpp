@@ -28,7 +28,9 @@ std::optional<Finding> rules::dispatch_bound(const Evidence& evidence) {
                   format_count(tiny.calls), tiny.cost()),
       "Give each run more to do with a larger batch, or export fewer and larger operators.");
   finding.flags = "--dim BATCH=1,4,16";
-  finding.python = "session.run(None, {name: numpy.concatenate(requests)})";
+  finding.python =
+      "session.run(None, {name: numpy.concatenate([feeds[name] for feeds in requests]) for name in "
+      "requests[0]})";
   SessionSettings& fewer = finding.settings.emplace(evidence.settings);
   if (fewer.opt_level <= OptLevel::kBasic) {
     finding.advice = "ORT's optimiser fuses and folds such nodes.";

@@ -1,6 +1,11 @@
 #include "ortprof/analysis/findings/evidence.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+
+#include "ortprof/base/text.hpp"
+#include "ortprof/profile/session_settings.hpp"
 
 namespace ortprof {
 
@@ -30,6 +35,33 @@ Suspects Evidence::select(const std::function<bool(const Node&, const Row&)>& is
     suspects.share += row.share;
   }
   return suspects;
+}
+
+void Evidence::spell_remedy(const SessionSettings& remedy, Finding& finding) const {
+  const CodeLines code = to_statements(remedy, session);
+  finding.flags = join_for_shell(to_flags(remedy, settings));
+  finding.python = fmt::format("{}", fmt::join(code.python, "; "));
+  finding.cpp.clear();
+  for (const std::string& line : code.cpp)
+    finding.cpp += (finding.cpp.empty() ? "" : " ") + std::string(trim(line));
+}
+
+SessionSettings Evidence::with_options(const std::string& provider,
+                                       const std::map<std::string, std::string>& options) const {
+  SessionSettings changed = settings;
+  for (const ProviderUse& use : is_measured ? std::vector<ProviderUse>() : report.providers) {
+    if (use.provider != kCpuProvider)
+      changed.providers.push_back({lowercase(short_provider_name(use.provider))});
+  }
+  if (!is_measured)
+    std::ranges::stable_sort(changed.providers, {},
+                             [](const ProviderRequest& each) { return provider_rank(each.name); });
+  for (ProviderRequest& each : changed.providers) {
+    for (const auto& [key, value] : options) {
+      if (same_provider(each.name, provider)) each.options[key] = value;
+    }
+  }
+  return changed;
 }
 
 std::string_view Evidence::op_near(uint32_t node, int offset) const {

@@ -42,6 +42,13 @@ struct Evidence {
   /// The operator of the node that ran `offset` places after this one, or "".
   std::string_view op_near(uint32_t node, int offset) const;
 
+  /// Gives a finding the flags and the code of these settings. It is not measured with them.
+  void spell_remedy(const SessionSettings& remedy, Finding& finding) const;
+  /// The settings with these options on a provider. A trace does not list its providers, so it gets those
+  /// that ran.
+  SessionSettings with_options(const std::string& provider,
+                               const std::map<std::string, std::string>& options) const;
+
   const Report& report;
   const Profile& profile;
   const Session& session;

@@ -12,7 +12,7 @@ std::optional<Finding> rules::fp16_casts(const Evidence& evidence) {
                                               "{}. They take {}, and the work is in float32 anyway.",
                                               count_of(casts.names.size(), "cast"), casts.cost()),
                                   "On a CPU, use the float32 model.");
-  finding.python = R"(onnxruntime.InferenceSession("model_fp32.onnx"))";
+  finding.python = R"(session = ort.InferenceSession("model_fp32.onnx"))";
   return finding;
 }
 

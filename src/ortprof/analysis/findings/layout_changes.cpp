@@ -16,8 +16,8 @@ std::optional<Finding> rules::layout_changes(const Evidence& evidence) {
   if (!by_ort && changes.share - reordering.share < 0.2) return std::nullopt;
   Finding finding = changes.finding(fmt::format("Changing the layout of tensors, in {}, takes {}.",
                                                 count_of(changes.names.size(), "node"), changes.cost()),
-                                    "Export the model in the layout that its operators want: NCHW for Conv.");
-  finding.python = R"(tf2onnx.convert.from_keras(model, inputs_as_nchw=["input"]))";
+                                    "Export the model in the layout that its operators want: NCHW for Conv, "
+                                    "as with tf2onnx's --inputs-as-nchw.");
   finding.settings = evidence.settings;
   if (by_ort) {
     finding.advice =

@@ -4,9 +4,27 @@
 
 namespace ortprof {
 
+namespace {
+
+/// ORT keeps arithmetic on sizes on the CPU by choice, since its results are needed there.
+bool computes_sizes(const Node& node, const Shapes& shapes) {
+  const auto is_a_few_sizes = [](const TensorShape& tensor) { return element_count(tensor.dims) <= 16; };
+  if (is_one_of(node.op, {"Shape", "Size"})) return true;
+  if (shapes.outputs.empty()) return false;
+  return std::ranges::all_of(shapes.inputs, is_a_few_sizes) &&
+         std::ranges::all_of(shapes.outputs, is_a_few_sizes) &&
+         is_one_of(node.op, {"Gather",  "Slice",   "Concat",     "Unsqueeze", "Squeeze",
+                             "Reshape", "Cast",    "Add",        "Sub",       "Mul",
+                             "Div",     "Equal",   "Where",      "Expand",    "ConstantOfShape",
+                             "Range",   "Floor",   "Ceil",       "Sqrt",      "Pow",
+                             "Mod",     "Min",     "Max",        "Neg",       "Not",
+                             "Less",    "Greater", "ReduceProd", "Split",     "Transpose",
+                             "Tile",    "Identity"});
+}
+
+}  // namespace
+
 std::optional<Finding> rules::provider_fallback(const Evidence& evidence) {
-  const Suspects on_cpu =
-      evidence.select([](const Node& node, const Row&) { return node.provider == kCpuProvider; });
   const std::vector<ProviderUse>& used = evidence.report.providers;
   const auto other =
       std::ranges::find_if(used, [](const ProviderUse& use) { return use.provider != kCpuProvider; });
@@ -14,6 +32,10 @@ std::optional<Finding> rules::provider_fallback(const Evidence& evidence) {
   const bool failed_to_load = has_note(evidence.profile.notes, NoteCode::kProviderUnavailable);
   const bool wanted_other =
       failed_to_load || (!asked.empty() && !same_provider(asked.front().name, kCpuProvider));
+  const Suspects on_cpu = evidence.select([&](const Node& node, const Row& row) {
+    return node.provider == kCpuProvider &&
+           (other == used.end() || !computes_sizes(node, evidence.profile.shapes[row.shapes]));
+  });
   if (on_cpu.share < 0.1 || (other == used.end() && !wanted_other)) return std::nullopt;
 
   Finding finding =

@@ -34,9 +34,7 @@ constexpr auto kRules = std::to_array<Rule>({
 void complete(Finding& finding, const Evidence& evidence) {
   if (finding.settings == evidence.settings) finding.settings.reset();
   if (finding.settings) {
-    finding.flags = join_for_shell(to_flags(*finding.settings, evidence.settings));
-    finding.python = fmt::format("{}", fmt::join(to_python(*finding.settings, evidence.settings), "; "));
-    finding.cpp = fmt::format("{}", fmt::join(to_cpp(*finding.settings, evidence.settings), " "));
+    evidence.spell_remedy(*finding.settings, finding);
   } else if (finding.flags.empty()) {
     finding.flags = "diff OLD.onnx NEW.onnx";  // the remedy is another model
   }

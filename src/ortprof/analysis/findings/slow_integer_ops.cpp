@@ -13,8 +13,8 @@ std::optional<Finding> rules::slow_integer_ops(const Evidence& evidence) {
                            "Quantise the float model statically, or leave Conv out of dynamic quantisation. "
                            "Then check its accuracy.");
   finding.python =
-      "onnxruntime.quantization.quantize_static(float_model, new_model, calibration_reader, "
-      "activation_type=QuantType.QUInt8)";
+      "from onnxruntime import quantization as q; "
+      "q.quantize_static(float_model, new_model, calibration_reader, activation_type=q.QuantType.QUInt8)";
   return finding;
 }
 

@@ -37,7 +37,7 @@ std::optional<Finding> rules::slow_new_shapes(const Evidence& evidence) {
                   .time_at_stake_us = lost_us / static_cast<double>(profile.runs.size()),
                   .advice = "Pad inputs to a few shapes, and run each once at start-up.",
                   .settings = evidence.settings};
-  if (on_cuda) finding.settings->providers = {{"cuda", {{"cudnn_conv_algo_search", "HEURISTIC"}}}};
+  if (on_cuda) finding.settings = evidence.with_options("cuda", {{"cudnn_conv_algo_search", "HEURISTIC"}});
   finding.flags = "--dim NAME=64,128,256";
   finding.python = "for feeds in one_of_each_shape: session.run(None, feeds)";
   return finding;

@@ -5,7 +5,9 @@ namespace ortprof {
 
 std::optional<Finding> rules::too_many_threads(const Evidence& evidence) {
   if (!evidence.is_measured) return std::nullopt;  // a trace says nothing of its machine
-  const Machine& machine = evidence.session.machine;
+  // With its default threads, ORT pins them to cores outside the affinity mask too.
+  Machine machine = evidence.session.machine;
+  machine.allowed_cores = std::max(machine.allowed_cores, evidence.session.reachable_cores);
   const int threads = evidence.session.threads;
   const int cores = machine.usable_cores();
   if (threads <= cores) return std::nullopt;

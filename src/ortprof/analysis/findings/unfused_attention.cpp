@@ -45,7 +45,8 @@ std::optional<Finding> rules::unfused_attention(const Evidence& evidence) {
       "faster. If that finds no Attention node, export the model with "
       "plain (eager) attention.");
   finding.python =
-      R"(onnxruntime.transformers.optimizer.optimize_model(model, model_type="bert").save_model_to_file(new_model))";
+      "from onnxruntime.transformers import optimizer; "
+      R"(optimizer.optimize_model(float_model,  model_type="bert").save_model_to_file(new_model))";
   return finding;
 }
 

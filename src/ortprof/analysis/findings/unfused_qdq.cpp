@@ -41,7 +41,9 @@ std::optional<Finding> rules::unfused_qdq(const Evidence& evidence) {
                   count_of(wrapped, "operator"), suspects.cost()),
       "Quantise with uint8 activations, and leave out the operators that have no integer kernel.");
   finding.python =
-      R"(onnxruntime.quantization.quantize_static(..., activation_type=QuantType.QUInt8, op_types_to_quantize=["Conv", "MatMul", "Add"]))";
+      "from onnxruntime import quantization as q; q.quantize_static(float_model, new_model, "
+      "calibration_reader, "
+      R"(activation_type=q.QuantType.QUInt8, op_types_to_quantize=["Conv", "MatMul", "Add"]))";
   SessionSettings& fusing = finding.settings.emplace(evidence.settings);
   if (fusing.opt_level <= OptLevel::kBasic) fusing.opt_level = OptLevel::kAll;
   if (fusing.config.contains("session.disable_quant_qdq")) fusing.config["session.disable_quant_qdq"] = "0";

@@ -32,14 +32,28 @@ std::vector<std::string> flags_of(const RunOptions& options, const RunOptions& b
   std::vector<std::string> flags = to_flags(options.session, base.session);
   if (options.traffic.concurrency != base.traffic.concurrency)
     flags.insert(flags.end(), {"--concurrency", std::to_string(options.traffic.concurrency)});
+  if (options.traffic.io_binding && !base.traffic.io_binding) flags.emplace_back("--io-binding");
   return flags;
 }
 
 Search::Search(const Subject& baseline, const Objective& goal, double tolerance)
     : best(baseline), goal_(goal), tolerance_(tolerance) {}
 
-bool Search::keeps_outputs(LatencyRunner& rival, LatencyRunner& holder, Trial& trial) const {
-  for (const OutputDifference& output : rival.compare_outputs_with(holder, rotation_)) {
+std::optional<double> largest_error(std::span<const OutputDifference> outputs) {
+  std::optional<double> largest;
+  for (const OutputDifference& output : outputs) {
+    if (!output.mismatch.empty()) return std::nullopt;
+    largest = std::max(largest.value_or(0), output.size());
+  }
+  return largest;
+}
+
+LatencyRunner& Search::holder() { return holder_ ? *holder_ : holder_.emplace(best, kWarmupSeconds); }
+
+bool Search::compare_outputs(LatencyRunner& rival, LatencyRunner& holder, Trial& trial) const {
+  const std::vector<OutputDifference> outputs = rival.compare_outputs_with(holder, rotation_);
+  trial.error = largest_error(outputs);
+  for (const OutputDifference& output : outputs) {
     if (output.agrees_within(tolerance_)) continue;
     trial.status = TrialStatus::kOutputsDiffer;
     trial.detail =
@@ -48,25 +62,20 @@ bool Search::keeps_outputs(LatencyRunner& rival, LatencyRunner& holder, Trial& t
             ? fmt::format("{} differs in {} of its elements.", output.name, format_share(output.size()))
             : fmt::format("{} has a relative error of {:.2g}. If that is acceptable, raise --tolerance.",
                           output.name, output.size());
-    return false;
+    return trial.error.has_value();
   }
   return true;
 }
 
-/// The candidate's speed-up, unless it changes the outputs. It stops as soon as the candidate clearly wins,
-/// or cannot.
-std::optional<Ratio> Search::race(const Subject& candidate, double seconds, Trial& trial) {
-  LatencyRunner& holder = holder_ ? *holder_ : holder_.emplace(best, kWarmupSeconds);
-  LatencyRunner rival(candidate, kWarmupSeconds);
-  if (checks_outputs && !keeps_outputs(rival, holder, trial)) return std::nullopt;
-
+/// The rival's speed-up. It stops as soon as the rival clearly wins, or cannot.
+Ratio Search::race(LatencyRunner& rival, double seconds) {
   constexpr uint32_t kFewestRounds = 3;
   constexpr uint32_t kMostRounds = 40;
-  Quota quota = holder.record().pace.quota_for(goal_.block_seconds, rotation_);
+  Quota quota = holder().record().pace.quota_for(goal_.block_seconds, rotation_);
   quota = quota.seconds ? Quota{.seconds = *quota.seconds * kMostRounds} : Quota{quota.runs * kMostRounds};
   std::array<std::vector<double>, 2> values;
   Heat heat{
-      .contestants = {&rival, &holder},
+      .contestants = {&rival, &holder()},
       .quota = quota,
       .rotation = rotation_,
       .on_block = [&](size_t side, const Block& block) { values[side].push_back(goal_.metric(block)); }};
@@ -90,18 +99,28 @@ void Search::try_move(const Move& move, double seconds) {
     return;
   if (trial.change.empty()) trial.change = "without --config " + move.options.back();
   try {
-    std::optional<Ratio> gain = race(candidate, seconds, trial);
-    if (gain && wins(*gain) && gain->interval.low < 1.15) {  // a narrow win must repeat in fresh processes
-      holder_.reset();
-      gain = race(candidate, seconds, trial);
+    const auto count_unknown = [](const LatencyRunner& runner) {
+      return std::ranges::count(runner.record().loaded.notes, NoteCode::kUnknownConfig, &Note::code);
+    };
+    std::optional<LatencyRunner> rival(std::in_place, candidate, kWarmupSeconds);
+    if (count_unknown(*rival) > count_unknown(holder())) return;  // this release lacks the setting
+    // One that is too inexact is still timed, so that the user sees what a looser tolerance would buy.
+    if (!checks_outputs || compare_outputs(*rival, holder(), trial)) {
+      const bool may_win = trial.detail.empty();
+      Ratio gain = race(*rival, seconds);
+      // A narrow win must repeat in fresh processes.
+      if (may_win && wins(gain) && gain.interval.low < 1.15 && rival->record().loaded.restarts_cheaply) {
+        holder_.reset();
+        gain = race(rival.emplace(candidate, kWarmupSeconds), seconds);
+      }
+      trial.speedup = gain.value;
+      if (may_win) trial.status = status_of(gain);
     }
-    if (gain) {
-      trial.speedup = gain->value;
-      trial.status = status_of(*gain);
-    }
-    if (gain && wins(*gain)) {
+    if (trial.status == TrialStatus::kBetter) {
+      best_session = rival->record().profile.sessions.front();
       best = std::move(candidate);
-      speedup *= gain->value;
+      best.options.session = best_session.settings;
+      speedup *= trial.speedup.value_or(1);
       holder_.reset();
     }
   } catch (const Error& error) {
@@ -115,7 +134,7 @@ void Search::try_move(const Move& move, double seconds) {
 void Search::run(const std::vector<Move>& moves, double seconds) {
   const Stopwatch searching;
   untried = moves.size();
-  LatencyRunner& baseline = holder_.emplace(best, kWarmupSeconds);
+  LatencyRunner& baseline = holder();
   constexpr uint32_t kFewestSamples = 4;
   rotation_ = baseline.record().pace.rotation_within(goal_.block_seconds, kFewestSamples);
   constexpr uint32_t kMostSamples = 32;

@@ -19,7 +19,8 @@ class Search {
   void run(const std::vector<Move>& moves, double seconds);
 
   Subject best;
-  double speedup = 1;  ///< the product of the gains, so flattered by luck
+  Session best_session;  ///< once a move has won
+  double speedup = 1;    ///< the product of the gains, so flattered by luck
   std::vector<Trial> trials;
   std::vector<Note> notes;
   bool checks_outputs = true;
@@ -27,8 +28,10 @@ class Search {
 
  private:
   void try_move(const Move& move, double seconds);
-  bool keeps_outputs(LatencyRunner& rival, LatencyRunner& holder, Trial& trial) const;
-  std::optional<Ratio> race(const Subject& candidate, double seconds, Trial& trial);
+  /// Returns whether the outputs can be compared at all.
+  bool compare_outputs(LatencyRunner& rival, LatencyRunner& holder, Trial& trial) const;
+  Ratio race(LatencyRunner& rival, double seconds);
+  LatencyRunner& holder();
 
   const Objective& goal_;
   double tolerance_;
@@ -36,6 +39,9 @@ class Search {
   Rotation rotation_;  ///< over a few samples, so that each block of a race can hold them all
   std::optional<LatencyRunner> holder_;  ///< runs `best`
 };
+
+/// Empty if there are no outputs, or some cannot be compared.
+std::optional<double> largest_error(std::span<const OutputDifference> outputs);
 
 std::vector<std::string> flags_of(const RunOptions& options, const RunOptions& base = {});
 

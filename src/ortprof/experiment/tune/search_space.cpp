@@ -32,6 +32,48 @@ constexpr auto kOptimisers = std::to_array<std::pair<std::string_view, std::stri
     {"MatMulIntegerToFloat", "MatMulIntegerToFloatFusion"},
 });
 
+struct ProviderOption {
+  std::string_view provider, key, value;
+  std::string_view usual;  ///< what ORT does without it
+  bool lowers_precision = false;
+};
+
+/// Those that lower the precision win only within the tolerance.
+constexpr auto kProviderOptions = std::to_array<ProviderOption>({
+    {"CUDA", "enable_cuda_graph", "1", "0"},
+    {"CUDA", "prefer_nhwc", "1", "0"},
+    {"CUDA", "cudnn_conv_algo_search", "HEURISTIC", "EXHAUSTIVE"},
+    {"CUDA", "cudnn_conv_algo_search", "DEFAULT", "EXHAUSTIVE"},
+    {"CUDA", "cudnn_conv1d_pad_to_nc1d", "1", "0"},
+    {"CUDA", "use_tf32", "0", "1"},
+    {"Tensorrt", "trt_fp16_enable", "1", "0", true},
+    {"Tensorrt", "trt_cuda_graph_enable", "1", "0"},
+    {"MIGraphX", "migraphx_fp16_enable", "1", "0", true},
+    {"ROCM", "enable_hip_graph", "1", "0"},
+    {"QNN", "htp_performance_mode", "burst", "default"},
+    {"QNN", "htp_graph_finalization_optimization_mode", "3", "0"},
+    {"OpenVINO", "load_config",
+     R"({"CPU":{"INFERENCE_PRECISION_HINT":"bf16"},"GPU":{"INFERENCE_PRECISION_HINT":"f16"}})", "", true},
+    {"OpenVINO", "num_streams", "2", "1"},
+    {"WebGpu", "enableGraphCapture", "1", "0"},
+    {"WebGpu", "preferredLayout", "NCHW", "NHWC"},
+    {"WebGpu", "validationMode", "disabled", "basic"},
+});
+
+/// A config entry of the CPU's that matters only if one of these operators ran.
+struct OperatorSwitch {
+  const char* key;
+  std::array<std::string_view, 3> ops;
+};
+
+constexpr auto kOperatorSwitches = std::to_array<OperatorSwitch>({
+    {"session.disable_quant_qdq", {"DequantizeLinear", "QLinear", "MatMulNBits"}},
+    {"session.qdqisint8allowed", {"DequantizeLinear", "QLinear", "QGemm"}},
+    {"session.enable_quant_qdq_cleanup", {"DequantizeLinear"}},
+    {"optimization.enable_gelu_approximation", {"Gelu", "BiasGelu"}},
+    {"mlas.use_lut_gemm", {"MatMulNBits"}},
+});
+
 std::string plain_name(std::string_view option) {
   option = trim(option, "-");
   return std::string(option.starts_with("no-") ? option.substr(3) : option);
@@ -62,6 +104,44 @@ class MoveList {
       // Azure's sends requests to a service, and runs no node here.
       if (!is_current && name != "Azure")
         add({"provider"}, [name](RunOptions& run) { run.session.providers = {{lowercase(name)}}; });
+    }
+  }
+
+  /// Each acts while its provider is among the best settings. A lower precision can make a provider win that
+  /// lost without it, so that also brings its provider.
+  void add_provider_options(const std::vector<std::string>& loadable) {
+    for (const ProviderOption& option : kProviderOptions) {
+      if (std::ranges::count(loadable, full_provider_name(option.provider)) == 0) continue;
+      const bool brings_provider = option.lowers_precision && !is_kept({"provider"});
+      add({"provider-options", std::string(option.key)}, [option, brings_provider](RunOptions& run) {
+        const auto is_own = [&](const ProviderRequest& provider) {
+          return same_provider(provider.name, option.provider);
+        };
+        if (brings_provider && std::ranges::none_of(run.session.providers, is_own))
+          run.session.providers = {{lowercase(option.provider)}};
+        for (ProviderRequest& provider : run.session.providers) {
+          if (!is_own(provider)) continue;
+          const auto [entry, is_new] = provider.options.try_emplace(std::string(option.key), option.value);
+          // What the user wrote stays, unless the option has known values.
+          if (!is_new && !option.usual.empty())
+            entry->second = entry->second == option.value ? option.usual : option.value;
+        }
+      });
+    }
+    add({"io-binding"}, [](RunOptions& run) {
+      run.traffic.io_binding |=
+          !run.session.providers.empty() && !facts_of(run.session.providers.front().name).memory_name.empty();
+    });
+  }
+
+  void add_operator_switches() {
+    for (const auto& [key, ops] : kOperatorSwitches) {
+      const auto ran = [&](std::string_view op) {
+        return !op.empty() && std::ranges::any_of(baseline_.profile->nodes,
+                                                  [&](const Node& node) { return node.op.starts_with(op); });
+      };
+      if (std::ranges::any_of(ops, ran) || measurement_.settings.config.contains(key))
+        add_config("optimizers", key, "0");
     }
   }
 
@@ -100,7 +180,12 @@ class MoveList {
         measurement_.settings.parallel > 0 ? 0 : std::clamp(measurement_.machine.usable_cores(), 2, 4);
     add({"parallel"}, [parallel](RunOptions& run) { run.session.parallel = parallel; });
     if (options_.goal == Goal::kMemory) add_config("prepacking", "session.disable_prepacking", "0");
-    if (options_.goal == Goal::kCpu) add_config("spinning", "session.force_spinning_stop", "0");
+    // Where runs follow each other at once, spinning between them costs nothing.
+    if (options_.goal == Goal::kCpu || measurement_.traffic.rate > 0)
+      add_config("spinning", "session.force_spinning_stop", "0");
+    if (measurement_.threads < 2) return;
+    add_config("spinning", "session.intra_op.spin_duration_us", "", "1000");
+    add_config("threads", "session.dynamic_block_base", "", "4");
   }
 
   void add_optimisers() {
@@ -116,19 +201,23 @@ class MoveList {
   std::vector<Move> moves;
 
  private:
-  void add(std::vector<std::string> names, std::function<void(RunOptions&)> apply) {
-    const auto pins = [&](const std::string& kept) {
+  bool is_kept(const std::vector<std::string>& names) const {
+    return std::ranges::any_of(options_.keep, [&](const std::string& kept) {
       return std::ranges::count(names, plain_name(kept)) > 0;
-    };
-    if (std::ranges::none_of(options_.keep, pins)) moves.push_back({std::move(names), std::move(apply)});
+    });
   }
 
-  /// Flips a 0 or 1 whose default is `usual`.
-  void add_config(const char* name, const std::string& key, const std::string& usual) {
+  void add(std::vector<std::string> names, std::function<void(RunOptions&)> apply) {
+    if (!is_kept(names)) moves.push_back({std::move(names), std::move(apply)});
+  }
+
+  /// Sets an entry that is as usual to `other`, by default the other of 0 and 1. Takes out one that is not.
+  void add_config(const char* name, const std::string& key, const std::string& usual,
+                  const std::string& other = "") {
     const auto given = measurement_.settings.config.find(key);
     const bool is_usual = given == measurement_.settings.config.end() || given->second == usual;
     add({name, "config", key}, [=](RunOptions& run) {
-      run.session.config[key] = usual == "1" ? "0" : "1";
+      run.session.config[key] = !other.empty() ? other : usual == "1" ? "0" : "1";
       if (!is_usual) run.session.config.erase(key);
     });
   }
@@ -141,9 +230,11 @@ class MoveList {
 }  // namespace
 
 void check_kept_options(const std::vector<std::string>& keep) {
-  const std::vector<std::string> names{"threads",        "provider",  "opt-level",  "parallel",    "arena",
-                                       "memory-pattern", "fix-dim",   "dim",        "concurrency", "config",
-                                       "spinning",       "denormals", "prepacking", "optimizers"};
+  std::vector<std::string> names{"threads",     "provider", "provider-options", "io-binding", "opt-level",
+                                 "parallel",    "arena",    "memory-pattern",   "fix-dim",    "dim",
+                                 "concurrency", "config",   "spinning",         "denormals",  "prepacking",
+                                 "optimizers"};
+  for (const ProviderOption& option : kProviderOptions) names.emplace_back(option.key);
   for (const std::string& kept : keep) {
     if (!contains(kept, ".") && std::ranges::count(names, plain_name(kept)) == 0)
       fail<UsageError>("--keep {}: {} A config key works too.", kept, suggest(kept, names));
@@ -154,6 +245,8 @@ std::vector<Move> list_moves(const Report& baseline, const std::vector<std::stri
                              const TuneOptions& options) {
   MoveList list(baseline, options);
   list.add_providers(loadable_providers);
+  list.add_provider_options(loadable_providers);
+  list.add_operator_switches();
   list.add_threads();
   list.add_switches();
   list.add_optimisers();

@@ -67,23 +67,11 @@ Block as_one_block(const Report& report) {
   return block;
 }
 
-void choose(Tuning& tuning, const RunOptions& winner) {
-  tuning.best = winner.session;
-  tuning.best_flags = flags_of(winner);
-  const bool has_providers = !winner.session.providers.empty();
-  tuning.python = {"import onnxruntime as ort", "options = ort.SessionOptions()"};
-  if (has_providers) tuning.python.emplace_back("providers = []");
-  std::ranges::move(to_python(winner.session), std::back_inserter(tuning.python));
-  tuning.python.push_back(fmt::format("session = ort.InferenceSession({:?}, options{})", tuning.model,
-                                      has_providers ? ", providers=providers" : ""));
-  tuning.cpp = {"Ort::SessionOptions options;"};
-  std::ranges::move(to_cpp(winner.session), std::back_inserter(tuning.cpp));
-  tuning.cpp.push_back(fmt::format("Ort::Session session(env, {:?}, options);", tuning.model));
-  if (winner.traffic.concurrency == 1) return;
-  tuning.python.push_back(
-      fmt::format("# Call session.run from {} threads at once.", winner.traffic.concurrency));
-  tuning.cpp.push_back(
-      fmt::format("// Call session.Run from {} threads at once.", winner.traffic.concurrency));
+void choose(Tuning& tuning, const Session& winner) {
+  tuning.best = winner.settings;
+  tuning.best_flags = flags_of({.session = winner.settings, .traffic = winner.traffic});
+  const CodeLines program = to_program(winner);
+  std::tie(tuning.python, tuning.cpp) = std::tie(program.python, program.cpp);
 }
 
 /// Other programs favour few threads, and then the advice is wrong for a quiet machine.
@@ -120,16 +108,20 @@ void confirm(Tuning& tuning, const Subject& baseline, const Search& search, doub
         fmt::format("Nothing beats the baseline. Measured again, the best candidate gave {}.", figures);
     return;
   }
-  choose(tuning, search.best.options);
+  choose(tuning, search.best_session);
   std::tie(tuning.improved, tuning.speedup, tuning.speedup_interval, tuning.best_value) =
       std::tuple(true, gain.value, gain.interval, gain.a);
   tuning.sentence =
       fmt::format("The best settings cut the {} from {} to {}, {}.", goal.quantity,
                   format_value(gain.b, tuning.goal), format_value(gain.a, tuning.goal), figures);
+  if (search.checks_outputs) tuning.error = largest_error(samples.outputs);
+  if (tuning.error > 0)
+    tuning.sentence +=
+        fmt::format(" Their outputs have an error of {:.2g}%.", 100 * tuning.error.value_or(0));
 }
 
 void accept_unconfirmed(Tuning& tuning, const Search& search) {
-  choose(tuning, search.best.options);
+  choose(tuning, search.best_session);
   std::tie(tuning.improved, tuning.speedup, tuning.speedup_interval) =
       std::tuple(true, search.speedup, std::nullopt);
   tuning.best_value = tuning.baseline_value / search.speedup;
@@ -168,11 +160,14 @@ Tuning tune(const RunOptions& baseline, const TuneOptions& options) {
   std::erase_if(tuning.notes, [](const Note& note) { return note.code == NoteCode::kSamplesLeftOut; });
   note_if_busy(first, tuning);
   tuning.baseline_value = tuning.best_value = goal.metric(as_one_block(first));
-  choose(tuning, subject.options);
+  choose(tuning, measured);
+  subject.options.method = Instrument::kNone;
 
   // One trial that hangs must not take the whole search.
-  subject.options.timeout_seconds =
-      std::min(baseline.timeout_seconds, std::max(options.budget_seconds / 4, 2 * budget.clock.seconds()));
+  if (const double most = std::max(options.budget_seconds / 4, 2 * budget.clock.seconds());
+      most < baseline.timeout_seconds)
+    std::tie(subject.options.timeout_seconds, subject.timeout_option) =
+        std::pair(std::ceil(most), "--budget");
   Search search(subject, goal, options.tolerance);
   const auto until = [&](double seconds, std::string_view stage, const auto& work) {
     std::tie(budget.stage, budget.stop_at_seconds) = std::tuple(stage, seconds);
@@ -208,6 +203,12 @@ Tuning tune(const RunOptions& baseline, const TuneOptions& options) {
     tuning.notes.push_back({NoteCode::kFixedDims,
                             "With fixed dimensions the session accepts only these sizes. If yours vary, tune "
                             "with --keep fix-dim."});
+  }
+  if (tuning.improved && search.best.options.traffic.io_binding && !baseline.traffic.io_binding) {
+    tuning.notes.push_back(
+        {NoteCode::kIoBinding,
+         "IO binding gains by leaving out the copies to and from the device. If your data starts "
+         "and ends on the host, tune with --keep io-binding."});
   }
   tuning.seconds = budget.clock.seconds();
   return tuning;

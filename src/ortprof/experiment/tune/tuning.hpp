@@ -27,6 +27,7 @@ struct Trial {
   std::vector<std::string> flags;  ///< all of them
   TrialStatus status = TrialStatus::kFailed;
   std::optional<double> speedup;  ///< over the best at that time, from the few blocks of the search
+  std::optional<double> error;    ///< the largest of its outputs', against the same
   std::string detail;
 };
 
@@ -46,6 +47,7 @@ struct Tuning {
   bool improved = false;
   double speedup = 1;                                ///< the baseline's value over the best one's
   std::optional<Interval> speedup_interval{{1, 1}};  ///< empty if the winner could not be measured again
+  std::optional<double> error;  ///< the largest of the best's outputs, against the baseline's
   double baseline_value = 0;
   double best_value = 0;
   std::string sentence;

@@ -16,8 +16,8 @@ void add_findings(const std::vector<Finding>& findings, Document& document) {
       facts.push_back({"Nodes",
                        list_of(std::span(finding.nodes).first(std::min<size_t>(finding.nodes.size(), 3))),
                        Tone::kQuiet});
-    facts.insert(facts.end(),
-                 {{"Remedy", finding.advice}, {"ortprof", finding.flags}, {"Python", finding.python}});
+    facts.insert(facts.end(), {{"Remedy", finding.advice}, {"ortprof", finding.flags}});
+    if (!finding.python.empty()) facts.push_back({"Python", finding.python});
     if (finding.trial)
       facts.push_back({"Measured", trial_text(finding), finding.trial->helped() ? Tone::kGood : Tone::kBad});
 

@@ -27,14 +27,21 @@ Facts describe_search(const Tuning& tuning) {
 
 Table trials_table(const Tuning& tuning) {
   Table table{{{"Gain"}, {"Result", true}, {"Change from the best so far", true}}};
+  const bool has_errors =
+      std::ranges::any_of(tuning.trials, [](const Trial& trial) { return trial.error > 0; });
+  if (has_errors) table.columns.insert(table.columns.begin() + 1, {"Error"});
   for (const Trial& trial : tuning.trials) {
     const Tone tone = trial.status == TrialStatus::kBetter ? Tone::kGood
-                      : trial.speedup                      ? Tone::kPlain
+                      : trial.detail.empty()               ? Tone::kPlain
                                                            : Tone::kBad;
     table.lines.push_back(
         {{trial.speedup ? fmt::format("{:.2f}×", *trial.speedup) : "", status_text(trial), trial.change},
          {},
          tone});
+    std::vector<std::string>& cells = table.lines.back().cells;
+    if (has_errors)
+      cells.insert(cells.begin() + 1,
+                   trial.error > 0 ? fmt::format("{:.2g}%", 100 * trial.error.value_or(0)) : "");
   }
   return table;
 }

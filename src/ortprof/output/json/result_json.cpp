@@ -22,11 +22,8 @@ Json point_json(const Sweep::Point& point) {
 }
 
 Json trial_json(const Trial& trial) {
-  return {{"change", trial.change},
-          {"flags", trial.flags},
-          {"status", status_text(trial)},
-          {"speedup", number(trial.speedup)},
-          {"detail", trial.detail}};
+  return {{"change", trial.change},           {"flags", trial.flags},         {"status", status_text(trial)},
+          {"speedup", number(trial.speedup)}, {"error", number(trial.error)}, {"detail", trial.detail}};
 }
 
 Json entry_json(const RuntimeList::Entry& entry) {
@@ -72,6 +69,7 @@ Json as_json(const Tuning& tuning) {
             {"speedup", number(tuning.speedup)},
             {"speedup_interval", interval_json(tuning.speedup_interval)},
             {"value", number(tuning.best_value)},
+            {"error", number(tuning.error)},
             {"improved", tuning.improved},
             {"python", fmt::format("{}", fmt::join(tuning.python, "\n"))},
             {"cpp", fmt::format("{}", fmt::join(tuning.cpp, "\n"))}}},

@@ -63,6 +63,7 @@ def test_remedies_are_the_devices_own(report):
     ]
     findings = [found(report(events), code) for events, code, _ in expected]
     assert [finding["flags"] for finding in findings] == [flags for *_, flags in expected]
+    assert '"trt_engine_cache_enable": "True"' in findings[0]["python"]
     assert "run_options.add_run_config_entry" in findings[5]["python"]
     snippets.check_cpp(finding.get("cpp", "") for finding in findings)
 

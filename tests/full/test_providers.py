@@ -61,6 +61,26 @@ def test_qnn_is_known_by_its_name_and_later_processes_load_its_context(mlp):
     assert (done.stderr + done.stdout).count("Completed stage: Graph Sequencing for Target") == 2
 
 
+def test_the_users_own_context_is_written_once_and_needs_no_compile(mlp):
+    words = (*QUICK, *devices.qnn().words())
+    assert ortprof_json("diff", mlp, *words, "--config", "ep.context_enable=1")["rows"]
+    assert ortprof_json("diff", mlp.with_name("model_ctx.onnx"), *words)["sample_kind"] == "processes"
+
+
+def test_tune_tries_the_options_of_a_provider_that_needs_some(mlp):
+    trials = ortprof_json("tune", mlp, *devices.qnn().words(), "--budget", 10, "--keep", NO_CPU_SETTINGS)[
+        "trials"
+    ]
+    assert "htp_performance_mode=burst" in trials[0]["change"]
+
+
+def test_webgpu_serves_several_bound_callers(mlp):
+    device = devices.webgpu()
+    assert ortprof_json(
+        "run", mlp, "--runs", 200, *device.words(), "--io-binding", "--concurrency", 2, env=device.env
+    )["rows"]
+
+
 def test_a_provider_with_no_device_falls_back(mlp):
     device = devices.qnn()
     words = ("run", mlp, *QUICK, *device.runtime_words(), "--provider")

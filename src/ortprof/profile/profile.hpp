@@ -222,6 +222,7 @@ struct Runtime {
   std::string path;
   std::vector<std::string> providers;
   std::vector<PluginProvider> plugins;
+  bool has_tensorrt_package = false;  ///< whose import loads TensorRT in Python
 
   /// Release 1.N has API version N. That of a trace, or of a later major release, counts as the newest.
   int api_version() const;

@@ -20,7 +20,17 @@ std::string spell_pairs(const Options& options, std::string_view pattern) {
   return fmt::format("{{{}}}", fmt::join(pairs, ", "));
 }
 
-std::string in_python(const Options& options) { return spell_pairs(options, "{:?}: {:?}"); }
+/// Python's binding takes only True or False for the switches of TensorRT and MIGraphX.
+std::string in_python(Options options) {
+  for (auto& [key, value] : options) {
+    const bool is_switch = (key.starts_with("trt_") || key.starts_with("migraphx_")) &&
+                           contains_any(key, {"_enable", "_force_", "_use_", "_dump_", "_fallback",
+                                              "_build_log", "_compatible", "_load_user", "_exhaustive"});
+    if (is_switch && is_one_of(value, {"0", "1"})) value = value == "1" ? "True" : "False";
+  }
+  return spell_pairs(options, "{:?}: {:?}");
+}
+
 std::string in_cpp(const Options& options) { return spell_pairs(options, "{{{:?}, {:?}}}"); }
 
 /// The C functions, since their C++ wrappers came only in 1.23.
@@ -101,6 +111,10 @@ CodeLines spell_providers(const SessionSettings& settings, const Runtime& runtim
   if (!runtime.version.empty() && runtime.api_version() >= kPreloadApi &&
       std::ranges::any_of(settings.providers, uses_cuda))
     code.python.emplace_back("ort.preload_dlls()");
+  if (runtime.has_tensorrt_package &&
+      std::ranges::any_of(settings.providers,
+                          [](const ProviderRequest& each) { return same_provider(each.name, "Tensorrt"); }))
+    code.python.emplace_back("import tensorrt_libs");
   const bool has_plugin = uses_plugin(settings, runtime);
   std::vector<std::string> listed;
   for (const ProviderRequest& provider : settings.providers) {

@@ -28,7 +28,7 @@ ORTPROF_DEFINE_JSON(ProviderRequest, name, options)
 ORTPROF_DEFINE_JSON(SessionSettings, threads, parallel, providers, opt_level, arena, memory_pattern, config,
                     fixed_dims, op_libraries, plugins)
 ORTPROF_DEFINE_JSON(PluginProvider, provider, library, registered_as, first_device)
-ORTPROF_DEFINE_JSON(Runtime, version, path, providers, plugins)
+ORTPROF_DEFINE_JSON(Runtime, version, path, providers, plugins, has_tensorrt_package)
 ORTPROF_DEFINE_JSON(InputSummary, name, type, shape, values, smallest, largest)
 ORTPROF_DEFINE_JSON(Traffic, concurrency, rate, io_binding)
 ORTPROF_DEFINE_JSON(MachinePeaks::Bandwidth, working_set_bytes, gb_per_s)

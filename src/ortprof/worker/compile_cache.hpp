@@ -12,7 +12,8 @@ bool compiles_graph(const SessionSettings& settings);
 /// that. A provider for which the user chose a cache keeps that one.
 class CompileCache {
  public:
-  CompileCache(const Runtime& runtime, const Job& job);
+  /// A model that `is_compiled` holds EP contexts, and needs no cache.
+  CompileCache(const Runtime& runtime, const Job& job, bool is_compiled);
 
   /// What to create the next session from.
   std::pair<Path, SessionSettings> next_session() const;
@@ -27,6 +28,7 @@ class CompileCache {
   Path model_;
   SessionSettings settings_;
   Path folder_;
+  Path users_context_;  ///< which ORT refuses to write a second time
   bool uses_context_ = false;
   bool uses_folder_ = false;
   bool may_compile_again_ = false;

@@ -45,12 +45,14 @@ DeviceBinding::DeviceBinding(OrtLibrary& ort, Ort::Session& session, const Sessi
     : ort_(ort),
       session_(session),
       copier_settings_(without_graph_capture({.threads = 1, .providers = settings.providers})),
+      shares_queue_(same_provider(first_provider(settings).name, "WebGpu")),
       is_captured_(captures_graph(settings)),
       copies_inputs_(!data_stays),
       reads_back_(!data_stays || facts_of(first_provider(settings).name).waits_only_on_read),
       host_(Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault)),
       device_(guess_device(ort, first_provider(settings))),
       binding_(session) {
+  const auto turn = take_turn();
   const bool asks =
       ort.api_version() >= kTellsPlacesApi && !same_provider(first_provider(settings).name, kCpuProvider);
   const auto place_of = [&](const Ort::TypeInfo& type, const std::vector<Ort::ConstMemoryInfo>& told,
@@ -73,6 +75,11 @@ DeviceBinding::DeviceBinding(OrtLibrary& ort, Ort::Session& session, const Sessi
     output_places_.emplace_back(name, place_of(session.GetOutputTypeInfo(at), of_outputs, at, reads_back_));
   }
   bind_outputs();
+}
+
+std::unique_lock<std::mutex> DeviceBinding::take_turn() const {
+  static std::mutex mutex;
+  return shares_queue_ ? std::unique_lock(mutex) : std::unique_lock<std::mutex>();
 }
 
 Ort::Session& DeviceBinding::copier_for(ONNXTensorElementDataType type) {
@@ -125,6 +132,7 @@ void DeviceBinding::copy_inputs_to_device() {
 }
 
 void DeviceBinding::feed(std::shared_ptr<const Inputs> inputs) {
+  const auto turn = take_turn();
   inputs_ = std::move(inputs);
   if (is_captured_) {
     bind_fixed_inputs();
@@ -138,6 +146,7 @@ void DeviceBinding::feed(std::shared_ptr<const Inputs> inputs) {
 }
 
 void DeviceBinding::run(const Ort::RunOptions& options) {
+  const auto turn = take_turn();
   if (copies_inputs_) copy_inputs_to_device();
   // ORT takes the outputs of the last run for this one's buffers: a sequence would grow, and another shape
   // fail.

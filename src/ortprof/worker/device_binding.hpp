@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "ortprof/worker/ort.hpp"
@@ -23,6 +24,8 @@ class DeviceBinding {
   std::vector<Ort::Value> outputs_on_host();
 
  private:
+  /// WebGPU's sessions share one queue, and ORT guards it only within each.
+  std::unique_lock<std::mutex> take_turn() const;
   void bind_outputs();
   void bind_fixed_inputs();
   void copy_inputs_to_device();
@@ -33,6 +36,7 @@ class DeviceBinding {
   OrtLibrary& ort_;
   Ort::Session& session_;
   SessionSettings copier_settings_;
+  const bool shares_queue_;
   const bool is_captured_;
   const bool copies_inputs_;
   const bool reads_back_;

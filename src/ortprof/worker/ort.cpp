@@ -97,6 +97,8 @@ void OrtLibrary::prepare_cuda() {
   if (is_plugin || std::ranges::any_of(Ort::GetAvailableProviders(),
                                        [](const std::string& name) { return facts_of(name).uses_cuda(); }))
     load_cuda_libraries(runtime.path);
+  runtime.has_tensorrt_package =
+      std::filesystem::exists(Path(runtime.path).replace_filename("../../tensorrt_libs"));
   const Path bundled = Path(runtime.path).replace_filename("libonnxruntime_providers_cuda.so");
   if (is_plugin && std::filesystem::exists(bundled)) register_plugin(bundled);
 }

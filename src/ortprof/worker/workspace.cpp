@@ -98,7 +98,9 @@ bool Workspace::choose_providers(ProviderCheck check) {
   if (provider_names(ort, job.session.providers).front() == kCpuProvider)
     refuse_allocations_past_memory(weight_bytes_);
   if (cache_ && before == job.session.providers) return false;
-  cache_ = std::make_unique<CompileCache>(ort.runtime, job);
+  const bool is_compiled =
+      outline_ && std::ranges::count(outline_->graph.nodes, "EPContext", &GraphIndex::Node::op) > 0;
+  cache_ = std::make_unique<CompileCache>(ort.runtime, job, is_compiled);
   return true;
 }
 

@@ -16,7 +16,8 @@ std::optional<Finding> rules::profiler_distortion(const Evidence& evidence) {
                             ? evidence.report.node_instrument == Instrument::kOrt &&
                                   evidence.report.slowdown.value_or(1) > 1.25 && small.share > 0.05
                             : small.us + between_us > totals.typical_us() / 3;
-  if (!distorts) return std::nullopt;
+  const std::vector<ProviderRequest>& asked = evidence.settings.providers;
+  if (!distorts || (!asked.empty() && !same_provider(asked.front().name, kCpuProvider))) return std::nullopt;
   Finding finding =
       small.finding(fmt::format("Calls shorter than {} make up {}. ORT's profiler adds microseconds to each, "
                                 "so they look far costlier than they are.",

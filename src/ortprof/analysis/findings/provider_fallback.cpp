@@ -48,8 +48,10 @@ std::optional<Finding> rules::provider_fallback(const Evidence& evidence) {
           : on_cpu.finding(
                 fmt::format("Another provider was asked for, but every node ran on the CPU: it {}.",
                             failed_to_load ? "did not load" : "took none"),
-                "Install the provider's build of ORT and its libraries, and make a fallback an error in "
-                "production.");
+                std::string(failed_to_load ? "Install the provider's build of ORT and its libraries"
+                                           : "ORT's log says why. An NPU mostly needs fixed dimensions, and "
+                                             "a quantised model. Mend that") +
+                    ", and make a fallback an error in production.");
   finding.flags = "--verbose";
   finding.python = other != used.end()
                        ? "options.log_severity_level = 1"

@@ -13,6 +13,7 @@
 #include "ortprof/experiment/tune/search.hpp"
 #include "ortprof/measure/measure.hpp"
 #include "ortprof/measure/sweep_points.hpp"
+#include "ortprof/profile/provider.hpp"
 #include "ortprof/profile/session_settings.hpp"
 
 namespace ortprof {
@@ -46,7 +47,14 @@ class BudgetWatcher final : public Watcher {
 std::vector<std::string> loadable_providers(const Subject& subject) {
   RuntimeDetails details = WorkerProcess({subject.runtime.library}).describe(subject.options.session.plugins);
   std::erase_if(details.runtime.providers,
-                [&](const std::string& provider) { return details.unloadable.contains(provider); });
+                [&](const std::string&
+                        provider) {  // One that needs options fails without them, and works with the user's.
+                  const auto is_it = [&](const ProviderRequest& given) {
+                    return same_provider(given.name, provider);
+                  };
+                  return details.unloadable.contains(provider) &&
+                         std::ranges::none_of(subject.options.session.providers, is_it);
+                });
   return details.runtime.providers;
 }
 

@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 
 add_library(ortprof SHARED)
-foreach(layer base stats profile import measure analysis experiment output api)
+foreach(layer base stats profile import measure program analysis experiment output api)
   target_sources(ortprof PRIVATE $<TARGET_OBJECTS:ortprof_${layer}>)
 endforeach()
 # The public headers. They include nothing but each other and the standard library.

@@ -6,6 +6,7 @@ import { curveCards } from "./views/curves.js";
 import { latencyView } from "./views/latency.js";
 import { memoryView } from "./views/memory.js";
 import { modulesView } from "./views/modules.js";
+import { programCard } from "./views/program.js";
 import { rooflineView } from "./views/roofline.js";
 import { tableView } from "./views/table.js";
 import { timelineView } from "./views/timeline.js";
@@ -42,6 +43,7 @@ function viewsOf(data, overview) {
 document.querySelector(".masthead").append(themeButton());
 const pageData = await readData();
 if (pageData.sweep) document.getElementById("curves").append(...curveCards(pageData.sweep));
+if (pageData.program?.lanes.length) document.getElementById("program").append(programCard(pageData.program));
 if (pageData.sides.length > 0) {
   const views = viewsOf(pageData, document.getElementById("overview"));
   const labels = pageData.sides.map((side) => side.label);

@@ -78,6 +78,15 @@ void bind_run(nb::module_& module) {
       .def_rw("verbose", &Options::verbose)
       .def_rw("save_optimized", &Options::save_optimized)
       .def_rw("save_trace", &Options::save_trace)
+      .def_rw("replacements", &Options::replacements)
+      .def_rw("keep", &Options::keep)
+      .def("set_command",
+           [](Options& run, const std::vector<nb::bytes>& words) {
+             run.command.clear();
+             for (const nb::bytes& word : words) run.command.emplace_back(view_of(word));
+           })
+      .def("restate", [](Options& run,
+                         const std::string& name) { run.restated.insert(named<Setting>("setting", name)); })
       .def("set_runtime", [](Options& run, const Path& place) { run.runtime = place; })
       .def("set_method",
            [](Options& run, const std::string& name) {

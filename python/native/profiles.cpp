@@ -1,18 +1,24 @@
 #include <algorithm>
 
 #include "bindings.hpp"
+#include "ortprof/base/process.hpp"
 #include "ortprof/base/scratch_folder.hpp"
 #include "ortprof/import/read_trace.hpp"
 #include "ortprof/profile/merge.hpp"
 #include "ortprof/profile/run_roles.hpp"
 #include "ortprof/profile/serial.hpp"
+#include "ortprof/program/program_recording.hpp"
 
 namespace ortprof {
 namespace {
 
 nb::list last_run_records(const Recording& recording) {
   const Profile& profile = recording.profile;
-  const auto last = static_cast<uint32_t>(profile.runs.size() - 1);
+  // A recorded run has no calls of its own, so the last replay of its sample stands in.
+  auto last = static_cast<uint32_t>(profile.runs.size() - 1);
+  while (last > 0 && profile.is_recorded() &&
+         !(profile.runs[last].counts_nodes() && profile.runs[last].sample == profile.runs.back().sample))
+    --last;
   nb::list records;
   const auto add = [&](const std::string& name, uint32_t node, double time_us) {
     records.append(
@@ -67,6 +73,21 @@ void bind_profiles(nb::module_& module) {
   module.def("read_trace", [](const Path& path, const Path& name) {
     return without_gil([&] { return read_recording(path, {}, name.string()); });
   });
+
+  module.def("is_kept_workload", &is_kept_workload);
+  module.def("hook_library", [] { return own_helper("libortprof-hook.so"); });
+  nb::class_<ProgramRecording>(module, "RecordingFolder")
+      .def("__init__",
+           [](ProgramRecording* recording) { new (recording) ProgramRecording({}, Depth::kSamples); })
+      .def_prop_ro("path", &ProgramRecording::folder)
+      .def("replay", [](ProgramRecording& recording) {
+        return without_gil([&]() -> std::optional<Recording> {
+          recording.read_logs();
+          Profile profile = recording.profile(true);
+          check_interrupt();
+          return profile.calls.empty() ? std::nullopt : std::optional(Recording{std::move(profile)});
+        });
+      });
 
   nb::class_<ScratchFolder>(module, "ScratchFolder")
       .def(nb::init())

@@ -1,7 +1,7 @@
 """The profiler for ONNX Runtime: where does a model spend its time, did a change help, and what next?"""
 
 from ._array_api import merge_ort_profile, ort_profile, post_process_df_profile
-from ._commands import diff, report, run, runtimes, tune
+from ._commands import diff, record, report, run, runtimes, tune
 from ._errors import Error, TraceWarning, UsageError
 from ._events import Events, events
 from ._live import Live, profile
@@ -29,6 +29,7 @@ __all__ = [
     "ort_profile",
     "post_process_df_profile",
     "profile",
+    "record",
     "report",
     "run",
     "runtimes",

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 from . import _ort
 from ._errors import UsageError
 from ._keywords import (
+    Command,
     DiffOptions,
     Feeds,
     Model,
+    RecordOptions,
     ReportOptions,
     RunOptions,
     RuntimesOptions,
@@ -31,6 +33,21 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
+@keywords(RecordOptions)
+def record(command: Command, **options: Unpack[RecordOptions]) -> Report:
+    """Runs a program and profiles its sessions, as `ortprof record` does.
+
+    `command` is a list of words. Session options override the program's own. A program that fails raises
+    nothing: its status is in `program.exit_status`.
+    """
+    given: dict[str, Any] = {**options, "command": command}
+    keep = given.pop("keep", "")
+    with Scratch() as scratch:
+        recording = make_command("record", given, scratch)
+        recording.run.keep = checked_path(keep)
+        return Report(recording.execute())
+
+
 @keywords(RunOptions)
 def run(
     model: Model, feeds: Feeds | Iterable[Feeds] | None = None, **options: Unpack[RunOptions]
@@ -42,7 +59,7 @@ def run(
     A list of sizes gives a Sweep.
     """
     with Scratch() as scratch:
-        result = _for_running("run", {**options, "model": model, "feeds": feeds}, scratch).execute()
+        result = _for_running("run", {**options, "model": model, "feeds": feeds}, scratch, model).execute()
     return Sweep(result) if result.kind == "Sweep" else Report(result)
 
 
@@ -73,10 +90,13 @@ def diff(
 ) -> Comparison:
     """Compares side B with side A, as `ortprof diff` does.
 
-    A side is a model, a trace, a saved profile or a Report. With one model, both sides use it. The
+    A side is a model, a trace, a saved profile or a Report. With one model, or with a program as `command`, both sides use it. The
     keywords `a` and `b` hold options for one side only: `diff(model, a={"threads": 1}, b="--threads 2")`.
     """
     common: dict[str, Any] = {**options, "feeds": feeds}
+    if "command" in common and sides:
+        raise UsageError("give diff either models or a command, not both.")
+    sides = ("",) if "command" in common else sides
     sides = sides or tuple(
         common.pop(name) for name in (["model"] if "model" in common else "ab") if name in common
     )
@@ -86,7 +106,7 @@ def diff(
         )
     own_a, own_b = common.pop("a", {}), common.pop("b", {})
     with Scratch() as scratch:
-        command = _for_running("diff", common, scratch)
+        command = _for_running("diff", common, scratch, sides[0])
         command.side_b = command.run
         files = ["" if isinstance(side, Report) else checked_path(scratch.model(side)) for side in sides]
         command.run.model, command.side_b.model = files[0], files[-1]
@@ -98,14 +118,17 @@ def diff(
 
 @keywords(TuneOptions)
 def tune(
-    model: Model, feeds: Feeds | Iterable[Feeds] | None = None, **options: Unpack[TuneOptions]
+    model: Model = "", feeds: Feeds | Iterable[Feeds] | None = None, **options: Unpack[TuneOptions]
 ) -> Tuning:
     """Searches the session settings for the fastest, as `ortprof tune` does.
 
-    The options given are the baseline. Ctrl-C during the search returns the best so far.
+    With `command` in place of a model, it tunes a program. The options given are the baseline.
+    Ctrl-C during the search returns the best so far.
     """
     with Scratch() as scratch:
-        return Tuning(_for_running("tune", {**options, "model": model, "feeds": feeds}, scratch).execute())
+        return Tuning(
+            _for_running("tune", {**options, "model": model, "feeds": feeds}, scratch, model).execute()
+        )
 
 
 @keywords(RuntimesOptions)
@@ -114,8 +137,11 @@ def runtimes(**options: Unpack[RuntimesOptions]) -> Runtimes:
     return Runtimes(make_command("runtimes", options, Scratch()).execute())
 
 
-def _for_running(action: str, options: dict[str, Any], scratch: Scratch) -> core.Command:
-    if not options.get("runtime") and not os.environ.get("ORTPROF_RUNTIME") and (library := _ort.library()):
+def _for_running(action: str, options: dict[str, Any], scratch: Scratch, subject: object) -> core.Command:
+    is_workload = isinstance(subject, str | os.PathLike) and core.is_kept_workload(checked_path(subject))
+    # A program or a workload brings its own.
+    is_given = options.get("runtime") or os.environ.get("ORTPROF_RUNTIME") or "command" in options
+    if not is_given and not is_workload and (library := _ort.library()):
         options["runtime"] = library
     return make_command(action, options, scratch)
 

@@ -14,6 +14,7 @@ class Message(Protocol):
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Model: TypeAlias = FilePath | bytes | bytearray | memoryview | Message
+Command: TypeAlias = Sequence[FilePath]
 Feeds: TypeAlias = Mapping[str, Any]
 _Paths: TypeAlias = FilePath | Sequence[FilePath]
 _Texts: TypeAlias = str | Sequence[str]
@@ -40,12 +41,7 @@ class RuntimeOptions(TypedDict, total=False):
     plugin: _Paths | None
 
 
-class ModelOptions(RuntimeOptions, total=False):
-    dim: Mapping[str, _Sizes] | _Texts | None
-    shape: Mapping[str, _Shapes] | _Shapes | None
-    input: Mapping[str, _Paths] | _Paths | None
-    value: Mapping[str, float | Sequence[float] | str] | _Texts | None
-    seed: int | None
+class SessionOptions(TypedDict, total=False):
     threads: _Sizes | None
     provider: Mapping[str, Mapping[str, Any]] | Sequence[_Provider] | str | None
     opt_level: Literal["none", "basic", "extended", "layout", "all"] | None
@@ -55,6 +51,15 @@ class ModelOptions(RuntimeOptions, total=False):
     memory_pattern: bool | None
     fix_dim: Mapping[str, int] | _Texts | None
     op_library: _Paths | None
+    replace: Mapping[FilePath, FilePath] | _Texts | None
+
+
+class ModelOptions(SessionOptions, RuntimeOptions, total=False):
+    dim: Mapping[str, _Sizes] | _Texts | None
+    shape: Mapping[str, _Shapes] | _Shapes | None
+    input: Mapping[str, _Paths] | _Paths | None
+    value: Mapping[str, float | Sequence[float] | str] | _Texts | None
+    seed: int | None
     warmup: int | None
     concurrency: _Sizes | None
     rate: float | None
@@ -74,7 +79,14 @@ class SelectionOptions(TypedDict, total=False):
     session: str | None
 
 
+class RecordOptions(SessionOptions, ViewOptions, total=False):
+    keep: FilePath | None
+    session: str | None
+    method: Literal["auto", "probe", "ort", "none"] | None
+
+
 class RunOptions(TimingOptions, ViewOptions, total=False):
+    session: str | None
     roofline: bool | None
     verify: bool | None
     save_optimized: FilePath | None
@@ -96,12 +108,15 @@ class DiffOptions(TimingOptions, SelectionOptions, ViewOptions, total=False):
     a: SideOptions | Model | None
     b: SideOptions | Model | None
     model: Model | None
+    command: Command | None
     label_a: str | None
     label_b: str | None
     threshold: float | str | None
 
 
 class TuneOptions(ModelOptions, OutputOptions, total=False):
+    command: Command | None
+    session: str | None
     budget: float | None
     goal: Literal["latency", "p99", "throughput", "cpu", "memory"] | None
     keep: _Texts | None

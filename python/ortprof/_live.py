@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 def profile(target: Any) -> Live:
     """Profiles an InferenceSession or an Optimum ORTModel for the length of a `with` block.
 
-    The session must have been made with profiling on, unless ONNX Runtime is 1.25 or later.
+    On the CPU, the end of the block replays a sample of the inputs under probes. On a device, the session must
+    have been made with profiling on, unless ONNX Runtime is 1.25 or later.
     """
     return Live(target)
 

@@ -28,6 +28,8 @@ def set_run_options(run: core.RunOptions, options: Mapping[str, Any], scratch: S
     if (feeds := rest.pop("feeds", None)) is not None:
         add_feeds(run, feeds)
     _apply(_run_setters(run), rest)
+    for name in rest.keys() & {"threads", "parallel", "opt_level", "arena", "memory_pattern"}:
+        run.restate(name.replace("_", "-"))
 
 
 def checked_path(path: Any) -> str:
@@ -153,7 +155,19 @@ def _run_setters(run: core.RunOptions) -> _Setters:
     def add_provider(name: str, options: Mapping[str, Any] | None = None) -> None:
         session.add_provider(name, {key: _text(value) for key, value in (options or {}).items()})
 
+    def add_replacement(old: Any, new: Any) -> None:
+        run.replacements = {**run.replacements, checked_path(old): checked_path(new)}
+
+    def set_command(words: Any) -> None:
+        if not _is_list(words) or not words:
+            raise UsageError('command is a list of words, such as ["python", "app.py"].')
+        run.set_command([os.fsencode(checked_path(word)) for word in words])
+
     return {
+        "command": set_command,
+        "replace": _entries(
+            add_replacement, lambda text: add_replacement(*core.split_assignment(text, "replace"))
+        ),
         "runtime": lambda place: run.set_runtime(checked_path(place)),
         "plugin": _each(session.add_plugin),
         "dim": _entries(add_dim, run.parse_dims),

@@ -1,4 +1,4 @@
-"""The two ways to get ORT's own profile out of a session that already exists."""
+"""The ways to time the nodes of a session that already exists: a replay, and two ways into ORT's own profiler."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ import threading
 import time
 import weakref
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
-from . import _ort
+from . import _hook, _ort
 from ._errors import Error
 from ._native import core
 from ._scratch import Scratch
@@ -21,11 +21,32 @@ from ._scratch import Scratch
 _SWITCH_IT_ON = "Set enable_profiling = True on the SessionOptions, and make the session again."
 # Each way to run a native session, and the position of its RunOptions.
 _RUN_METHODS = {"run": 2, "run_with_ort_values": 2, "run_with_iobinding": 1, "run_with_ortvaluevector": 0}
+# ORT cannot list a session's config entries. These are the ones that change how fast its nodes are.
+_CONFIG_KEYS = (
+    "session.disable_prepacking",
+    "session.disable_quant_qdq",
+    "session.set_denormal_as_zero",
+    "session.dynamic_block_base",
+    "session.force_spinning_stop",
+    "session.intra_op.allow_spinning",
+    "session.intra_op_thread_affinities",
+    "session.qdqisint8allowed",
+    "session.x64quantprecision",
+    "session.enable_quant_qdq_cleanup",
+    "session.qdq_matmulnbits_accuracy_level",
+    "optimization.disable_specified_optimizers",
+    "optimization.enable_gelu_approximation",
+)
 # A session's own profiler records only once.
 _ended: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 def recorder_for(session: Any, name: str) -> Recorder:
+    is_on_cpu = set(session.get_providers()) <= {"CPUExecutionProvider", "AzureExecutionProvider"}
+    return ReplayRecorder(session, name) if is_on_cpu and _ort.library() else _profiler_for(session, name)
+
+
+def _profiler_for(session: Any, name: str) -> Recorder:
     has_profiler = session.get_session_options().enable_profiling and session not in _ended
     return SessionRecorder(session, name) if has_profiler else RunRecorder(session, name)
 
@@ -89,6 +110,7 @@ class Recorder:
 
     def start(self) -> None:
         _hooks.add(self._native, self)
+        self._prepare()
 
     def stop(self) -> None:
         """A failure is kept for later, so that it cannot hide an exception of the block."""
@@ -121,6 +143,9 @@ class Recorder:
                 self._in_flight -= 1
                 self._idle.notify_all()
 
+    def _prepare(self) -> None:
+        raise NotImplementedError
+
     def _run(self, method: Callable[..., Any], position: int, arguments: list[Any]) -> Any:
         return method(*arguments)
 
@@ -132,8 +157,7 @@ class Recorder:
 class SessionRecorder(Recorder):
     """For a session that was made with profiling on."""
 
-    def start(self) -> None:
-        super().start()
+    def _prepare(self) -> None:
         self._start_us = (time.time_ns() - self.session.get_profiling_start_time_ns()) // 1000
 
     def _finish(self) -> core.Profile | None:
@@ -180,10 +204,9 @@ class RunRecorder(Recorder):
         self._merging = threading.Lock()
         self._borrowing = threading.Lock()
 
-    def start(self) -> None:
+    def _prepare(self) -> None:
         self._scratch = Scratch()
         self._folder = self._scratch.folder()
-        super().start()
 
     def _run(self, method: Callable[..., Any], position: int, arguments: list[Any]) -> Any:
         given = arguments[position] if position < len(arguments) else None
@@ -217,4 +240,70 @@ class RunRecorder(Recorder):
                 return None
             profile = self._merger.finish()
         profile.join_sources()
+        return profile
+
+
+class ReplayRecorder(Recorder):
+    """Logs the runs as `ortprof record` does, and replays a sample of them under probes.
+
+    ORT's profiler stands by for a session that only runs through IO bindings, or that cannot be replayed.
+    """
+
+    def __init__(self, session: Any, name: str) -> None:
+        super().__init__(session, name)
+        self._profiler: Recorder | Error
+        try:
+            self._profiler = _profiler_for(session, name)
+        except Error as error:
+            self._profiler = error
+        self._last_call: tuple[Callable[..., Any], int, list[Any]] | None = None
+
+    def _prepare(self) -> None:
+        self._folders = [core.RecordingFolder()]
+        self._library = _hook.Library(str(core.hook_library()), str(self._folders[0].path))
+        options = self.session.get_session_options()
+        calls: _hook.Calls = []
+        for key in _CONFIG_KEYS:
+            with suppress(RuntimeError):
+                calls.append(("add_session_config_entry", (key, options.get_session_config_entry(key))))
+        facts = self._library.plan(_hook.facts_of_options(options, calls), self.session)
+        now_ns = time.monotonic_ns()
+        self._watched = self._library.watch(facts, self.session, now_ns, now_ns)
+        if isinstance(self._profiler, Recorder):
+            self._profiler._prepare()
+
+    def _run(self, method: Callable[..., Any], position: int, arguments: list[Any]) -> Any:
+        feeds = next((each for each in arguments if isinstance(each, dict)), None)
+        profiler = self._profiler if feeds is None and self._last_call is None else None
+        start_ns = time.monotonic_ns()
+        outputs = (
+            profiler._run(method, position, arguments)
+            if isinstance(profiler, Recorder)
+            else method(*arguments)
+        )
+        end_ns = time.monotonic_ns()
+        if self._watched:
+            with suppress(Exception):
+                self._watched.log(start_ns, end_ns, {"": None} if feeds is None else feeds)
+        if feeds is not None:
+            self._last_call = method, position, arguments
+        return outputs
+
+    def _finish(self) -> core.Profile | None:
+        self._library.close()
+        profiler, profile = self._profiler, None
+        try:
+            profile = self._folders.pop().replay() if self._last_call else None
+            if profile is None and self._last_call and isinstance(profiler, RunRecorder):
+                for _ in range(3):
+                    profiler._run(*self._last_call)
+        finally:
+            self._folders.clear()
+            self._last_call = None
+            if isinstance(profiler, Recorder):
+                profiler.last_run_ns = self.last_run_ns
+                traced = profiler._finish()
+                profile = profile or traced
+        if profile is None and self.last_run_ns and isinstance(profiler, Error):
+            raise profiler
         return profile

@@ -112,6 +112,7 @@ class Report(Result):
     slow_calls_us: float
     slow_calls: list[Fields]
     sessions: list[_fields.Session]
+    program: Fields
 
     notes: list[_fields.Note]
     findings: list[_fields.Finding]

@@ -11,12 +11,17 @@ export function seriesColour(number) {
   return `var(--series-${number % seriesCount})`;
 }
 
-/** Gives the costliest operators a colour each, the same in every view of a side. */
-export function operatorColours(side) {
-  const names = side.groupings.find((grouping) => grouping.label === "operator").name;
+/** Gives the first few names a colour each. */
+export function namedColours(names) {
   const coloured = new Map(names.slice(0, tints.length).map((name, at) => [name, tints[at]]));
   return {
-    ofNode: (node) => coloured.get(side.nodes.op[node]) ?? otherTint,
+    of: (name) => coloured.get(name) ?? otherTint,
     legend: () => legend([...coloured, ...(names.length > coloured.size ? [["other", otherTint]] : [])]),
   };
+}
+
+/** Gives the costliest operators a colour each, the same in every view of a side. */
+export function operatorColours(side) {
+  const colours = namedColours(side.groupings.find((grouping) => grouping.label === "operator").name);
+  return { ...colours, ofNode: (node) => colours.of(side.nodes.op[node]) };
 }

@@ -32,6 +32,11 @@ struct RowSums {
   std::vector<float> per_run_us;
 };
 
+struct RunCount {
+  uint32_t timed = 0;
+  double weight = 0;  ///< of those over which a row's figures are means
+};
+
 enum class Detail : uint8_t { kNothing, kMedians, kHostTimes, kDeviceTimes };
 
 class Grouper {
@@ -44,6 +49,7 @@ class Grouper {
         by_shapes_(view.has(Key::kShape) || !profile.work.empty()),
         with_medians_(detail == Detail::kMedians && !by_run_),
         splits_runs_(view.splits_runs() && !by_run_),
+        is_recorded_(profile.is_recorded() && !by_run_),
         detail_(detail),
         last_cell_(profile.nodes.size(), Cell{kNone, kNone, 0}) {
     for (const Work& work : profile.work) work_.emplace(std::pair(work.node, work.shapes), &work);
@@ -58,6 +64,10 @@ class Grouper {
     add_all(slow);
     for (size_t at = 0; at < rows_.size(); ++at) {
       details_[at].section = sums_[at].section;
+      // A plain mean of these times must give the weighted one.
+      const RunCount& count = count_of_runs(sums_[at]);
+      for (DetailedRow::RunTime& time : details_[at].times)
+        time.us *= static_cast<float>(double{profile_.runs[time.run].weight} * count.timed / count.weight);
       finish_row(rows_[at], sums_[at]);
       details_[at].row = std::move(rows_[at]);
     }
@@ -70,9 +80,18 @@ class Grouper {
     auto call = profile_.calls.begin();
     auto device = profile_.device_calls.begin();
     for (uint32_t run = 0; run < profile_.runs.size(); ++run) {
-      const bool counted = profile_.runs[run].counts_nodes();
-      if (counted && splits_runs_)
-        ++runs_in_section_[section_ = section_of(profile_, view_, profile_.runs[run])];
+      const Run& own = profile_.runs[run];
+      const bool counted = own.counts_nodes() && own.weight > 0;
+      weight_ = by_run_ ? 1 : own.weight;
+      // The replays of a recorded session stand for the program's runs, so their sums are divided among
+      // those.
+      const bool is_averaged_over =
+          is_recorded_ ? own.instrument == Instrument::kNone && own.role == RunRole::kCounted : counted;
+      if (splits_runs_ && (counted || is_averaged_over)) section_ = section_of(profile_, view_, own);
+      for (RunCount* count : {&all_runs_, splits_runs_ ? &runs_in_section_[section_] : nullptr}) {
+        if (count != nullptr)
+          *count = {count->timed + (counted ? 1 : 0), count->weight + (is_averaged_over ? weight_ : 0)};
+      }
       for (; call != profile_.calls.end() && call->run == run; ++call) {
         if (counted) add(*call);
       }
@@ -80,10 +99,14 @@ class Grouper {
         if (counted) add(*device);
       }
       totals_.runs += counted ? 1 : 0;
-      totals_.outside_us += counted ? profile_.runs[run].outside_us : 0;
+      totals_.outside_us += counted ? weight_ * own.outside_us : 0;
     }
     // Rows by run are for finding the slow ones.
     if (!by_run_) subtract(slow);
+  }
+
+  const RunCount& count_of_runs(const RowSums& sums) const {
+    return splits_runs_ ? runs_in_section_.at(sums.section) : all_runs_;
   }
 
   DetailedRow& detail_of(const RowSums& sums) { return details_[static_cast<size_t>(&sums - sums_.data())]; }
@@ -153,43 +176,47 @@ class Grouper {
 
   void close_run(RowSums& sums) const {
     if (sums.run == kNone) return;
-    sums.squares += sums.in_run_us * sums.in_run_us;
+    const double weight = by_run_ ? 1 : profile_.runs[sums.run].weight;
+    sums.squares += weight * sums.in_run_us * sums.in_run_us;
     if (with_medians_) sums.per_run_us.push_back(static_cast<float>(sums.in_run_us));
-    sums.self_us += std::exchange(sums.in_run_us, 0);
+    sums.self_us += weight * std::exchange(sums.in_run_us, 0);
   }
 
   void add(const Call& call) {
-    totals_.nodes_us += call.self_us;
-    ++totals_.calls_per_run;
+    totals_.nodes_us += weight_ * call.self_us;
+    totals_.calls_per_run += weight_;
     if (by_kernel_) return;
     const Cell& cell = host_cell(call);
     RowSums& sums = sums_of(cell, call, kNone);
     if (sums.run != call.run) close_run(sums);
     sums.run = call.run;
     sums.in_run_us += call.self_us;
-    sums.flops += cell.flops;
-    sums.bytes += cell.bytes;
-    ++sums.calls;
+    sums.flops += weight_ * cell.flops;
+    sums.bytes += weight_ * cell.bytes;
+    sums.calls += weight_;
     if (detail_ == Detail::kHostTimes) add_detail(sums, call.run, call.self_us);
   }
 
   void subtract(const SlowCalls& slow) {
     for (const auto [index, us] : slow.calls) {
-      totals_.slow_calls_us += us;
       const Call& call = profile_.calls[index];
+      const double weight = profile_.runs[call.run].weight;
+      if (weight == 0) continue;
+      totals_.slow_calls_us += weight * us;
       if (splits_runs_) section_ = section_of(profile_, view_, profile_.runs[call.run]);
       if (by_kernel_) continue;
       RowSums& sums = sums_of(host_cell(call), call, kNone);
-      sums.excess_us += us;
+      sums.excess_us += weight * us;
       if (detail_ == Detail::kHostTimes)
         std::ranges::lower_bound(detail_of(sums).times, call.run, {}, &DetailedRow::RunTime::run)->us -= us;
     }
-    for (const SlowCalls::Excess& excess : slow.outside) totals_.slow_outside_us += excess.us;
+    for (const SlowCalls::Excess& excess : slow.outside)
+      totals_.slow_outside_us += double{profile_.runs[excess.index].weight} * excess.us;
   }
 
   void add(const DeviceCall& call) {
-    totals_.device_us = totals_.device_us.value_or(0) + call.device_us;
-    if (call.node == kNone) totals_.device_outside_us += call.device_us;
+    totals_.device_us = totals_.device_us.value_or(0) + weight_ * call.device_us;
+    if (call.node == kNone) totals_.device_outside_us += weight_ * call.device_us;
     if (call.node == kNone && !by_kernel_ && detail_ != Detail::kDeviceTimes) return;
     const uint32_t kernel = by_kernel_ ? call.kernel : kNone;
     RowSums& sums =
@@ -197,15 +224,14 @@ class Grouper {
                 call, kernel);
     if (detail_ == Detail::kDeviceTimes) add_detail(sums, call.run, call.device_us);
     sums.on_device = true;
-    sums.device_us += call.device_us;
-    sums.calls += by_kernel_ ? 1 : 0;
+    sums.device_us += weight_ * call.device_us;
+    sums.calls += by_kernel_ ? weight_ : 0;
   }
 
   void finish_row(Row& row, RowSums& sums) const {
     const auto share_of = [](double part, double whole) { return whole > 0 ? part / whole : 0; };
     close_run(sums);
-    const uint32_t count = by_run_ ? 1 : splits_runs_ ? runs_in_section_.at(sums.section) : totals_.runs;
-    const double runs = count;
+    const auto [count, runs] = by_run_ ? RunCount{1, 1} : count_of_runs(sums);
     row.total_us = sums.self_us;
     if (by_run_) row.run_us = profile_.runs[row.run].duration_us;
     row.calls_per_run = sums.calls / runs;
@@ -243,7 +269,7 @@ class Grouper {
     for (size_t row = 0; row < rows_.size(); ++row) finish_row(rows_[row], sums_[row]);
     sort_rows();
     for (double running = 0; Row& row : rows_) row.running_share = running += totals_.share_of(row);
-    const double runs = std::max(totals_.runs, 1U);
+    const double runs = all_runs_.weight > 0 ? all_runs_.weight : 1;
     for (double* sum : {&totals_.nodes_us, &totals_.outside_us, &totals_.slow_calls_us,
                         &totals_.slow_outside_us, &totals_.calls_per_run, &totals_.device_outside_us})
       *sum /= runs;
@@ -253,7 +279,7 @@ class Grouper {
 
   const Profile& profile_;
   const View& view_;
-  const bool by_run_, by_kernel_, by_shapes_, with_medians_, splits_runs_;
+  const bool by_run_, by_kernel_, by_shapes_, with_medians_, splits_runs_, is_recorded_;
   const Detail detail_;
   std::vector<DetailedRow> details_;
   HashMap<std::pair<uint32_t, uint32_t>, const Work*> work_;
@@ -266,7 +292,9 @@ class Grouper {
   std::vector<Row> rows_;
   std::vector<RowSums> sums_;
   uint64_t section_ = 0;  ///< of the run at hand
-  HashMap<uint64_t, uint32_t> runs_in_section_;
+  double weight_ = 1;     ///< of the same
+  RunCount all_runs_;
+  HashMap<uint64_t, RunCount> runs_in_section_;
   HashMap<std::pair<uint64_t, uint32_t>, uint32_t> row_in_section_;
   HashSet<std::pair<uint32_t, uint32_t>> nodes_of_rows_;
   Totals totals_;

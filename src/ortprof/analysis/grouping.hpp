@@ -33,6 +33,9 @@ std::vector<DetailedRow> group_in_detail(const Profile& profile, const SlowCalls
                                          bool on_device);
 
 inline constexpr std::string_view kOutsideName = "(outside nodes)";
+inline constexpr std::string_view kStartsName = "(starting sessions)";
+inline constexpr std::string_view kOutsideOrtName = "(outside ONNX Runtime)";
+
 /// The time in no node, as a row of a grouping by `view`.
 Row outside_row(const Totals& totals, const View& view);
 /// All rows and the time outside nodes.

@@ -1,6 +1,7 @@
 #include "ortprof/analysis/report.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <future>
 
 #include "ortprof/analysis/findings/rules.hpp"
@@ -9,18 +10,20 @@
 #include "ortprof/analysis/run_groups.hpp"
 #include "ortprof/analysis/timing_notes.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/profile/session_settings.hpp"
 #include "ortprof/profile/slice.hpp"
+#include "ortprof/profile/weights.hpp"
 
 namespace ortprof {
 namespace {
 
 RunCounts count_runs(const Profile& profile) {
-  RunCounts counts;
-  for (const Run* run : timed_runs(profile)) {
-    ++counts.complete;
-    counts.warmup += run->role == RunRole::kWarmup ? 1 : 0;
-    counts.counted += run->role == RunRole::kCounted ? 1 : 0;
-  }
+  std::array<double, 3> by_role{};
+  for (const bool is_recorded = profile.is_recorded(); const Run* run : timed_runs(profile))
+    by_role.at(static_cast<size_t>(run->role)) += is_recorded ? run->weight : 1;
+  const auto whole = [](double count) { return static_cast<size_t>(std::llround(count)); };
+  const auto [warmup, counted, skipped] = by_role;
+  RunCounts counts{whole(warmup + counted + skipped), whole(warmup), whole(counted)};
   for (const Source& source : profile.sources) counts.incomplete += source.incomplete;
   return counts;
 }
@@ -72,7 +75,9 @@ void sum_up_processes(Report& report, const Session& session) {
   if (!slowdowns.empty()) report.slowdown = median(slowdowns);
   if (!probe_costs_us.empty()) report.probe_cost_us = median(probe_costs_us);
   if (report.usage.seconds <= 0) return;
-  report.runs_per_second = static_cast<double>(report.runs.counted) / report.usage.seconds;
+  // The samples of a kept workload take equal turns, which is not the mix that its latency stands for.
+  if (!has_weights(*report.profile))
+    report.runs_per_second = static_cast<double>(report.runs.counted) / report.usage.seconds;
   // Over a shorter time, reading the clocks is much of the work.
   constexpr double kShortestSeconds = 0.002;
   const double cores = report.usage.cpu_seconds / report.usage.seconds;
@@ -93,7 +98,7 @@ void renumber_runs(Report& part, const std::vector<uint32_t>& numbers) {
 
 void add_parts(Report& report) {
   const std::vector<Part> parts = parts_of(*report.profile);
-  if (parts.size() < 2) return;
+  if (parts.size() < (report.profile->program ? 1 : 2)) return;
   View view = report.view;
   std::erase_if(view.by, [](Key key) { return key == Key::kSession || key == Key::kPhase; });
   view.title.clear();
@@ -136,6 +141,7 @@ std::vector<double> counted_latencies(const Profile& profile) {
 std::string Report::subject() const {
   if (!view.title.empty()) return view.title;
   if (!part_name.empty()) return part_name;
+  if (profile->program) return join_for_shell(profile->program->command);
   if (measured() != nullptr) return measured()->model;
   const std::vector<Source>& sources = profile->sources;
   if (std::ranges::count(sources, sources.front().name, &Source::name) == std::ssize(sources) &&
@@ -146,7 +152,7 @@ std::string Report::subject() const {
 
 void add_trials(Report& report, std::vector<RemedyTrial> trials) {
   report.trials = std::move(trials);
-  report.findings = find_causes(report);
+  if (!report.sessions.empty()) report.findings = find_causes(report);
 }
 
 Report make_report(std::shared_ptr<const Profile> profile, const View& view,
@@ -154,7 +160,7 @@ Report make_report(std::shared_ptr<const Profile> profile, const View& view,
   Report report{.profile = std::move(profile), .view = view};
   const Profile& source = *report.profile;
   report.runs = count_runs(source);
-  report.latency_us = summarize(counted_latencies(source));
+  report.latency_us = summarize_latency(source);
   report.startup = mean_startup(source.sources);
   report.node_instrument = source.node_instrument();
   report.notes = source.notes;

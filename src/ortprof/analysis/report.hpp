@@ -39,6 +39,7 @@ struct RunGroup {
   Summary latency_us;
   double total_us = 0;
   double share = 0;            ///< of the time of all counted runs
+  size_t runs = 0;             ///< of which a recording may list only a part
   size_t created = 0;          ///< of a session: how often,
   double start_us = 0;         ///< what that took in all,
   size_t distinct_shapes = 0;  ///< and how many sets of shapes it ran on
@@ -64,8 +65,8 @@ struct Report {
   std::vector<RunGroup> sessions;
   std::vector<RunGroup> phases;   ///< empty if no run has one
   std::vector<RunGroup> samples;  ///< those that ran, the slowest first; empty unless there are several
-  /// Where the runs are of several sessions or phases, a report of each. The latency and the totals of the
-  /// whole then mix unlike runs.
+  /// Where the runs are of a program, or of several sessions or phases, a report of each. The latency and the
+  /// totals of the whole then mix unlike runs.
   std::vector<Report> parts;
   std::string part_name;
 
@@ -93,7 +94,7 @@ struct Report {
   View node_view() const {
     return {.by = sessions.size() > 1 ? std::vector{Key::kSession, Key::kNode} : std::vector{Key::kNode}};
   }
-  /// The title, or else the model's path or the trace's, or "N traces".
+  /// The title, or else the program's command, the model's path or the trace's, or "N traces".
   std::string subject() const;
 };
 

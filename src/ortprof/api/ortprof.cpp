@@ -16,6 +16,9 @@
 #include "ortprof/profile/run_roles.hpp"
 #include "ortprof/profile/session_settings.hpp"
 #include "ortprof/profile/slice.hpp"
+#include "ortprof/program/orders.hpp"
+#include "ortprof/program/program_pairs.hpp"
+#include "ortprof/program/program_recording.hpp"
 
 namespace ortprof {
 namespace {
@@ -27,15 +30,42 @@ std::shared_ptr<const Profile> share(Profile profile) {
 Report run_subject(const Subject& subject, const View& view) {
   Measured measured = measure(subject);
   Report report = make_report(share(std::move(measured.profile)), view);
+  if (subject.workload) return report;
   if (std::vector<RemedyTrial> trials = try_remedies(report, measured.subject); !trials.empty())
     add_trials(report, std::move(trials));
   return report;
 }
 
+PairingPlan plan_for(const RunOptions& a, const RunOptions& b, double usual_seconds) {
+  if (a.runs == 0U || b.runs == 0U) fail<UsageError>("diff needs runs. Leave out --runs 0.");
+  if (a.runs != b.runs || a.seconds != b.seconds)
+    fail<UsageError>("the sides take turns, so give --runs or --time for both, outside --a and --b.");
+  return {.seconds = a.seconds.value_or(usual_seconds), .runs = a.runs};
+}
+
+/// The rows of sides that have several sessions are those sessions.
+void check_keys_of_workload(const View& view) {
+  if (!view.by.empty() && view.by != std::vector{Key::kSession})
+    fail<UsageError>(
+        "--by: programs and workloads are compared by session. For the nodes of one, diff a kept workload "
+        "with --session.");
+}
+
 bool is_measurement(const Profile& profile) { return profile.latency_instrument() == Instrument::kNone; }
+
+Comparison diff_programs(RunOptions a, RunOptions b, const DiffOptions& options) {
+  constexpr double kDefaultSeconds = 5;
+  check_keys_of_workload(options.view);
+  if (a.command != b.command) fail<UsageError>("both sides run one program, with the same arguments.");
+  if (!options.session.empty()) a.only_session = b.only_session = options.session;
+  PairedRuns runs = run_program_in_pairs(a, b, plan_for(a, b, kDefaultSeconds));
+  return compare({Recording{std::move(runs.profiles[0])}, Recording{std::move(runs.profiles[1])}},
+                 options.view, options.threshold, {true, std::move(runs.outputs), options.labels});
+}
 
 /// Anything but a model is left to the trace reader, which names what is wrong with it.
 bool is_model(const Path& path) {
+  if (is_kept_workload(path)) return true;
   if (is_one_of(lowercase(path.extension().string()), {".onnx", ".ort"})) return true;
   std::error_code unreachable;
   return std::filesystem::is_regular_file(path, unreachable) && MappedFile(path).bytes().starts_with('\x08');
@@ -96,19 +126,28 @@ void apply_to_recording(Profile& recorded, const RunOptions& own, const RunOptio
        fmt::format("A recorded side is not run again, so this had no effect on it: {}.", list_of(unused))});
 }
 
-PairedRuns measure_both(const RunOptions& a, const RunOptions& b) {
-  if (a.runs == 0U || b.runs == 0U) fail<UsageError>("diff needs runs. Leave out --runs 0.");
-  if (a.runs != b.runs || a.seconds != b.seconds)
-    fail<UsageError>("the sides take turns, so give --runs or --time for both, outside --a and --b.");
+PairedRuns measure_both(RunOptions a, RunOptions b, const DiffOptions& options) {
+  const PairingPlan plan = plan_for(a, b, PairingPlan().seconds);
+  if (!options.session.empty()) a.only_session = b.only_session = options.session;
   Subject first = Subject::from(a, single_input_request(a));
   Subject second = Subject::from(b, single_input_request(b));
+  const auto count_sessions = [](const Subject& side) {
+    return side.workload ? side.workload->sessions.size() : 1;
+  };
+  if (count_sessions(first) != count_sessions(second))
+    fail("A has {} and B has {}, so they do not do the same work. Pick one with --session.",
+         count_of(count_sessions(first), "session"), count_sessions(second));
+  if (first.workload) check_keys_of_workload(options.view);
+  // Both sides must run the same samples, so a model, or another workload, gets A's.
+  if (first.kept && !second.kept) std::tie(second.kept, second.inputs) = std::tie(first.kept, first.inputs);
+  if ((first.workload || (second.kept && is_kept_workload(b.model))) && a.model != b.model)
+    fail<UsageError>(
+        "each kept workload has samples of its own, so give one, and change side B with --b \"OPTIONS\".");
   // A size that one side fixes is the size that both are given.
   if (a.model == b.model && (a.session.fixed_dims.empty() || b.session.fixed_dims.empty())) {
     const auto& fixed = a.session.fixed_dims.empty() ? b.session.fixed_dims : a.session.fixed_dims;
     for (Subject* side : {&first, &second}) side->inputs.dims.insert(fixed.begin(), fixed.end());
   }
-  PairingPlan plan{.runs = a.runs};
-  plan.seconds = a.seconds.value_or(plan.seconds);
   return run_in_pairs(std::move(first), std::move(second), plan);
 }
 
@@ -133,6 +172,8 @@ Sweep sweep(const RunOptions& options, const View& view) {
   for (SweepPoint& point : points) {
     const std::string label = label_of(point.coordinates);
     const Step step("Measuring " + label, result.points.size() + result.failures.size(), points.size());
+    if (is_kept_workload(options.model) && Subject::from(point.options, {}).workload)
+      fail<UsageError>("a sweep is of one session. Pick it with --session.");
     try {
       result.points.push_back({label,
                                run_subject(Subject::from(point.options, std::move(point.request)), view),
@@ -145,6 +186,27 @@ Sweep sweep(const RunOptions& options, const View& view) {
   }
   if (result.points.empty()) throw Error(result.failures.front().message);
   return result;
+}
+
+Report record(const RunOptions& options, const View& view) {
+  if (options.command.empty()) fail<UsageError>("name a program, as in ortprof record -- python app.py.");
+  if (!options.keep.empty()) check_place_to_keep(options.keep);
+  const bool with_nodes = options.method != Instrument::kNone;
+  ProgramRecording recording(options, with_nodes             ? Depth::kSamplesOrTraces
+                                      : options.keep.empty() ? Depth::kTimes
+                                                             : Depth::kSamples);
+  recording.run_in_foreground();
+  // The program has run, so nothing from here on may cost its report.
+  std::vector<Note> notes;
+  try {
+    if (!options.keep.empty()) keep_workload(recording.workload(&notes), options.keep);
+  } catch (const std::runtime_error& error) {
+    notes = {
+        {NoteCode::kNotKept, fmt::format("Nothing was kept in {}: {}", options.keep.string(), error.what())}};
+  }
+  Profile profile = recording.profile(with_nodes);
+  std::ranges::move(notes, std::back_inserter(profile.notes));
+  return make_report(share(std::move(profile)), view);
 }
 
 Report report(Recording recording, const ReportOptions& options) {
@@ -171,6 +233,7 @@ Comparison diff(const RunOptions& a, const RunOptions& b, const DiffOptions& opt
   const std::array live{!given_a && is_model(a.model), !given_b && is_model(b.model)};
   if (!(options.threshold >= 0 && options.threshold < 1))
     fail<UsageError>("--threshold: give a share below 100%.");
+  if (!a.command.empty() || !b.command.empty()) return diff_programs(a, b, options);
   if (live[0] && live[1] && options.run_range)
     fail<UsageError>(
         "--run picks runs of a trace, and both sides are models. For a count of runs, use --runs.");
@@ -178,7 +241,7 @@ Comparison diff(const RunOptions& a, const RunOptions& b, const DiffOptions& opt
   Pairing pairing;
   View view = options.view;
   if (live[0] && live[1]) {
-    PairedRuns runs = measure_both(a, b);
+    PairedRuns runs = measure_both(a, b, options);
     recordings = {Recording{std::move(runs.profiles[0])}, Recording{std::move(runs.profiles[1])}};
     pairing = {true, std::move(runs.outputs)};
   }

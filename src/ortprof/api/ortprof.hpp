@@ -19,6 +19,10 @@ Report run(const RunOptions& options, const View& view = {});
 /// For options that list several sizes or settings.
 Sweep sweep(const RunOptions& options, const View& view = {});
 
+/// Runs `options.command` with this process's streams and terminal, and profiles its sessions. The profile's
+/// `program` has its exit status.
+Report record(const RunOptions& options, const View& view = {});
+
 struct ReportOptions {
   View view;
   RunSelection runs;
@@ -41,7 +45,8 @@ struct DiffOptions {
 };
 
 /// A side's `model` may also name a trace, a folder of traces or a saved profile. Of its other
-/// options, only `warmup` then counts. One saved diff, named on both sides, gives both.
+/// options, only `warmup` then counts. One saved diff, named on both sides, gives both. With a `command` on
+/// both sides, that program runs several times.
 Comparison diff(const RunOptions& a, const RunOptions& b, const DiffOptions& options = {});
 
 }  // namespace ortprof

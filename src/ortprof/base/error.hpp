@@ -10,6 +10,13 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A user's program that does not start. `status` is what a shell would exit with.
+class CannotStart : public Error {
+ public:
+  CannotStart(const std::string& message, int shell_status) : Error(message), status(shell_status) {}
+  int status;
+};
+
 /// An option that is malformed, whatever the files hold.
 class UsageError : public Error {
  public:

@@ -21,6 +21,7 @@
 #include <utility>
 
 #include "ortprof/base/fail.hpp"
+#include "ortprof/base/text.hpp"
 #include "ortprof/base/transfer.hpp"
 
 namespace ortprof {
@@ -37,13 +38,6 @@ bool send_all(int socket, const void* data, size_t size) {
 bool receive_all(int socket, void* data, size_t size) {
   return transfer_all(
       size, [&](size_t done) { return ::recv(socket, static_cast<char*>(data) + done, size - done, 0); });
-}
-
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 // A signal handler reads these, so they hold no lock. A free place holds 0.
@@ -87,6 +81,13 @@ void pass_on_ctrl_z() {
 
 }  // namespace
 
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 unsigned times_stopped() { return stops; }
 
 Channel Channel::to_parent(std::function<void()> on_orphaned) {
@@ -121,7 +122,7 @@ std::optional<std::string> Channel::receive() const {
 }
 
 ChildProcess::ChildProcess(std::vector<std::string> command, const Path& log,
-                           std::vector<std::string> variables) {
+                           std::vector<std::string> variables, ProcessGroup group) {
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     fail_with_errno("cannot open a socket");
@@ -136,7 +137,7 @@ ChildProcess::ChildProcess(std::vector<std::string> command, const Path& log,
   posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  if (group == ProcessGroup::kOwn) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
   const int cause = ::posix_spawn(&id_, command[0].c_str(), &files, &attributes, pointers_to(command).data(),
                                   variables.empty() ? environ : pointers_to(variables).data());
@@ -162,6 +163,22 @@ void ChildProcess::resume() {
   if (std::exchange(suspended_, false)) ::kill(id_, SIGCONT);
 }
 
+std::string last_output(const Path& log) {
+  if (std::error_code absent; !std::filesystem::exists(log, absent)) return "";
+  constexpr size_t kMostBytes = 400;
+  const MappedFile file(log);
+  const std::string_view text = trim(file.bytes());
+  return text.empty()
+             ? ""
+             : " Its last output: " +
+                   replace_all(text.substr(text.size() - std::min(text.size(), kMostBytes)), "\n", " ");
+}
+
+Ending Ending::of(int wait_status) {
+  return WIFSIGNALED(wait_status) ? Ending{.signal = WTERMSIG(wait_status)}
+                                  : Ending{.status = WEXITSTATUS(wait_status)};
+}
+
 std::string Ending::describe() const {
   return signal != 0 ? fmt::format("signal {} ({})", signal, ::strsignal(signal))
                      : fmt::format("exit status {}", status);
@@ -171,11 +188,12 @@ Ending ChildProcess::finish() {
   if (id_ == 0) return {};
   replace_running_child(id_, 0);
   ::kill(-id_, SIGKILL);
+  ::kill(id_, SIGKILL);
   int status = 0;
   while (::waitpid(id_, &status, 0) < 0 && errno == EINTR) {
   }
   id_ = 0;
-  return WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status)} : Ending{.status = WEXITSTATUS(status)};
+  return Ending::of(status);
 }
 
 Path own_binary() {
@@ -184,6 +202,12 @@ Path own_binary() {
   ::dladdr1(reinterpret_cast<void*>(&send_all), &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
   // The main program's name is empty.
   return std::filesystem::canonical(*object->l_name != '\0' ? object->l_name : "/proc/self/exe");
+}
+
+Path own_helper(const std::string& name) {
+  const Path file = own_binary().parent_path().parent_path() / "libexec" / name;
+  if (!std::filesystem::exists(file)) fail("{} is missing. Install ortprof again.", file.string());
+  return file;
 }
 
 }  // namespace ortprof

@@ -35,16 +35,21 @@ struct Ending {
   int signal = 0;
   int status = 0;  ///< if no signal ended it
 
+  /// From what `wait` gives.
+  static Ending of(int wait_status);
   /// "exit status 1", "signal 11 (Segmentation fault)".
   std::string describe() const;
 };
 
-/// A spawned program, killed when this object goes. It has a process group of its own, so Ctrl-C
-/// reaches only the parent.
+/// In a process group of its own, a child is out of the reach of Ctrl-C.
+enum class ProcessGroup : uint8_t { kOwn, kParents };
+
+/// A spawned program, killed when this object goes.
 class ChildProcess {
  public:
   /// The child's standard output and error go to `log`. `variables`, as NAME=VALUE, replace the environment.
-  ChildProcess(std::vector<std::string> command, const Path& log, std::vector<std::string> variables = {});
+  ChildProcess(std::vector<std::string> command, const Path& log, std::vector<std::string> variables = {},
+               ProcessGroup group = ProcessGroup::kOwn);
   ~ChildProcess() { finish(); }
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
@@ -63,10 +68,18 @@ class ChildProcess {
   Channel channel_;
 };
 
+/// As a list for exec. It points into `words`.
+std::vector<char*> pointers_to(std::vector<std::string>& words);
+
+/// The end of what a process wrote to `log`, as a sentence that follows another, or "".
+std::string last_output(const Path& log);
+
 /// How often Ctrl-Z has stopped this process and its children.
 unsigned times_stopped();
 
 /// The executable or shared library that holds ortprof's code.
 Path own_binary();
+/// A file that is installed for ortprof's own use. Fails if it is missing.
+Path own_helper(const std::string& name);
 
 }  // namespace ortprof

@@ -10,7 +10,7 @@
 namespace ortprof {
 
 /// kPrint only shows a message.
-ORTPROF_ENUM(Action, kPrint, kRun, kReport, kDiff, kTune, kRuntimes)
+ORTPROF_ENUM(Action, kPrint, kRun, kRecord, kReport, kDiff, kTune, kRuntimes)
 
 /// One command line, or one call from Python, understood.
 struct Command {

@@ -1,6 +1,7 @@
 #include "ortprof/cli/console.hpp"
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include <atomic>
 #include <csignal>
@@ -28,14 +29,17 @@ TextStyle style_of(int descriptor) {
           takes_escapes(descriptor) && environment_variable("NO_COLOR").empty(), of_terminal.has_value()};
 }
 
-Console::Console() : on_terminal_(takes_escapes(2)) {
+Console::Console(bool runs_program) : on_terminal_(takes_escapes(2)) {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     const auto before = std::signal(signal, [](int number) { received_signal = number; });
-    if (signal == SIGHUP && before == SIG_IGN) std::signal(signal, SIG_IGN);  // as nohup asks
+    if ((signal == SIGHUP || runs_program) && before == SIG_IGN)
+      std::signal(signal, SIG_IGN);  // as nohup asks
   }
   // A failed write then says why, and temporary files are removed.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
+  // A child inherits a signal that is ignored, but not a handler.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) {
+    if (std::signal(signal, [](int) {}) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
 }
 
 bool Console::wants_to_stop() { return received_signal != 0; }
@@ -58,10 +62,14 @@ void Console::die_if_terminated() {
   if (received_signal != 0 && received_signal != SIGINT) die_of_signal();
 }
 
-void Console::die_of_signal() {
-  std::signal(received_signal, SIG_DFL);
-  std::raise(received_signal);
-  std::_Exit(128 + received_signal);
+void Console::die_of_signal() { die_of_signal(received_signal); }
+
+void Console::die_of_signal(int signal) {
+  const rlimit no_core{};
+  ::setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+  std::_Exit(128 + signal);
 }
 
 }  // namespace ortprof

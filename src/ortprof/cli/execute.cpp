@@ -16,6 +16,8 @@ void check_outputs(const Command& command, bool has_one_profile) {
   for (const Path& trace : command.traces) std::ranges::move(trace_files(trace), std::back_inserter(inputs));
   for (const RunOptions* side : {&command.run, &command.side_b}) {
     std::ranges::move(trace_files(side->model), std::back_inserter(inputs));
+    inputs.insert(inputs.end(), side->command.begin(), side->command.end());
+    for (const auto& [old, replacement] : side->replacements) inputs.insert(inputs.end(), {old, replacement});
     for (const InputFile& file : side->inputs) inputs.emplace_back(file.path);
   }
   for (const Path& file : command.outputs) {
@@ -25,7 +27,8 @@ void check_outputs(const Command& command, bool has_one_profile) {
       fail<UsageError>("{}: {} has no output of that form.", file.string(), to_string(command.action));
     }
     if (format == Format::kSavedProfile && !has_one_profile)
-      fail<UsageError>("{}: only report, diff and a run with no sweep save a profile.", file.string());
+      fail<UsageError>("{}: only record, report, diff and a run with no sweep save a profile.",
+                       file.string());
   }
   std::vector<Path> written;
   std::vector<Path> all = command.outputs;
@@ -46,13 +49,16 @@ void check_outputs(const Command& command, bool has_one_profile) {
 Result execute(const Command& command) {
   const bool is_sweep = command.action == Action::kRun && sweep_points(command.run).size() > 1;
   check_outputs(command, !is_sweep && command.action != Action::kTune && command.action != Action::kRuntimes);
-  if (is_sweep) return sweep(command.run, command.view);
-  if (command.action == Action::kRun) return run(command.run, command.view);
+  RunOptions options = command.run;
+  if (!command.session.empty()) options.only_session = command.session;
+  if (is_sweep) return sweep(options, command.view);
+  if (command.action == Action::kRun) return run(options, command.view);
+  if (command.action == Action::kRecord) return record(options, command.view);
   if (command.action == Action::kReport) return report(command.traces, command.report_options());
   if (command.action == Action::kDiff) return diff(command.run, command.side_b, command.diff_options());
   TuneOptions tuning = command.tune;
   tuning.title = command.view.title;
-  if (command.action == Action::kTune) return tune(command.run, tuning);
+  if (command.action == Action::kTune) return tune(options, tuning);
   return list_runtimes(command.run.runtime, command.run.session.plugins);
 }
 

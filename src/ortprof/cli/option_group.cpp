@@ -14,6 +14,10 @@ void OptionGroup::text(const std::vector<std::string>& names, const std::string&
   }
 }
 
+void OptionGroup::on_use(const std::string& name, const std::function<void()>& act) const {
+  app_.get_option(name)->each([act](const std::string&) { act(); });
+}
+
 void OptionGroup::action(const std::string& name, const std::string& help,
                          const std::function<void(bool)>& act) const {
   app_.add_flag_function(

@@ -30,6 +30,9 @@ class OptionGroup {
   /// Takes no word, or one as in --arena=false. With no help, it is hidden.
   void action(const std::string& name, const std::string& help, const std::function<void(bool)>& act) const;
 
+  /// Also does this whenever an option that is already there is given.
+  void on_use(const std::string& name, const std::function<void()>& act) const;
+
   void list(const std::vector<std::string>& names, const std::string& word, const std::string& help,
             auto& items) const {
     text(names, word, help, [&items](const std::string& item) { items.emplace_back(item); });

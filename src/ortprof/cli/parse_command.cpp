@@ -7,9 +7,13 @@
 #include "ortprof/cli/command.hpp"
 #include "ortprof/cli/completion.hpp"
 #include "ortprof/cli/shared_options.hpp"
+#include "ortprof/measure/kept_workload.hpp"
 
 namespace ortprof {
 namespace {
+
+/// A program's report has a table for each of its sessions.
+constexpr size_t kRowsOfEachSession = 6;
 
 /// Joins "-g name args.op_name" and "-g args op_name" into one word.
 void join_key_words(std::vector<std::string>& words) {
@@ -24,6 +28,21 @@ void join_key_words(std::vector<std::string>& words) {
   }
 }
 
+/// Takes the words after "--" out of a command that may run a program. They stay if they name files to
+/// profile.
+std::vector<std::string> take_program(std::vector<std::string>& words) {
+  const auto dashes = std::ranges::find(words, "--");
+  if (dashes == words.end() || dashes + 1 == words.end() ||
+      !is_one_of(words.front(), {"record", "diff", "tune"}))
+    return {};
+  const bool is_subject = is_one_of(lowercase(Path(dashes[1]).extension().string()),
+                                    {".onnx", ".ort", ".json", ".jsonl", ".gz", ".zst"});
+  if (words.front() != "record" && (is_subject || is_kept_workload(dashes[1]))) return {};
+  std::vector<std::string> program(dashes + 1, words.end());
+  words.erase(dashes, words.end());
+  return program;
+}
+
 class Parser {
  public:
   Parser() {
@@ -32,6 +51,7 @@ class Parser {
     app_.footer("ortprof COMMAND --help lists a command's options.");
     app_.get_formatter()->column_width(34);
     app_.get_formatter()->long_option_alignment_ratio(0.07F);
+    add_record();
     add_run();
     add_report();
     add_diff();
@@ -47,6 +67,8 @@ class Parser {
   }
 
   Command parse(std::vector<std::string> words) {
+    command_.run.command = take_program(words);
+    if (!words.empty() && words.front() == "record") command_.view.top = kRowsOfEachSession;
     join_key_words(words);
     std::vector<std::string> commands;
     for (const CLI::App* subcommand : std::as_const(app_).get_subcommands({}))
@@ -81,19 +103,39 @@ class Parser {
                         const std::string& files_help) {
     CLI::App& subcommand = *app_.add_subcommand(name, help);
     subcommand.add_option(files, files_, files_help)->option_text(" ")->delimiter('\0');
-    subcommand.usage(fmt::format("Usage: ortprof {} {} [OPTIONS]", name,
-                                 name == "report" ? "TRACE..."
-                                 : name == "diff" ? "A [B]"
-                                                  : files));
+    subcommand.usage(fmt::format(
+        "Usage: ortprof {0} {1} [OPTIONS]{2}", name,
+        name == "report" ? "TRACE..."
+        : name == "diff" ? "A [B]"
+                         : files,
+        is_one_of(name, {"diff", "tune"})
+            ? "\n       ortprof " + name + " [OPTIONS] -- COMMAND...   runs a program several times"
+            : ""));
     if (name != "report") OptionGroup(subcommand, "").list({"--model"}, "", "", files_);
     return subcommand;
   }
 
+  void add_record() {
+    CLI::App& record =
+        *app_.add_subcommand("record", "Profile any program that uses ONNX Runtime, unchanged");
+    record.usage("Usage: ortprof record [OPTIONS] -- COMMAND...");
+    record.footer("Session options override the program's own. The report goes to standard error.");
+    record.add_option("COMMAND", files_)->group("");
+    const OptionGroup group(record, "Recording");
+    group.value("--keep", "DIR", "Keep the models, settings and sampled inputs, for run, diff and tune",
+                command_.run.keep);
+    add_session_choice(group, command_.session);
+    add_method(group, command_.run);
+    add_session_options(record, command_.run);
+    add_output_options(record, command_, true);
+  }
+
   void add_run() {
     CLI::App& run = add_command("run", "Measure a model and profile it", "MODEL",
-                                "An .onnx or .ort file; --model MODEL is the same");
+                                "An .onnx or .ort file, or a kept workload; --model MODEL is the same");
     add_run_options(run, command_.run);
     const OptionGroup more(run, "Going further");
+    add_session_choice(more, command_.session);
     more.flag("--roofline", "Measure the machine's peaks, and say what bounds each node",
               command_.run.roofline);
     more.flag("--verify", "Measure each finding's remedy", command_.run.verify);
@@ -143,6 +185,7 @@ class Parser {
                });
     group.number("--tolerance", "X", "Largest relative change of an output (default 0.001)",
                  command_.tune.tolerance, 0.0, 1e9);
+    add_session_choice(group, command_.session);
     add_run_options(tune, command_.run, false);
     add_output_options(tune, command_, false);
   }
@@ -150,6 +193,12 @@ class Parser {
   void assign_files() {
     const std::string& name = to_string(command_.action);
     if (name == "runtimes") return;
+    const bool has_program = !command_.run.command.empty();
+    if (name == "record" && (!has_program || !files_.empty()))
+      fail<UsageError>("put the program after --, as in ortprof record -- python app.py.");
+    if (has_program && !files_.empty())
+      fail<UsageError>("give ortprof {} either {} or a program, not both.", name, files_.front());
+    if (has_program) files_.emplace_back();
     if (files_.empty())
       fail<UsageError>("name {}. ortprof {} --help lists the options.",
                        name == "report" ? "a trace"

@@ -19,9 +19,9 @@ void tell(const std::string& label, const std::string& message, Tone tone = Tone
 }
 
 /// A reader that has had enough, as head does, is no failure.
-void print(const std::string& text) {
+void print(const std::string& text, FILE* stream = stdout) {
   const bool written =
-      std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
+      std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
   if (!written && errno != EPIPE) fail_with_errno("cannot write to standard output");
 }
 
@@ -36,8 +36,14 @@ Status deliver(const Command& command, const Result& result) {
       status = kFailed;
     }
   };
-  attempt([&] { print(render(result, command.format, style_of(1))); });
-  for (const Note& note : notes_of(result)) tell("note:", note.message);
+  const bool leaves_output = command.action == Action::kRecord;
+  attempt([&] {
+    print(render(result, command.format, style_of(leaves_output ? 2 : 1)), leaves_output ? stderr : stdout);
+  });
+  // There JSON and Markdown would have their notes twice.
+  const bool has_notes =
+      leaves_output && (command.format == Format::kJson || command.format == Format::kMarkdown);
+  for (const Note& note : has_notes ? std::vector<Note>() : notes_of(result)) tell("note:", note.message);
   for (const Path& file : command.outputs) attempt([&] { save(result, file); });
 
   if (const auto* sweep = std::get_if<Sweep>(&result); sweep != nullptr && !sweep->failures.empty())
@@ -51,16 +57,25 @@ Status deliver(const Command& command, const Result& result) {
   return kGateTripped;
 }
 
-Status carry_out(const std::vector<std::string>& words) {
-  Console console;
+int carry_out(const std::vector<std::string>& words) {
   const Command command = parse_command(words);
+  Console console(command.action == Action::kRecord);
   if (command.action == Action::kPrint) {
     print(command.message);
     return kDone;
   }
+  if (command.action != Action::kRecord && !command.run.command.empty())
+    tell("ortprof:",
+         "this runs the program several times, with its output hidden. All else that it does happens each "
+         "time.");
   const Result result = execute(command);
   console.clear();
   const Status status = deliver(command, result);
+  if (command.action == Action::kRecord) {
+    const ProgramRun& run = std::get<Report>(result).profile->program.value().runs.front();
+    if (run.signal != 0) Console::die_of_signal(run.signal);
+    return run.exit_status;
+  }
   Console::die_if_terminated();  // tune answers a signal with its best so far
   return status;
 }
@@ -72,6 +87,9 @@ int run_program(const std::vector<std::string>& words) {
     return carry_out(words);
   } catch (const Interrupted&) {
     Console::die_of_signal();
+  } catch (const CannotStart& error) {
+    tell("ortprof:", error.what(), Tone::kBad);
+    return error.status;
   } catch (const UsageError& error) {
     tell("ortprof:", error.what(), Tone::kBad);
     return kWrongUsage;

@@ -4,7 +4,6 @@
 #include "ortprof/profile/provider.hpp"
 
 namespace ortprof {
-namespace {
 
 void add_session_options(CLI::App& app, RunOptions& run) {
   SessionSettings& session = run.session;
@@ -31,10 +30,23 @@ void add_session_options(CLI::App& app, RunOptions& run) {
                if (session.fixed_dims[name] < 0) fail<UsageError>("--fix-dim {}: write NAME=N.", entry);
              });
   group.list({"--op-library"}, "LIBRARY", "Load custom operators", session.op_libraries);
-  add_runtime_options(group, run);
+  group.text({"--replace"}, "OLD=NEW", "Give a program or a workload another model",
+             [&](const std::string& entry) {
+               const auto [old, replacement] = split_assignment(entry, "--replace");
+               run.replacements[old] = replacement;
+             });
+  for (const std::string& name : names_of<Setting>())
+    group.on_use("--" + name, [&run, name] { run.restated.insert(from_name<Setting>(name).value()); });
 }
 
-}  // namespace
+void add_session_choice(const OptionGroup& group, std::string& session) {
+  group.value("--session", "NAME", "Only this session of a program, a workload or a merged report", session);
+}
+
+void add_method(const OptionGroup& group, RunOptions& run) {
+  group.choice("--method", "auto|probe|ort|none", "How nodes are timed",
+               [&](const std::string& method) { run.method = from_name<Instrument>(method); });
+}
 
 void add_runtime_options(const OptionGroup& group, RunOptions& run) {
   group.value("--runtime", "PATH", "ORT's library, a Python environment or a release", run.runtime);
@@ -54,14 +66,14 @@ void add_run_options(CLI::App& app, RunOptions& run, bool with_counts) {
               [&](const std::string& word) { run.values.push_back(parse_value(word)); });
   inputs.number<uint64_t>("--seed", "N", "Seed of the generated inputs", run.seed, 0, UINT64_MAX);
   add_session_options(app, run);
+  add_runtime_options(OptionGroup(app, "Session"), run);
 
   const OptionGroup timing(app, "Timing");
   if (with_counts) {
     timing.number<uint32_t>("--runs", "N", "Timed runs; 0 only creates the session", run.runs, 0, 20'000'000);
     timing.number("--time", "SECONDS", "Time for the timed runs (default: a few seconds)", run.seconds, 0.001,
                   1e6);
-    timing.choice("--method", "auto|probe|ort|none", "How nodes are timed",
-                  [&](const std::string& method) { run.method = from_name<Instrument>(method); });
+    add_method(timing, run);
   }
   timing.number<uint32_t>("--warmup", "N", "Leave out the first N runs", run.warmup, 0, 20'000'000);
   timing.number_or_sweep("--concurrency", "Requests in flight at once; a list sweeps",
@@ -102,7 +114,7 @@ void add_output_options(CLI::App& app, Command& command, bool with_view) {
 void add_run_range(const OptionGroup& group, Command& command) {
   group.text({"--run"}, "last|N|A:B", "Count only these runs of a trace, numbered from 0",
              [&](const std::string& word) { command.run_range = parse_run_range(word); });
-  group.value("--session", "NAME", "Count only this session", command.session);
+  add_session_choice(group, command.session);
 }
 
 }  // namespace ortprof

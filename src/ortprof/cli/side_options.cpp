@@ -41,6 +41,7 @@ std::string parse_side_flags(const std::string& option, const std::string& words
   app.set_help_flag();
   add_run_options(app, options);
   OptionGroup(app, "").value("--model", "", "", options.model);
+  add_session_choice(OptionGroup(app, ""), options.only_session);
   OptionGroup(app, "").value("--label", "", "", label);
   try {
     app.parse(words);

@@ -5,7 +5,7 @@
 namespace ortprof {
 
 double Block::typical_us() const {
-  return stratified_median(std::vector<double>(latency_us.begin(), latency_us.end()), samples);
+  return stratified_median(std::vector<double>(latency_us.begin(), latency_us.end()), samples, weights);
 }
 
 }  // namespace ortprof

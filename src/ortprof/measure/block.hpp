@@ -36,6 +36,8 @@ struct Block {
   ProcessMemory memory;
   double median_run_us = 0;  ///< without the wait in a queue
 
+  std::vector<double> weights;  ///< of each sample, if they differ
+
   /// The median, or the mean of each sample's.
   double typical_us() const;
 };

@@ -1,9 +1,13 @@
 #include "ortprof/measure/latency_runner.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
+#include "ortprof/profile/merge.hpp"
 #include "ortprof/profile/ort_names.hpp"
 #include "ortprof/profile/run_roles.hpp"
 #include "ortprof/stats/summary.hpp"
@@ -29,6 +33,14 @@ Profile start_profile(const Subject& subject, const Loaded& loaded) {
   session.model = profile.sources.front().name = subject.options.model.string();
   session.name = session_name_of(session.model);
   session.model_hash = subject.model_hash;
+  if (const std::optional<KeptSession>& kept = subject.kept) {
+    std::tie(session.name, session.created_at) = std::tie(kept->name, kept->created_at);
+    session.dims.clear();  // other runs of the program had other sizes
+    for (size_t at = 0; Sample& sample : profile.samples) {
+      sample.name = fmt::format("{} {}", kept->name, at);
+      sample.weight = kept->samples.at(at++).weight;
+    }
+  }
   session.traffic = subject.options.traffic;
   std::ranges::copy(loaded.notes, std::back_inserter(profile.notes));
   for (const auto* files : {&loaded.model_files, &loaded.input_files, &loaded.session.settings.op_libraries,
@@ -49,8 +61,14 @@ double LatencyRecord::settling_seconds() const {
 
 LatencyRunner::LatencyRunner(const Subject& subject, double warmup_seconds)
     : worker_(std::make_shared<WorkerProcess>(subject.worker_options())), warmup_seconds_(warmup_seconds) {
-  record_.loaded = worker_->load(subject.job());
-  record_.subject = settled(subject, record_.loaded);
+  const std::vector<Subject> parts = subject.parts();
+  record_.pace.needs_whole_passes = parts.front().kept.has_value();
+  if (parts.size() > 1) {
+    load_together(subject, parts);
+    return;
+  }
+  record_.loaded = worker_->load(parts.front().job());
+  record_.subject = settled(parts.front(), record_.loaded);
   record_.profile = start_profile(record_.subject, record_.loaded);
   const std::optional<double> first_run_us = record_.loaded.source.startup.first_run_us;
   if (!first_run_us) return;
@@ -62,6 +80,41 @@ LatencyRunner::LatencyRunner(const Subject& subject, double warmup_seconds)
   set_pace(*first_run_us / 1e6);
   if (record_.loaded.is_profiled) record_.profiled_process = worker_;
   warm_up(record_.loaded.is_profiled ? 0 : warmup_seconds);
+}
+
+void LatencyRunner::load_together(const Subject& subject, const std::vector<Subject>& parts) {
+  ProfileMerger merger;
+  std::multimap<int64_t, std::pair<WorkloadStep, Sample>> by_start;
+  double seconds = 0;
+  for (uint32_t session = 0; const Subject& part : parts) {
+    const Loaded loaded = worker_->load(part.job());
+    record_.loaded.is_random |= loaded.is_random;
+    record_.loaded.restarts_cheaply &= loaded.restarts_cheaply;
+    for (const Note& note : loaded.notes) add_note(record_.loaded.notes, note);
+    Profile own = start_profile(settled(part, loaded), loaded);
+    for (uint32_t sample = 0; sample < own.samples.size(); ++sample)
+      by_start.insert({part.kept->samples[sample].run.start_ns, {{session, sample}, own.samples[sample]}});
+    Source& source = own.sources.front();
+    std::tie(source.name, source.usage, source.joins_previous) =
+        std::tuple(subject.options.model, Usage(), session++ > 0);
+    seconds += source.startup.first_run_us.value_or(0) / 1e6 / static_cast<double>(parts.size());
+    merger.add_session(std::move(own), part.kept->name);
+  }
+  record_.subject = subject;
+  record_.loaded.has_real_inputs = true;
+  record_.profile = std::move(merger).finish().profile;
+  record_.profile.overrides = override_flags(subject.options);
+  record_.profile.samples.clear();
+  std::vector<WorkloadStep> steps;
+  for (const auto& [step, sample] : by_start | std::views::values) {
+    steps.push_back(step);
+    source_of_sample_.push_back(step.session);
+    record_.profile.samples.push_back(sample);
+  }
+  worker_->interleave(steps);
+  record_.pace.samples = static_cast<uint32_t>(steps.size());
+  set_pace(seconds);
+  warm_up(warmup_seconds_);
 }
 
 void LatencyRunner::end_profiling() {
@@ -88,10 +141,12 @@ Block LatencyRunner::time(const BlockRequest& request) {
 
 void LatencyRunner::add_runs(const Block& block, RunRole role) {
   for (size_t at = 0; at < block.latency_us.size(); ++at) {
+    const uint32_t sample = block.samples.empty() ? 0 : block.samples[at];
     record_.profile.runs.push_back({.duration_us = block.latency_us[at],
                                     .role = role,
                                     .instrument = Instrument::kNone,
-                                    .sample = block.samples.empty() ? 0 : block.samples[at]});
+                                    .source = source_of_sample_.empty() ? 0 : source_of_sample_[sample],
+                                    .sample = sample});
   }
 }
 
@@ -100,7 +155,7 @@ void LatencyRunner::warm_up(double seconds) {
   const std::vector<Run>& runs = record_.profile.runs;
   // A few samples from all over the list tell their pace, whatever their order.
   constexpr uint32_t kMostSamples = 8;
-  const Rotation rotation{record_.pace.samples, std::min(record_.pace.samples, kMostSamples)};
+  const Rotation rotation = record_.pace.rotation_within(0, kMostSamples);
   const auto add = [&](BlockRequest request) {
     std::tie(request.traffic.concurrency, request.rotation, request.first_turn) =
         std::tuple(options.traffic.concurrency, rotation, runs.size());
@@ -115,7 +170,10 @@ void LatencyRunner::warm_up(double seconds) {
   // ORT plans its memory in the first run on a shape and applies the plan in the second, so that one is cold
   // too.
   const bool are_quick = record_.seconds_per_run * rotation.in_turn < 1;
-  add({.min_runs = are_quick ? 2 * rotation.in_turn - 1 : 1, .seconds = seconds});
+  add({.min_runs = are_quick                         ? 2 * rotation.in_turn - 1
+                   : record_.pace.needs_whole_passes ? rotation.in_turn
+                                                     : 1,
+       .seconds = seconds});
   // Few long runs fit in that time, so they go on while each is clearly faster than the one before.
   constexpr size_t kMostRuns = 10;
   while (rotation.samples == 1 && runs.size() < kMostRuns &&
@@ -135,6 +193,8 @@ Block LatencyRunner::run(BlockRequest request) {
   request.settle_seconds = record_.settling_seconds();
   Block block = time(request);
   add_runs(block, RunRole::kCounted);
+  if (record_.pace.needs_whole_passes)
+    std::ranges::transform(record_.profile.samples, std::back_inserter(block.weights), &Sample::weight);
   Source& source = record_.profile.sources.front();
   source.usage += block.usage;
   source.memory = block.memory;

@@ -52,6 +52,8 @@ class LatencyRunner final : public Contestant {
 
   /// Starts again after Ctrl-Z, whose pause would count as latency.
   Block time(const BlockRequest& request);
+  /// Several sessions share the process, and take turns in the order that the program had.
+  void load_together(const Subject& subject, const std::vector<Subject>& parts);
   void add_runs(const Block& block, RunRole role);
   void set_pace(double seconds_per_run);
   void warm_up(double seconds);
@@ -59,7 +61,8 @@ class LatencyRunner final : public Contestant {
   std::shared_ptr<WorkerProcess> worker_;
   double warmup_seconds_;
   LatencyRecord record_;
-  std::vector<double> log_typical_us_;  ///< of each counted block
+  std::vector<uint32_t> source_of_sample_;  ///< if there are several sessions
+  std::vector<double> log_typical_us_;      ///< of each counted block
   Reference reference_{*this};
 };
 

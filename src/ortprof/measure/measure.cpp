@@ -12,7 +12,9 @@
 #include "ortprof/base/watcher.hpp"
 #include "ortprof/measure/node_runner.hpp"
 #include "ortprof/measure/weight_guard.hpp"
+#include "ortprof/profile/merge.hpp"
 #include "ortprof/profile/provider.hpp"
+#include "ortprof/profile/weights.hpp"
 
 namespace ortprof {
 namespace {
@@ -32,7 +34,7 @@ Heat latency_heat(LatencyRunner& runner) {
   const uint32_t counted_already = options.warmup == 0U ? 1 : 0;
   Heat heat{.contestants = {&runner}, .next_turn = counted_already};
   heat.rotation = options.runs
-                      ? Rotation{pace.samples, std::min(pace.samples, *options.runs)}
+                      ? pace.rotation_within(0, *options.runs)
                       : pace.rotation_within(options.seconds.value_or(kMostSecondsForOnePass), kFewestRuns);
   heat.quota = options.runs ? Quota{*options.runs}
                             : pace.quota_for(options.seconds.value_or(kDefaultSeconds), heat.rotation);
@@ -156,9 +158,27 @@ void save_optimized(WorkerProcess& worker, const Job& job, const Path& destinati
   for (const Path& file : files) copy_atomically(file, destination.parent_path() / file.filename());
 }
 
+/// Each alone, so that each has the machine to itself.
+Profile measure_each_session(const Subject& subject) {
+  const RunOptions& options = subject.options;
+  if (options.verify || !options.save_trace.empty() || !options.save_optimized.empty())
+    fail<UsageError>(
+        "--verify, --save-trace and --save-optimized are for one session. Pick it with --session.");
+  ProfileMerger merger;
+  const std::vector<Subject> parts = subject.parts();
+  for (size_t at = 0; const Subject& part : parts) {
+    const Step step("Measuring " + part.kept->name, at++, parts.size());
+    Profile own = measure(part).profile;
+    own.sources.front().name = options.model;
+    merger.add_session(std::move(own), part.kept->name);
+  }
+  return std::move(merger).finish().profile;
+}
+
 }  // namespace
 
 Measured measure(const Subject& subject) {
+  if (subject.workload) return {measure_each_session(subject), subject};
   const RunOptions& options = subject.options;
   if (options.runs == 0U && !options.save_trace.empty())
     fail<UsageError>("--save-trace needs at least one run.");
@@ -195,6 +215,7 @@ Measured measure(const Subject& subject) {
   } else if (options.roofline) {
     session.peaks = nodes.worker().measure_peaks(session.threads);
   }
+  weigh_runs(profile);
   return {std::move(profile), std::move(settled)};
 }
 

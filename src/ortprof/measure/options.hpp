@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -37,7 +38,7 @@ class Samples {
   std::vector<std::vector<InputFile>> files_;
 };
 
-/// How to run a model. Each member is the command-line option of that name.
+/// How to run a model, a kept workload or a program. Each member is the command-line option of that name.
 struct RunOptions {
   Path model;
   std::string runtime;
@@ -64,6 +65,14 @@ struct RunOptions {
   bool verbose = false;
   Path save_optimized;
   Path save_trace;
+
+  // A program or a kept workload has settings of its own. `session` overrides those where it differs from
+  // ORT's defaults, and where a default is `restated`.
+  std::vector<std::string> command;  ///< instead of `model`
+  std::set<Setting> restated;
+  std::map<std::string, Path> replacements;  ///< of models, by their path or name
+  std::string only_session;
+  Path keep;
 };
 
 }  // namespace ortprof

@@ -37,7 +37,7 @@ class PairRunner {
         plan_(plan),
         have_same_inputs_(subjects_[0].inputs == subjects_[1].inputs) {
     for (Subject& subject : subjects_) {
-      if (!plan.with_nodes) subject.options.method = Instrument::kNone;
+      if (!plan.with_nodes || subject.workload) subject.options.method = Instrument::kNone;
     }
   }
 
@@ -85,7 +85,8 @@ class PairRunner {
       if (side == 1 && record.pace.samples != pace_.samples)
         fail("the sides take turns on their samples, so they need as many. A has {}, and B has {}.",
              pace_.samples, record.pace.samples);
-      pace_ = {std::max(pace_.seconds_per_request, record.pace.seconds_per_request), record.pace.samples};
+      pace_ = {std::max(pace_.seconds_per_request, record.pace.seconds_per_request), record.pace.samples,
+               record.pace.needs_whole_passes};
     }
     plan_runs();
     for (const size_t side : {0, 1}) start_nodes(processes, side);
@@ -134,7 +135,7 @@ class PairRunner {
 
   void plan_runs() {
     constexpr uint32_t kFewestRuns = 10;
-    rotation_ = plan_.runs ? Rotation{pace_.samples, std::min(pace_.samples, *plan_.runs)}
+    rotation_ = plan_.runs ? pace_.rotation_within(0, *plan_.runs)
                            : pace_.rotation_within(plan_.seconds, kFewestRuns);
     quota_ = plan_.runs ? Quota{*plan_.runs} : pace_.quota_for(plan_.seconds, rotation_);
     while (!plan_.runs && quota_.runs < kFewestRuns) quota_.runs += rotation_.in_turn;
@@ -193,8 +194,13 @@ class PairRunner {
                              .on_block = [&](size_t side, const Block& block) {
                                logs[side].push_back(std::log(plan_.metric(block)));
                              }}};
-    const uint32_t rounds =
+    uint32_t rounds =
         count_rounds(heats.front().quota, pace_, plan_.block_seconds, pairs_ > 1 ? 2 : 10, 1000);
+    if (Quota& quota = heats.front().quota; pace_.needs_whole_passes && !quota.seconds) {
+      const uint32_t passes = std::max(quota.runs / rotation_.in_turn, 1U);
+      rounds = std::min(rounds, passes);
+      quota.runs = passes / rounds * rounds * rotation_.in_turn;
+    }
     std::optional<Heat> nodes = node_heat(processes, heats.front().quota);
     const auto is_profiled = [](const auto& side) { return side->record().loaded.is_profiled; };
     if (nodes && std::ranges::any_of(processes.latency, is_profiled)) {

@@ -13,9 +13,9 @@
 // "command" and "argument"; an answer has "result" or "error"; "progress" may come before it.
 namespace ortprof {
 
-ORTPROF_ENUM(WorkerCommand, kUnknown, kLoad, kEndProfiling, kStartNodeTimer, kTime, kCollect, kSaveOutputs,
-             kCompareOutputs, kFinishComparison, kSaveTrace, kSaveOptimized, kMeasurePeaks, kDescribe,
-             kWeightFiles, kAnnotate)
+ORTPROF_ENUM(WorkerCommand, kUnknown, kLoad, kInterleave, kEndProfiling, kStartNodeTimer, kTime, kCollect,
+             kSaveOutputs, kCompareOutputs, kFinishComparison, kSaveTrace, kSaveOptimized, kMeasurePeaks,
+             kDescribe, kWeightFiles, kAnnotate)
 
 struct Job {
   std::string model;
@@ -26,6 +26,13 @@ struct Job {
   bool create_only = false;
   std::string cache_folder;        ///< for compiled graphs, shared by all processes of the subject
   bool may_stay_profiled = false;  ///< see `Loaded::is_profiled`
+  std::map<std::string, std::string> shared_buffers;  ///< for an input, the output that is written over it
+};
+
+/// One run of one of several sessions, numbered in the order of their loading.
+struct WorkloadStep {
+  uint32_t session = 0;
+  uint32_t sample = 0;
 };
 
 struct Loaded {
@@ -69,6 +76,7 @@ struct SavedOutputs {
 };
 
 ORTPROF_DECLARE_JSON(Job);
+ORTPROF_DECLARE_JSON(WorkloadStep);
 ORTPROF_DECLARE_JSON(Loaded);
 ORTPROF_DECLARE_JSON(Rotation);
 ORTPROF_DECLARE_JSON(NodeTimerRequest);

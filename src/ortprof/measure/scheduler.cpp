@@ -72,6 +72,7 @@ void Scheduler::take_turns(std::span<Heat> heats, uint32_t rounds,
 }
 
 Rotation Pace::rotation_within(double seconds, uint32_t fewest) const {
+  if (needs_whole_passes) return {samples, samples};
   return {samples, std::min(samples, std::max(to_count(seconds / seconds_per_request), fewest))};
 }
 

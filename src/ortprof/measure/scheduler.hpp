@@ -58,6 +58,7 @@ class Scheduler {
 struct Pace {
   double seconds_per_request = 0;  ///< at a rate, no less than the interval
   uint32_t samples = 1;
+  bool needs_whole_passes = false;  ///< since the samples differ in weight
 
   /// As many samples as fit in that time, and at least `fewest`.
   Rotation rotation_within(double seconds, uint32_t fewest = 1) const;

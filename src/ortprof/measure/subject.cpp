@@ -1,6 +1,10 @@
 #include "ortprof/measure/subject.hpp"
 
+#include <algorithm>
+
 #include "ortprof/base/range_check.hpp"
+#include "ortprof/base/text.hpp"
+#include "ortprof/profile/session_settings.hpp"
 
 namespace ortprof {
 namespace {
@@ -30,7 +34,92 @@ void check_sizes(const RunOptions& options, const InputRequest& inputs) {
 
 }  // namespace
 
+Subject Subject::of_kept_folder(const RunOptions& options, double seconds) {
+  KeptWorkload workload = read_kept_workload(options.model);
+  std::vector<std::string> names;
+  for (const KeptSession& session : workload.sessions) names.push_back(session.name);
+  const auto check_named = [&](const char* flag, const std::string& word) {
+    if (std::ranges::none_of(workload.sessions,
+                             [&](const KeptSession& session) { return session.is_named(word); }))
+      fail("{}: {} has no session named {}. {}", flag, options.model.string(), word, suggest(word, names));
+  };
+  if (const std::string& word = options.only_session; !word.empty()) {
+    check_named("--session", word);
+    const bool is_a_name = std::ranges::count(names, word) > 0;
+    std::erase_if(workload.sessions, [&](const KeptSession& session) {
+      return is_a_name ? session.name != word : !session.is_named(word);
+    });
+  }
+  for (const auto& [old, replacement] : options.replacements) check_named("--replace", old);
+  return of_workload(options, std::move(workload), seconds);
+}
+
+void check_fits_workload(const RunOptions& options) {
+  check_ranges(options);
+  if (!options.dims.empty() || !options.shapes.empty() || !options.inputs.empty() ||
+      !options.values.empty() || !options.samples.files().empty())
+    fail<UsageError>(
+        "a program or a kept workload has its own inputs. Leave out --dim, --shape, --input and --value.");
+  for (const auto& [old, replacement] : options.replacements) open_for_reading(replacement);
+}
+
+std::vector<std::string> override_flags(const RunOptions& options) {
+  std::vector<std::string> flags = override_flags(options.session, options.restated);
+  for (const auto& [old, replacement] : options.replacements)
+    flags.insert(flags.end(), {"--replace", old + "=" + replacement.string()});
+  if (!flags.empty() && !options.only_session.empty())
+    flags.insert(flags.end(), {"--session", options.only_session});
+  return flags;
+}
+
+Subject Subject::of_workload(const RunOptions& options, KeptWorkload workload, double seconds) {
+  constexpr size_t kMostSamples = 8;
+  check_fits_workload(options);
+  double total_us = 0;
+  for (const KeptSession& session : workload.sessions) total_us += session.total_us();
+  for (KeptSession& session : workload.sessions)
+    session.thin(kMostSamples, seconds * session.total_us() / total_us);
+  const std::string& recorded = workload.sessions.front().runtime;
+  std::error_code absent;
+  const bool is_there = options.runtime.empty() && std::filesystem::exists(recorded, absent);
+  RuntimeChoice runtime = choose_runtime(is_there ? recorded : options.runtime);
+  if (!is_there && options.runtime.empty())
+    runtime.notes.push_back(
+        {NoteCode::kRuntimeSkipped,
+         "The ONNX Runtime that was recorded is not here, so another ran. --runtime names one."});
+  return {.options = options,
+          .runtime = runtime,
+          .compiled_graphs = std::make_shared<ScratchFolder>(),
+          .workload = std::make_shared<const KeptWorkload>(std::move(workload))};
+}
+
+std::vector<Subject> Subject::parts() const {
+  if (!workload) return {*this};
+  std::vector<Subject> parts;
+  for (const KeptSession& session : workload->sessions) {
+    Subject& part = parts.emplace_back(*this);
+    std::tie(part.workload, part.kept, part.model_hash) = std::tuple(nullptr, session, session.model_hash);
+    const bool is_chosen = options.only_session.empty() || session.is_named(options.only_session);
+    part.options.session =
+        is_chosen ? overlay(session.settings, options.session, options.restated) : session.settings;
+    part.options.model = session.model;
+    for (const auto& [old, replacement] : options.replacements) {
+      if (is_chosen && session.is_named(old))
+        std::tie(part.options.model, part.model_hash) = std::pair(replacement, "");
+    }
+    for (const KeptSample& sample : session.samples) part.inputs.files.push_back({"", sample.folder});
+  }
+  return parts;
+}
+
 Subject Subject::from(const RunOptions& options, InputRequest inputs) {
+  if (is_kept_workload(options.model)) {
+    constexpr double kPassSeconds = 1;
+    Subject whole = of_kept_folder(options, kPassSeconds);
+    return whole.workload->sessions.size() == 1 ? whole.parts().front() : whole;
+  }
+  if (!options.replacements.empty())
+    fail<UsageError>("--replace is for a program or a kept workload. Name the other model itself.");
   if (options.model.empty()) fail<UsageError>("name a model.");
   check_ranges(options);
   check_sizes(options, inputs);
@@ -54,9 +143,11 @@ Job Subject::job() const {
           .inputs = inputs,
           .inputs_to_copy = inputs_to_copy,
           .create_only = options.runs == 0U,
-          .cache_folder = compiled_graphs->path(),
+          .cache_folder =
+              compiled_graphs->path() / (kept ? std::to_string(std::hash<std::string>()(kept->name)) : ""),
           .may_stay_profiled = options.runs != 0U && options.method != Instrument::kNone && warmup > 0 &&
-                               warmup <= kLongWarmup};
+                               warmup <= kLongWarmup,
+          .shared_buffers = kept ? kept->shared_buffers : std::map<std::string, std::string>()};
 }
 
 }  // namespace ortprof

@@ -1,12 +1,13 @@
 #pragma once
 
+#include "ortprof/measure/kept_workload.hpp"
 #include "ortprof/measure/options.hpp"
 #include "ortprof/measure/runtime_search.hpp"
 #include "ortprof/measure/worker_process.hpp"
 
 namespace ortprof {
 
-/// One way to run one model.
+/// One way to run one model, or the sessions of a workload.
 struct Subject {
   RunOptions options;
   InputRequest inputs;
@@ -17,13 +18,27 @@ struct Subject {
   std::shared_ptr<const ScratchFolder> compiled_graphs;
   std::string_view timeout_option = "--timeout";
 
-  /// Checks the options, and finds the runtime.
+  std::shared_ptr<const KeptWorkload> workload;  ///< if it is that; `options` then hold overrides
+  std::optional<KeptSession> kept;               ///< if it is one session of a workload
+
+  /// Checks the options, and finds the runtime. A kept workload of one session gives that session.
   static Subject from(const RunOptions& options, InputRequest inputs);
+  /// Each session keeps the samples that fit its share of `seconds`.
+  static Subject of_workload(const RunOptions& options, KeptWorkload workload, double seconds);
+  static Subject of_kept_folder(const RunOptions& options, double seconds);
+  /// One for each session of a workload, and else itself.
+  std::vector<Subject> parts() const;
 
   Job job() const;
   WorkerOptions worker_options() const {
     return {runtime.library, options.timeout_seconds, options.verbose, timeout_option};
   }
 };
+
+/// Fails for an option that says what to feed a model, since a program or a workload has its own inputs.
+void check_fits_workload(const RunOptions& options);
+
+/// The flags by which `options` change a program or a workload.
+std::vector<std::string> override_flags(const RunOptions& options);
 
 }  // namespace ortprof

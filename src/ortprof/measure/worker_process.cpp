@@ -12,32 +12,12 @@
 
 namespace ortprof {
 using nlohmann::json;
-namespace {
-
-Path worker_program() {
-  const Path program = own_binary().parent_path().parent_path() / "libexec/ortprof-worker";
-  if (!std::filesystem::exists(program)) fail("{} is missing. Install ortprof again.", program.string());
-  return program;
-}
-
-}  // namespace
 
 WorkerProcess::WorkerProcess(WorkerOptions options)
     : options_(std::move(options)),
-      process_({worker_program(), scratch_.path(), options_.runtime, options_.verbose ? "verbose" : "quiet"},
+      process_({own_helper("ortprof-worker"), scratch_.path(), options_.runtime,
+                options_.verbose ? "verbose" : "quiet"},
                options_.verbose ? "/dev/stderr" : scratch_.path() / "log") {}
-
-std::string WorkerProcess::last_words() const {
-  std::error_code absent;
-  if (!std::filesystem::exists(scratch_.path() / "log", absent)) return "";
-  constexpr size_t kMostBytes = 400;
-  const MappedFile log(scratch_.path() / "log");
-  const std::string_view text = trim(log.bytes());
-  return text.empty()
-             ? ""
-             : " Its last output: " +
-                   replace_all(text.substr(text.size() - std::min(text.size(), kMostBytes)), "\n", " ");
-}
 
 json WorkerProcess::call(WorkerCommand command, const json& argument, std::string_view activity) {
   process_.resume();
@@ -52,7 +32,7 @@ json WorkerProcess::call(WorkerCommand command, const json& argument, std::strin
       fail(
           "ONNX Runtime timed out after {} s while {}, and was stopped. If it needs longer, raise "
           "{}.{}",
-          options_.timeout_seconds, activity, options_.timeout_option, last_words());
+          options_.timeout_seconds, activity, options_.timeout_option, last_output(scratch_.path() / "log"));
     }
     const std::optional<std::string> bytes = process_.channel().receive();
     if (!bytes) {
@@ -61,7 +41,7 @@ json WorkerProcess::call(WorkerCommand command, const json& argument, std::strin
            activity,
            ending.signal == SIGKILL ? "It was killed, perhaps for lack of memory. Try smaller inputs."
                                     : "Try --opt-level none, or another --runtime or --provider.",
-           last_words());
+           last_output(scratch_.path() / "log"));
     }
     json message = decode_message(*bytes);
     if (message.contains("progress")) {
@@ -78,6 +58,10 @@ json WorkerProcess::call(WorkerCommand command, const json& argument, std::strin
 
 Loaded WorkerProcess::load(const Job& job) {
   return call(WorkerCommand::kLoad, job, "loading the model and running it once");
+}
+
+void WorkerProcess::interleave(const std::vector<WorkloadStep>& steps) {
+  call(WorkerCommand::kInterleave, steps, "loading the models");
 }
 
 std::optional<double> WorkerProcess::end_profiling() {

@@ -24,6 +24,8 @@ class WorkerProcess {
 
   /// Creates a session with no profiler, chooses inputs, and runs once.
   Loaded load(const Job& job);
+  /// After a `load` for each of several sessions. From then on, a sample's number is that of a step.
+  void interleave(const std::vector<WorkloadStep>& steps);
   /// If `Loaded::is_profiled`. Returns the part of the start that went to loading, which only the trace
   /// tells.
   std::optional<double> end_profiling();
@@ -52,7 +54,6 @@ class WorkerProcess {
  private:
   /// `activity` completes "while ...".
   nlohmann::json call(WorkerCommand command, const nlohmann::json& argument, std::string_view activity);
-  std::string last_words() const;
 
   WorkerOptions options_;
   ScratchFolder scratch_;

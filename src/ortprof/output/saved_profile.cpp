@@ -17,9 +17,14 @@ namespace {
 class EventWriter {
  public:
   void add(const Profile& profile, const std::string& title) {
+    if (profile.program) add_program(profile, title);
     for (const Timeline& timeline : profile.timelines) {
       ++process_;
-      name("process_name", 0, fmt::format("{}, run {}", title, timeline.run));
+      name("process_name", 0,
+           fmt::format("{}, run {}",
+                       profile.program ? profile.sessions[profile.session_of(profile.runs[timeline.run])].name
+                                       : title,
+                       timeline.run));
       name("thread_name", 1, "run");
       slice(1, 0, nanoseconds(profile.runs[timeline.run].duration_us), "model_run", "Session",
             Json::object());
@@ -33,6 +38,19 @@ class EventWriter {
   std::string events;
 
  private:
+  void add_program(const Profile& profile, const std::string& title) {
+    ++process_;
+    name("process_name", 0, title);
+    name("thread_name", 1, "program");
+    slice(1, 0, nanoseconds(profile.program->runs.front().wall_us), title, "Program", Json::object());
+    for (size_t track = 1; const std::vector<const Activity*>& lane : lay_out(*profile.program)) {
+      name("thread_name", ++track, fmt::format("thread {}", lane.front()->thread + 1));
+      for (const Activity* each : lane)
+        slice(track, nanoseconds(each->start_us), nanoseconds(each->start_us + each->duration_us),
+              name_of(profile, *each), each->is_start != 0 ? "Start" : "Run", Json::object());
+    }
+  }
+
   void append(const Json& event) { events += (events.empty() ? "" : ",\n") + dump(event, -1); }
 
   void name(std::string_view what, size_t thread, const std::string& text) {

@@ -25,11 +25,14 @@ void visit_settings(auto& settings, const auto& visit) {
 
 void visit_profile(auto& profile, const auto& visit) {
   visit(profile.saved_as);
+  visit_all(profile.overrides, visit);
+  if (profile.program) visit_all(profile.program->command, visit);
   for (auto& source : profile.sources) visit(source.name);
   visit_notes(profile.notes, visit);
   for (auto& sample : profile.samples) visit(sample.name);
   for (auto& session : profile.sessions) {
-    for (auto* text : {&session.name, &session.model, &session.runtime.path}) visit(*text);
+    for (auto* text : {&session.name, &session.model, &session.runtime.path, &session.created_at})
+      visit(*text);
     for (auto& plugin : session.runtime.plugins) visit(plugin.library);
     for (auto& input : session.inputs) visit(input.values);
     visit_settings(session.settings, visit);
@@ -41,7 +44,8 @@ class Masker {
   void operator()(std::string& text) const { text = mask_(std::move(text)); }
 
   void operator()(Finding& finding) const {
-    for (std::string* text : {&finding.flags, &finding.python, &finding.cpp}) (*this)(*text);
+    for (std::string* text : {&finding.message, &finding.flags, &finding.python, &finding.cpp})
+      (*this)(*text);
     if (finding.trial) (*this)(finding.trial->failure);
   }
 

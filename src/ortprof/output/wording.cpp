@@ -12,6 +12,7 @@
 #include "ortprof/profile/provider.hpp"
 #include "ortprof/profile/session_settings.hpp"
 #include "ortprof/profile/tensor_shape.hpp"
+#include "ortprof/stats/summary.hpp"
 
 namespace ortprof {
 namespace {
@@ -131,6 +132,15 @@ std::string describe_settings(const Sweep& sweep) {
 }
 
 std::string describe_settings(const Report& report) {
+  if (report.profile->program) {
+    const ProgramRun& run = report.profile->program->typical_run();
+    return fmt::format("{}: {} in runs, {} starting sessions, {} outside ONNX Runtime",
+                       format_time(run.wall_us), format_time(run.runs_us), format_time(run.start_us),
+                       format_time(run.outside_us()));
+  }
+  if (report.sessions.size() > 1 && report.profile->latency_instrument() == Instrument::kNone)
+    return fmt::format("ONNX Runtime {}, {}", report.profile->sessions.front().runtime.version,
+                       count_of(report.sessions.size(), "session"));
   const Session* measurement = report.measured();
   std::vector<std::string> parts;
   if (measurement == nullptr) {
@@ -152,6 +162,18 @@ std::string describe_change(const ChangedRow& row) {
 }
 
 std::string status_text(const Trial& trial) { return replace_all(to_string(trial.status), "-", " "); }
+
+uint64_t peak_bytes(const Report& report) {
+  if (report.profile->program) {
+    std::vector<double> peaks;
+    for (const ProgramRun& run : report.profile->program->runs)
+      peaks.push_back(static_cast<double>(run.peak_bytes));
+    return static_cast<uint64_t>(median(std::move(peaks)));
+  }
+  uint64_t peak = 0;
+  for (const Source& source : report.profile->sources) peak = std::max(peak, source.memory.peak_bytes);
+  return peak;
+}
 
 double typical_us(const Comparison& comparison, size_t side) {
   if (!comparison.ratio) return comparison.sides[side].latency_us.median;

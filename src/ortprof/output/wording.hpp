@@ -42,6 +42,9 @@ std::string describe_settings(const Report& report);
 
 /// "+12% slower", "added", or "~" for a change that may be noise.
 std::string describe_change(const ChangedRow& row);
+/// Of a program, the median over its runs. 0 if it is not known.
+uint64_t peak_bytes(const Report& report);
+
 /// The latency that the verdict rests on.
 double typical_us(const Comparison& comparison, size_t side);
 /// A row's name. For a fusion, "5 nodes became 1: NAME".

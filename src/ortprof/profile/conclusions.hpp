@@ -38,7 +38,8 @@ inline constexpr double kOutputTolerance = 1e-3;
 /// kOther stands for a code that a later release saved.
 ORTPROF_ENUM(FindingCode, kOther, kProviderFallback, kHostDeviceCopies, kManyPartitions, kSlowIntegerOps,
              kUnfusedQdq, kFp16Casts, kDenormals, kLayoutChanges, kUnfusedAttention, kDispatchBound,
-             kTooManyThreads, kThreadsDoNotHelp, kSlowNewShapes, kSlowStart, kMemoryHeld, kProfilerDistortion)
+             kTooManyThreads, kThreadsDoNotHelp, kSlowNewShapes, kSlowStart, kMemoryHeld, kProfilerDistortion,
+             kSessionRebuilt, kPoolsCompete, kArenaOff)
 
 /// Whether a speed-up is beyond noise, and large enough to act on. `low` is the end of its interval.
 inline bool is_real_gain(double speedup, double low) { return low > 1 && speedup >= 1.02; }

@@ -8,6 +8,7 @@
 #include "ortprof/base/fail.hpp"
 #include "ortprof/profile/phases.hpp"
 #include "ortprof/profile/tensor_shape.hpp"
+#include "ortprof/profile/weights.hpp"
 
 namespace ortprof {
 namespace {
@@ -187,12 +188,21 @@ void ProfileMerger::add_profile(Profile& part, bool may_join) {
   Profile& whole = whole_.profile;
   if (parts_++ == 0) {
     whole.saved_as = part.saved_as;
+    whole.overrides = part.overrides;
   } else if (whole.latency_instrument() != part.latency_instrument() ||
-             whole.node_instrument() != part.node_instrument()) {
+             whole.is_recorded() != part.is_recorded() ||
+             (may_join && whole.node_instrument() != part.node_instrument())) {
     fail("{} and {} were timed in different ways, so their runs cannot be merged. Report each alone.",
          whole.name(), part.name());
   }
   const Renumbering sessions = add_sessions(part, may_join);
+  if (parts_ == 1) {
+    whole.program = std::move(part.program);
+  } else if (whole.program && part.program) {
+    std::ranges::copy(part.program->runs, std::back_inserter(whole.program->runs));
+  } else {
+    whole.program.reset();
+  }
   const Renumbering nodes = add_nodes(part.nodes, sessions);
   const Renumbering shapes =
       add_distinct(part.shapes, whole.shapes, shapes_, [](const Shapes& item) { return to_string(item); });
@@ -262,6 +272,7 @@ Recording ProfileMerger::finish() && {
   for (const std::string& reason : skipped_)
     whole_.profile.notes.push_back({NoteCode::kSkippedFile, "Skipped " + reason});
   if (parts_ > 1) name_phases(whole_.profile);
+  weigh_runs(whole_.profile);
   return std::move(whole_);
 }
 

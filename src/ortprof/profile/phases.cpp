@@ -1,6 +1,7 @@
 #include "ortprof/profile/phases.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "ortprof/base/text.hpp"
 #include "ortprof/profile/run_shapes.hpp"
@@ -20,19 +21,47 @@ int64_t count_tokens(const Profile& profile, std::span<const Call> calls,
   return 0;
 }
 
-}  // namespace
-
-void find_phases(Profile& profile) {
-  if (profile.runs.size() < 3) return;
+struct NodeKinds {
   std::vector<bool> reads_hidden_state;
   bool attends = false;
   bool branches = false;
-  for (const Node& node : profile.nodes) {
-    reads_hidden_state.push_back(
+};
+
+NodeKinds kinds_of(const std::vector<Node>& nodes) {
+  NodeKinds kinds;
+  for (const Node& node : nodes) {
+    kinds.reads_hidden_state.push_back(
         contains_any(node.op, {"MatMul", "LayerNormalization", "RMSNormalization", "Attention"}));
-    attends |= contains_any(node.op, {"Softmax", "Attention"});
-    branches |= node.op == "If";
+    kinds.attends |= contains_any(node.op, {"Softmax", "Attention"});
+    kinds.branches |= node.op == "If";
   }
+  return kinds;
+}
+
+}  // namespace
+
+void find_recorded_phases(Profile& profile) {
+  const NodeKinds kinds = kinds_of(profile.nodes);
+  std::vector<Phase> of_sample(profile.samples.size());
+  for (uint32_t at = 0; at < profile.runs.size(); ++at) {
+    if (const Run& run = profile.runs[at]; run.counts_nodes() && of_sample[run.sample] == Phase::kNone)
+      of_sample[run.sample] = count_tokens(profile, calls_of(profile, at), kinds.reads_hidden_state) == 1
+                                  ? Phase::kDecode
+                                  : Phase::kPrefill;
+  }
+  std::array<size_t, 4> counts{};
+  const auto count = [&](Phase phase) -> size_t& { return counts.at(static_cast<size_t>(phase)); };
+  for (const Run& run : profile.runs) {
+    if (run.instrument == Instrument::kNone && run.sample != kNone) ++count(of_sample[run.sample]);
+  }
+  if (!kinds.attends || count(Phase::kPrefill) == 0 || count(Phase::kDecode) < 2 * count(Phase::kPrefill))
+    return;
+  for (Run& run : profile.runs) run.phase = run.sample != kNone ? of_sample[run.sample] : Phase::kNone;
+}
+
+void find_phases(Profile& profile) {
+  if (profile.runs.size() < 3) return;
+  const auto [reads_hidden_state, attends, branches] = kinds_of(profile.nodes);
   // Decoding takes at least half of the runs, so a few of them tell whether to look at all.
   const auto tokens_in = [&](size_t run) {
     return count_tokens(profile, calls_of(profile, static_cast<uint32_t>(run)), reads_hidden_state);
@@ -73,7 +102,8 @@ void name_phases(Profile& profile) {
   }
   const bool is_split = std::ranges::count(phases, Phase::kDecode) > 0;
   const bool is_merged = std::ranges::count(profile.runs, Phase::kDecode, &Run::phase) > 0;
-  if (phases.size() < 2 || profile.latency_instrument() == Instrument::kNone || (!is_split && !is_merged))
+  if (phases.size() < 2 || (profile.latency_instrument() == Instrument::kNone && !profile.is_recorded()) ||
+      (!is_split && !is_merged))
     return;
   for (Run& run : profile.runs) {
     const Phase phase = phases[profile.session_of(run)];

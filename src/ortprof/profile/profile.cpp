@@ -42,6 +42,13 @@ const PluginProvider* Runtime::plugin_for(std::string_view provider) const {
   return found != plugins.end() ? &*found : nullptr;
 }
 
+const ProgramRun& Program::typical_run() const {
+  std::vector<const ProgramRun*> ordered;
+  for (const ProgramRun& run : runs) ordered.push_back(&run);
+  std::ranges::sort(ordered, {}, &ProgramRun::wall_us);
+  return *ordered[ordered.size() / 2];
+}
+
 Instrument Profile::node_instrument() const {
   const auto run =
       std::ranges::find_if(runs, [](const Run& each) { return each.instrument != Instrument::kNone; });

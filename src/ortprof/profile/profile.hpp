@@ -24,11 +24,12 @@ ORTPROF_ENUM(NoteCode, kOther, kAmbiguousRuns, kAssumedDims, kBudgetSpent, kBusy
              kDeviceClock, kDeviceEventsLost, kDifferentInputs, kDifferentMachines, kDifferentMethods,
              kDifferentModels, kDifferentSettings, kDifferentTraffic, kDrift, kEmptyTensor, kEventCap,
              kFixedDims, kGraphCapture, kHostTimesOnly, kIncompleteRuns, kInterrupted, kIoBinding,
-             kMappedByName, kNoNodeTimes, kNoRoofline, kNonFiniteOutputs, kNotInterleaved, kOneProcess,
-             kOptionsUnused, kOutputsDiffer, kOutputsUnchecked, kOutsideAffinity, kPointFailed,
-             kProbeOverhead, kProbesUnavailable, kProfiledLatency, kProviderChosen, kProviderUnavailable,
-             kRateNotMet, kRepaired, kRunsWithoutNodes, kRuntimeSkipped, kSamplesLeftOut, kSavedDiff,
-             kSkippedFile, kTestData, kTruncated, kUnknownConfig)
+             kMappedByName, kNoNodeTimes, kNoRoofline, kNoSession, kNonFiniteOutputs, kNotInterleaved,
+             kNotKept, kOneProcess, kOptionsUnused, kOutputsDiffer, kOutputsUnchecked, kOutsideAffinity,
+             kPointFailed, kProbeOverhead, kProbesUnavailable, kProfiledInProgram, kProfiledLatency,
+             kProviderChosen, kProviderUnavailable, kRateNotMet, kRepaired, kRepeatedProgram, kReplayDiffers,
+             kRunsThinned, kRunsWithoutNodes, kRuntimeSkipped, kSamplesLeftOut, kSavedDiff, kSkippedFile,
+             kTestData, kTruncated, kUnknownConfig)
 
 /// Something that limits the figures.
 struct Note {
@@ -129,7 +130,9 @@ struct Run {
   Instrument instrument = Instrument::kOrt;
   Phase phase = Phase::kNone;
   uint32_t source = 0;      ///< which gives its session
-  uint32_t sample = kNone;  ///< a trace does not know its inputs
+  uint32_t sample = kNone;  ///< a trace does not know its inputs; a recorded run has the most like its own
+  float weight = 1;         ///< how many runs it stands for
+  float work = 1;           ///< of a recorded run, as a multiple of its sample's
 
   /// Whether the times of its nodes count.
   bool counts_nodes() const { return role == RunRole::kCounted && instrument != Instrument::kNone; }
@@ -139,6 +142,7 @@ struct Run {
 struct Sample {
   std::string name;
   std::vector<Dims> shapes;  ///< of each of its session's inputs
+  double weight = 1;         ///< of a kept one: how many of the program's runs it stands for
 };
 
 struct Startup {
@@ -165,6 +169,19 @@ struct ProcessMemory {
   uint64_t peak_bytes = 0;
 };
 
+/// What the hook counted of a session in one run of a program. The profile may list only a part of these
+/// runs.
+struct Tally {
+  uint64_t runs = 0;
+  double run_us = 0;
+  uint64_t creations = 0;
+  double start_us = 0;
+  uint32_t processes = 0;  ///< that created it
+  size_t distinct_shapes = 0;
+  std::optional<double>
+      replay_ratio;  ///< the time of its samples when replayed, over their time in the program
+};
+
 /// One creation of a session: in a trace, or in a process of ortprof's. A trace leaves all after `startup`
 /// empty.
 struct Source {
@@ -177,6 +194,8 @@ struct Source {
   std::optional<double> typical_latency_us;  ///< the geometric mean of its blocks' medians
   std::optional<double> slowdown;            ///< of the runs with an instrument
   std::optional<double> probe_cost_us;
+  std::optional<Tally> tally;   ///< if it was recorded; it then stands for all creations
+  bool joins_previous = false;  ///< in one process, or one run of a program, with the source before it
 };
 
 /// A node's call, or a device's kernel, placed in time.
@@ -271,6 +290,43 @@ struct Session {
   std::optional<double> batch;            ///< the mean size of the inputs' batch axis, if they have one
   std::vector<std::string> folded_nodes;  ///< in the model, and never run
   std::optional<MachinePeaks> peaks;
+
+  // Of one that was recorded.
+  std::string created_at;                          ///< "app.py:12"
+  std::vector<std::string> unavailable_providers;  ///< that it asked for
+  bool shares_pool = false;                        ///< with the other sessions of its environment
+};
+
+/// One run of a program. Where its threads overlap, a moment counts once, and for runs before starts.
+struct ProgramRun {
+  int exit_status = 0;
+  int signal = 0;  ///< that ended it, if one did
+  double wall_us = 0;
+  double runs_us = 0;
+  double start_us = 0;
+  double cpu_us = 0;
+  uint64_t peak_bytes = 0;  ///< of its largest process
+
+  double outside_us() const { return wall_us - runs_us - start_us; }
+};
+
+/// A session's creation or one of its runs, from the start of the program.
+struct Activity {
+  uint32_t session = 0;
+  uint32_t thread = 0;  ///< numbered by first use
+  uint8_t is_start = 0;
+  double start_us = 0;
+  double duration_us = 0;
+};
+
+struct Program {
+  std::vector<std::string> command;
+  std::vector<ProgramRun> runs;
+  std::vector<Activity> timeline;  ///< of its first run, by start
+  bool is_timeline_cut = false;
+
+  /// That of median length.
+  const ProgramRun& typical_run() const;
 };
 
 /// Stands between all that produces timings and all that reads them. Indices point into its own lists.
@@ -289,18 +345,24 @@ struct Profile {
   std::vector<Work> work;
   std::vector<Note> notes;
 
-  std::string saved_as;          ///< the saved profile that it was read from, if any
-  std::vector<Path> files_read;  ///< absolute, so that no output replaces one; not saved
+  std::optional<Program> program;
+  std::vector<std::string> overrides;  ///< the flags that changed a program or a kept workload
+  std::string saved_as;                ///< the saved profile that it was read from, if any
+  std::vector<Path> files_read;        ///< absolute, so that no output replaces one; not saved
 
   uint32_t session_of(const Run& run) const { return sources[run.source].session; }
   /// That of the runs which give the latency. A trace has only runs under ORT's profiler.
   Instrument latency_instrument() const {
-    return sessions.front().model.empty() ? Instrument::kOrt : Instrument::kNone;
+    return !sessions.empty() && sessions.front().model.empty() ? Instrument::kOrt : Instrument::kNone;
   }
+  /// Whether the runs with no instrument are a program's own, and the others stand for them.
+  bool is_recorded() const { return sources.empty() || sources.front().tally.has_value(); }
   /// That of the runs which give the nodes' times.
   Instrument node_instrument() const;
   /// What the user called it.
-  const std::string& name() const { return saved_as.empty() ? sources.front().name : saved_as; }
+  const std::string& name() const {
+    return saved_as.empty() && !sources.empty() ? sources.front().name : saved_as;
+  }
 };
 
 /// The names of the nodes that hold `node`, outermost first, joined by " > ".

@@ -8,6 +8,7 @@
 #include "ortprof/profile/phases.hpp"
 #include "ortprof/profile/run_shapes.hpp"
 #include "ortprof/profile/tensor_shape.hpp"
+#include "ortprof/profile/weights.hpp"
 #include "ortprof/stats/summary.hpp"
 
 namespace ortprof {
@@ -68,14 +69,18 @@ void classify_runs(Profile& profile) {
 
 void select_runs(Profile& profile, const RunSelection& selection) {
   if (!selection.warmup && !selection.range) return;
-  if (profile.latency_instrument() == Instrument::kNone)
+  if (profile.latency_instrument() == Instrument::kNone && !profile.is_recorded())
     fail("{} is a measurement, whose runs were chosen when it was made. Leave out --warmup and --run.",
          profile.name());
   std::vector<int64_t> counts(profile.sources.size());
-  for (const Run& run : profile.runs) ++counts[run.source];
+  const auto is_timed = [timed = profile.latency_instrument()](const Run& run) {
+    return run.instrument == timed;
+  };
+  for (const Run& run : profile.runs) counts[run.source] += is_timed(run) ? 1 : 0;
   std::vector<int64_t> seen(counts.size());
   const RunRange range = selection.range.value_or(RunRange());
   for (Run& run : profile.runs) {
+    if (!is_timed(run)) continue;
     const int64_t number = seen[run.source]++;
     const auto from_start = [&](int64_t position) {
       return position < 0 ? position + counts[run.source] : position;
@@ -85,8 +90,11 @@ void select_runs(Profile& profile, const RunSelection& selection) {
     const bool warm = selection.warmup ? number < *selection.warmup : run.role == RunRole::kWarmup && !picked;
     run.role = warm ? RunRole::kWarmup : picked ? RunRole::kCounted : RunRole::kSkipped;
   }
-  if (std::ranges::count(profile.runs, RunRole::kCounted, &Run::role) > 0) return;
-  const auto most = static_cast<size_t>(std::ranges::max(counts));
+  weigh_runs(profile);
+  if (std::ranges::any_of(profile.runs,
+                          [&](const Run& run) { return is_timed(run) && run.role == RunRole::kCounted; }))
+    return;
+  const auto most = counts.empty() ? 0 : static_cast<size_t>(std::ranges::max(counts));
   fail("no run is left to count: there {} {}, numbered from 0. {}", most == 1 ? "is" : "are",
        count_of(most, "complete run"), selection.range ? "Change --run." : "Lower --warmup.");
 }

@@ -16,12 +16,14 @@ ORTPROF_DEFINE_JSON(Origin, mapping, source_nodes, module, producers, denormal_s
 ORTPROF_DEFINE_JSON(Node, name, op, provider, index, parent, session, partition, uses_pool, origin)
 ORTPROF_DEFINE_JSON(Work, node, shapes, flops, bytes)
 ORTPROF_DEFINE_JSON(Kernel, name, is_copy)
-ORTPROF_DEFINE_JSON(Sample, name, shapes)
+ORTPROF_DEFINE_JSON(Sample, name, shapes, weight)
+ORTPROF_DEFINE_JSON(Tally, runs, run_us, creations, start_us, processes, distinct_shapes, replay_ratio)
+ORTPROF_DEFINE_JSON(ProgramRun, exit_status, signal, wall_us, runs_us, start_us, cpu_us, peak_bytes)
 ORTPROF_DEFINE_JSON(Startup, load_us, init_us, first_run_us)
 ORTPROF_DEFINE_JSON(Usage, seconds, cpu_seconds, waiting_seconds)
 ORTPROF_DEFINE_JSON(ProcessMemory, loaded_bytes, held_bytes, peak_bytes)
 ORTPROF_DEFINE_JSON(Source, name, session, incomplete, startup, usage, memory, typical_latency_us, slowdown,
-                    probe_cost_us)
+                    probe_cost_us, tally, joins_previous)
 ORTPROF_DEFINE_JSON(Arena::Raise, node, bytes)
 ORTPROF_DEFINE_JSON(Arena, provider, peak_bytes, held_bytes, last_run_peak_bytes, raises)
 ORTPROF_DEFINE_JSON(ProviderRequest, name, options)
@@ -36,7 +38,8 @@ ORTPROF_DEFINE_JSON(MachinePeaks, gflops, int8_gops, dispatch_us, bandwidth)
 ORTPROF_DEFINE_JSON(Machine, cpu, system, logical_cores, physical_cores, allowed_cores, cpu_quota,
                     memory_bytes)
 ORTPROF_DEFINE_JSON(Session, name, pool_threads, arenas, model, model_hash, settings, traffic, runtime,
-                    threads, reachable_cores, machine, inputs, dims, denotations, batch, folded_nodes, peaks)
+                    threads, reachable_cores, machine, inputs, dims, denotations, batch, folded_nodes, peaks,
+                    created_at, unavailable_providers, shares_pool)
 ORTPROF_DEFINE_JSON(OutputDifference, name, mismatch, error, is_discrete, max_absolute, max_relative, cosine,
                     masked)
 ORTPROF_DEFINE_JSON(RemedyTrial, code, speedup, low, high, held_bytes, failure)
@@ -53,6 +56,8 @@ void visit_columns(auto& profile, const auto& column) {
   column("/runs/phase", profile.runs, &Run::phase);
   column("/runs/source", profile.runs, &Run::source);
   column("/runs/sample", profile.runs, &Run::sample);
+  column("/runs/weight", profile.runs, &Run::weight);
+  column("/runs/work", profile.runs, &Run::work);
   column("/calls/run", profile.calls, &Call::run);
   column("/calls/node", profile.calls, &Call::node);
   column("/calls/shapes", profile.calls, &Call::shapes);
@@ -76,6 +81,17 @@ void visit_span_columns(auto& timeline, const auto& column) {
   column("/bytes_in_use", timeline.spans, &Span::bytes_in_use);
 }
 
+void visit_program(auto& program, const auto& field, const auto& column) {
+  field("command", program.command);
+  field("runs", program.runs);
+  field("is_timeline_cut", program.is_timeline_cut);
+  column("/timeline/session", program.timeline, &Activity::session);
+  column("/timeline/thread", program.timeline, &Activity::thread);
+  column("/timeline/is_start", program.timeline, &Activity::is_start);
+  column("/timeline/start_us", program.timeline, &Activity::start_us);
+  column("/timeline/duration_us", program.timeline, &Activity::duration_us);
+}
+
 void visit_fields(auto& profile, const auto& field) {
   field("sessions", profile.sessions);
   field("sources", profile.sources);
@@ -86,6 +102,8 @@ void visit_fields(auto& profile, const auto& field) {
   field("timelines", profile.timelines);
   field("work", profile.work);
   field("notes", profile.notes);
+  field("program", profile.program);
+  field("overrides", profile.overrides);
 }
 
 void visit_conclusions(auto& recording, const auto& field) {
@@ -105,6 +123,15 @@ void to_json(json& out, const Timeline& timeline) {
 void from_json(const json& in, Timeline& timeline) {
   in.at("run").get_to(timeline.run);
   visit_span_columns(timeline, ColumnReader{in});
+}
+
+void to_json(json& out, const Program& program) {
+  visit_program(program, [&](const char* name, const auto& field) { out[name] = field; }, ColumnWriter{out});
+}
+
+void from_json(const json& in, Program& program) {
+  visit_program(
+      program, [&](const char* name, auto& field) { read_field(in, name, field); }, ColumnReader{in});
 }
 
 void to_json(json& json, const Profile& value) {

@@ -125,6 +125,39 @@ Lines to_flags(const SessionSettings& settings, const SessionSettings& base) {
   return spell(settings, base).flags;
 }
 
+SessionSettings overlay(SessionSettings base, const SessionSettings& overrides,
+                        const std::set<Setting>& restated) {
+  const auto take = [&](Setting setting, auto member) {
+    if (restated.contains(setting) || overrides.*member != SessionSettings().*member)
+      base.*member = overrides.*member;
+  };
+  take(Setting::kThreads, &SessionSettings::threads);
+  take(Setting::kParallel, &SessionSettings::parallel);
+  take(Setting::kOptLevel, &SessionSettings::opt_level);
+  take(Setting::kArena, &SessionSettings::arena);
+  take(Setting::kMemoryPattern, &SessionSettings::memory_pattern);
+  if (!overrides.providers.empty()) base.providers = overrides.providers;
+  for (const auto& [key, value] : overrides.config) base.config[key] = value;
+  for (const auto& [name, size] : overrides.fixed_dims) base.fixed_dims[name] = size;
+  for (const auto list : {&SessionSettings::op_libraries, &SessionSettings::plugins}) {
+    for (const std::string& path : overrides.*list) {
+      if (std::ranges::count(base.*list, path) == 0) (base.*list).push_back(path);
+    }
+  }
+  return base;
+}
+
+Lines override_flags(const SessionSettings& overrides, const std::set<Setting>& restated) {
+  // Against this, each that is overridden differs.
+  const SessionSettings unlike{
+      .threads = -1,
+      .parallel = -1,
+      .opt_level = overrides.opt_level == OptLevel::kAll ? OptLevel::kNone : OptLevel::kAll,
+      .arena = !overrides.arena,
+      .memory_pattern = !overrides.memory_pattern};
+  return to_flags(overlay(unlike, overrides, restated), unlike);
+}
+
 ConfigScope scope_of(std::string_view key) {
   if (key.starts_with("ep.dynamic.")) return ConfigScope::kDynamic;
   const std::string_view family = key.substr(0, key.find('.'));

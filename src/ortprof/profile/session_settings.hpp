@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,11 @@ ConfigScope scope_of(std::string_view key);
 
 /// The command-line words that turn `base` into `settings`.
 std::vector<std::string> to_flags(const SessionSettings& settings, const SessionSettings& base = {});
+
+/// `base`, with all that `overrides` set: what differs from ORT's defaults, and what is `restated`.
+SessionSettings overlay(SessionSettings base, const SessionSettings& overrides,
+                        const std::set<Setting>& restated);
+std::vector<std::string> override_flags(const SessionSettings& overrides, const std::set<Setting>& restated);
 
 struct CodeLines {
   std::vector<std::string> python, cpp;

@@ -42,6 +42,9 @@ struct SessionSettings {
   bool operator==(const SessionSettings&) const = default;
 };
 
+/// The members of SessionSettings whose default is also a choice.
+ORTPROF_ENUM(Setting, kThreads, kParallel, kOptLevel, kArena, kMemoryPattern)
+
 /// How requests arrive.
 struct Traffic {
   int concurrency = 1;

@@ -98,6 +98,7 @@ Profile select_session(Profile profile, const std::string& name) {
   if (names.size() == 1) return profile;
   Profile part = keep_runs(profile, [&](const Run& run) { return profile.session_of(run) == chosen; });
   if (part.runs.empty()) fail("--session: {} never ran.", name);
+  part.overrides = profile.overrides;
   std::erase_if(part.notes, [](const Note& note) { return note.code == NoteCode::kDifferentModels; });
   return part;
 }

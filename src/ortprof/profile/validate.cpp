@@ -26,18 +26,24 @@ void validate_nodes(const std::vector<Node>& nodes) {
 }
 
 void validate_runs(const Profile& profile) {
-  require(!profile.sources.empty(), "sources");
+  require(!profile.sources.empty() || (profile.program && profile.sessions.empty()), "sources");
   for (const Source& source : profile.sources) require(in(source.session, profile.sessions), "sources");
   for (const Run& run : profile.runs) {
     require(run.role <= RunRole::kSkipped && run.instrument <= Instrument::kOrt &&
                 run.phase <= Phase::kDecode && in(run.source, profile.sources) &&
                 in_or_none(run.sample, profile.samples) &&
-                std::isfinite(run.start_us + run.duration_us + run.outside_us),
+                std::isfinite(run.start_us + run.duration_us + run.outside_us + run.weight + run.work) &&
+                run.weight >= 0,
             "runs");
   }
 }
 
 void validate_sessions(const Profile& profile) {
+  if (profile.program) {
+    require(!profile.program->runs.empty(), "runs of the program");
+    for (const Activity& each : profile.program->timeline)
+      require(in(each.session, profile.sessions) && each.thread < kMaxTimelineSpans, "timelines");
+  }
   for (const Node& node : profile.nodes) require(in(node.session, profile.sessions), "nodes");
   for (const Session& session : profile.sessions) {
     for (const Arena& arena : session.arenas) {

@@ -77,7 +77,7 @@ void check_fixed_dims(const Workspace& workspace, std::vector<std::string>& deno
 /// Throws Ort::Exception if the model does not run on these inputs.
 std::vector<NamedTensors> run_first(Workspace& workspace, PlainSession& plain, const InputPlan& plan) {
   workspace.use_inputs({plan});
-  plain.session->feed(workspace.workload().inputs_of(0));
+  plain.session->feed(workspace.inputs().inputs_of(0));
   UsageMeter meter;
   meter.start();
   const std::vector<Ort::Value> outputs = plain.session->run_for_values();

@@ -42,6 +42,13 @@ void InferenceSession::feed(std::shared_ptr<const Inputs> inputs, size_t caller)
   own.inputs = std::move(inputs);
   own.names.clear();
   for (const std::string& name : own.inputs->names) own.names.push_back(name.c_str());
+  own.given_outputs.clear();
+  for (size_t at = 0; !own.inputs->shared_outputs.empty() && at < output_names_.size(); ++at) {
+    const auto shared = own.inputs->shared_outputs.find(output_names_[at]);
+    own.given_outputs.push_back(shared != own.inputs->shared_outputs.end()
+                                    ? static_cast<OrtValue*>(own.inputs->values[shared->second])
+                                    : nullptr);
+  }
   if (!keeps_data_on_device_ && !is_captured_) return;
   if (!own.binding)
     own.binding = std::make_unique<DeviceBinding>(ort_, session_, settings_, keeps_data_on_device_);
@@ -54,8 +61,19 @@ std::vector<Ort::Value> InferenceSession::run_for_values(size_t caller) {
     own.binding->run(run_options_);
     return own.binding->outputs_on_host();
   }
-  return session_.Run(run_options_, own.names.data(), own.inputs->values.data(), own.names.size(),
-                      output_pointers_.data(), output_pointers_.size());
+  if (own.given_outputs.empty())
+    return session_.Run(run_options_, own.names.data(), own.inputs->values.data(), own.names.size(),
+                        output_pointers_.data(), output_pointers_.size());
+  std::vector<OrtValue*> outputs = own.given_outputs;
+  Ort::ThrowOnError(Ort::GetApi().Run(session_, run_options_, own.names.data(),
+                                      reinterpret_cast<const OrtValue* const*>(own.inputs->values.data()),
+                                      own.names.size(), output_pointers_.data(), outputs.size(),
+                                      outputs.data()));
+  // The shared ones belong to the inputs.
+  std::vector<Ort::Value> values;
+  for (size_t at = 0; at < outputs.size(); ++at)
+    values.emplace_back(own.given_outputs[at] == nullptr ? outputs[at] : nullptr);
+  return values;
 }
 
 void InferenceSession::run(size_t caller) {

@@ -37,6 +37,7 @@ class InferenceSession {
   struct Caller {
     std::shared_ptr<const Inputs> inputs;
     std::vector<const char*> names;
+    std::vector<OrtValue*> given_outputs;  ///< null for each that ORT allocates
     std::unique_ptr<DeviceBinding> binding;
   };
 

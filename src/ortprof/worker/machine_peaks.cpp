@@ -34,8 +34,8 @@ struct Bench {
                       .type = find_element_type(input.type)->code,
                       .shape = input.dims,
                       .fill = {Fill::kRepeat, {1}, ""}};
-    SampleWorkload workload(ort, {{.inputs = {x}}});
-    return std::ranges::min(time_block(session, workload, {.min_runs = 5, .seconds = 0.1}).latency_us);
+    SampleInputs inputs(ort, {{.inputs = {x}}});
+    return std::ranges::min(time_block(session, inputs, {.min_runs = 5, .seconds = 0.1}).latency_us);
   }
 
   double matmul_gflops(std::string_view op, std::string_view left, std::string_view right,

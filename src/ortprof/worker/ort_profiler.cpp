@@ -28,7 +28,7 @@ double events_per_run(Workspace& workspace) {
       most && compiles_graph(workspace.job.session))
     return *most;
   const std::unique_ptr<InferenceSession> session = workspace.open(workspace.tracing());
-  time_block(*session, workspace.workload(), {.max_runs = 1});
+  time_block(*session, workspace.inputs(), {.max_runs = 1});
   return count_events(workspace, workspace.read_own_trace(session->end_profiling()).calls.size());
 }
 
@@ -48,7 +48,7 @@ class OrtProfiler final : public NodeTimer {
   }
 
   Block time(const BlockRequest& request) override {
-    Block block = time_block(*session_, workspace_.workload(), request);
+    Block block = time_block(*session_, workspace_.inputs(), request);
     std::ranges::copy(block.samples, std::back_inserter(samples_));
     samples_.resize(samples_.size() + block.latency_us.size() - block.samples.size());
     return block;
@@ -116,8 +116,8 @@ std::unique_ptr<NodeTimer> start_ort_profiler(Workspace& workspace, uint32_t war
 Path record_trace(Workspace& workspace, uint32_t runs) {
   runs = static_cast<uint32_t>(std::clamp<double>(kBelowCap / events_per_run(workspace), 1, runs));
   const std::unique_ptr<InferenceSession> session = workspace.open(workspace.tracing());
-  const uint32_t samples = workspace.workload().samples();
-  time_block(*session, workspace.workload(),
+  const uint32_t samples = workspace.inputs().samples();
+  time_block(*session, workspace.inputs(),
              {.min_runs = runs, .max_runs = runs, .rotation = {samples, std::min(samples, runs)}});
   return workspace.checked_whole(session->end_profiling());
 }

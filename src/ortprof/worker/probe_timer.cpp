@@ -32,10 +32,9 @@ struct TracedPass {
 TracedPass trace_pass(Workspace& workspace, InferenceSession& session, const Rotation& rotation) {
   TracedPass pass =
       std::async(std::launch::async, [&] {
-        std::vector<NamedTensors> outputs =
-            on_sample(session, workspace.workload(), 0, [&] { return session.run_for_outputs(); });
+        std::vector<NamedTensors> outputs = outputs_of(session, workspace.inputs(), 0);
         const uint32_t others = rotation.in_turn - 1;
-        time_block(session, workspace.workload(),
+        time_block(session, workspace.inputs(),
                    {.min_runs = others, .max_runs = others, .rotation = rotation, .first_turn = 1});
         return TracedPass{workspace.read_own_trace(session.end_profiling()), std::move(outputs)};
       }).get();
@@ -90,7 +89,7 @@ class ProbeTimer final : public NodeTimer, RunObserver {
   }
 
   Block time(const BlockRequest& request) override {
-    Block block = time_block(*session_, workspace_.workload(), request, this);
+    Block block = time_block(*session_, workspace_.inputs(), request, this);
     log_->keep_timeline(op_.firings);
     return block;
   }

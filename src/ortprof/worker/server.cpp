@@ -10,6 +10,7 @@
 #include "ortprof/graph/model_file.hpp"
 #include "ortprof/graph/output_padding.hpp"
 #include "ortprof/import/read_trace.hpp"
+#include "ortprof/profile/ort_names.hpp"
 #include "ortprof/worker/handover.hpp"
 #include "ortprof/worker/machine_peaks.hpp"
 #include "ortprof/worker/providers.hpp"
@@ -44,20 +45,47 @@ std::vector<std::vector<std::string>> weight_files(const std::vector<std::string
 OrtLibrary& Server::ort() { return ort_ ? *ort_ : ort_.emplace(library_, verbose_); }
 
 Workspace& Server::workspace_for(const Job& job) {
-  return workspace_ ? *workspace_ : workspace_.emplace(ort(), scratch_, job);
+  return (models_.empty() ? models_.emplace_back(ort(), scratch_, job) : models_.front()).workspace;
+}
+
+Loaded Server::load(const Job& job) {
+  LoadedModel& model = models_.emplace_back(ort(), scratch_, job);
+  model.plain = start_plain_session(model.workspace);
+  if (!job.create_only)
+    workload_ = std::make_unique<SampleWorkload>(*model.plain.session, model.workspace.inputs());
+  return model.plain.loaded;
+}
+
+void Server::interleave(std::vector<WorkloadStep> steps) {
+  std::vector<SampleWorkload> sessions;
+  for (LoadedModel& model : models_) sessions.emplace_back(*model.plain.session, model.workspace.inputs());
+  steps_ = std::move(steps);
+  workload_ = std::make_unique<InterleavedWorkload>(std::move(sessions), steps_);
+}
+
+std::pair<Server::LoadedModel&, uint32_t> Server::model_and_sample(uint32_t step) {
+  const WorkloadStep found = steps_.empty() ? WorkloadStep{0, step} : steps_[step];
+  return {models_[found.session], found.sample};
+}
+
+std::vector<OutputDifference> Server::finish_comparison() {
+  std::vector<OutputDifference> differences;
+  for (LoadedModel& model : models_) {
+    for (OutputDifference& output : model.comparison.finish()) {
+      if (models_.size() > 1) output.name += " of " + session_name_of(model.workspace.job.model);
+      differences.push_back(std::move(output));
+    }
+  }
+  return differences;
 }
 
 NodeTimerReady Server::start_node_timer(const NodeTimerRequest& request) {
   Workspace& workspace = workspace_for(request.job);
   timer_ = request.instrument == Instrument::kProbe
                ? start_probes(workspace, request.rotation)
-               : start_ort_profiler(workspace, request.warmup, request.rotation, plain_.session.get());
+               : start_ort_profiler(workspace, request.warmup, request.rotation,
+                                    models_.front().plain.session.get());
   return timer_->ready;
-}
-
-std::vector<NamedTensors> Server::outputs_of(uint32_t sample) {
-  return on_sample(*plain_.session, workspace_->workload(), sample,
-                   [&] { return plain_.session->run_for_outputs(); });
 }
 
 SavedOutputs Server::save_outputs(const Rotation& rotation, uint32_t turn) {
@@ -66,7 +94,9 @@ SavedOutputs Server::save_outputs(const Rotation& rotation, uint32_t turn) {
   constexpr size_t kBytesPerTensor = 1000;
   RunOutputs outputs;
   for (size_t bytes = 0; turn < rotation.in_turn && bytes < kEnoughBytes; ++turn) {
-    for (const NamedTensors& output : outputs.emplace_back(outputs_of(rotation.sample_at(turn)))) {
+    const auto [model, sample] = model_and_sample(rotation.sample_at(turn));
+    for (const NamedTensors& output :
+         outputs.emplace_back(outputs_of(*model.plain.session, model.workspace.inputs(), sample))) {
       for (const HostTensor& tensor : output.tensors) bytes += kBytesPerTensor + tensor.bytes.size();
     }
     report_progress("Comparing outputs", 0);
@@ -76,13 +106,13 @@ SavedOutputs Server::save_outputs(const Rotation& rotation, uint32_t turn) {
 }
 
 void Server::compare_outputs(const Rotation& rotation, uint32_t turn, const Path& saved) {
-  Workload& workload = workspace_->workload();
   for (const std::vector<NamedTensors>& theirs : read_outputs(saved)) {
-    const uint32_t sample = rotation.sample_at(turn++);
-    const std::vector<NamedTensors> own = outputs_of(sample);
-    comparison_.add(theirs, own,
-                    find_padding(workspace_->graph(), read_matrices(*workload.inputs_of(sample)), own),
-                    workload.name_of(sample));
+    const auto [model, sample] = model_and_sample(rotation.sample_at(turn++));
+    SampleInputs& inputs = model.workspace.inputs();
+    const std::vector<NamedTensors> own = outputs_of(*model.plain.session, inputs, sample);
+    model.comparison.add(theirs, own,
+                         find_padding(model.workspace.graph(), read_matrices(*inputs.inputs_of(sample)), own),
+                         inputs.name_of(sample));
     report_progress("Comparing outputs", 0);
   }
 }
@@ -92,11 +122,11 @@ Path Server::save_trace(const Job& job, uint32_t runs) {
 }
 
 Block Server::time(const BlockRequest& request) {
-  const bool times_nodes = timer_ && (!plain_.session || plain_.session->is_profiling());
-  Block block =
-      times_nodes ? timer_->time(request) : time_block(*plain_.session, workspace_->workload(), request);
+  const PlainSession& plain = models_.back().plain;
+  const bool times_nodes = timer_ && (!plain.session || plain.session->is_profiling());
+  Block block = times_nodes ? timer_->time(request) : time_block(*workload_, request);
   const ResourceUse use = resource_use();
-  block.memory = {plain_.loaded.source.memory.loaded_bytes, use.resident_bytes, use.peak_resident_bytes};
+  block.memory = {plain.loaded.source.memory.loaded_bytes, use.resident_bytes, use.peak_resident_bytes};
   return block;
 }
 
@@ -111,8 +141,9 @@ Path Server::save_optimized(const Job& job, const std::string& name) {
 nlohmann::json Server::handle(WorkerCommand command, const nlohmann::json& argument) {
   using enum WorkerCommand;
   switch (command) {
-    case kLoad: return (plain_ = start_plain_session(workspace_for(argument))).loaded;
-    case kEndProfiling: return read_startup(plain_.session->end_profiling());
+    case kLoad: return load(argument);
+    case kInterleave: interleave(argument); return {};
+    case kEndProfiling: return read_startup(models_.front().plain.session->end_profiling());
     case kStartNodeTimer: return start_node_timer(argument);
     case kTime: return time(argument);
     case kCollect: return timer_->collect();
@@ -120,7 +151,7 @@ nlohmann::json Server::handle(WorkerCommand command, const nlohmann::json& argum
     case kCompareOutputs:
       compare_outputs(argument["rotation"], argument["turn"], argument["file"].get<std::string>());
       return {};
-    case kFinishComparison: return comparison_.finish();
+    case kFinishComparison: return finish_comparison();
     case kSaveTrace: return save_trace(argument["job"], argument["runs"]).string();
     case kSaveOptimized: return save_optimized(argument["job"], argument["name"]).string();
     case kMeasurePeaks: return measure_peaks(ort(), scratch_, argument);

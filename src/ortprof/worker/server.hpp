@@ -2,12 +2,14 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include "ortprof/worker/first_run.hpp"
 #include "ortprof/worker/node_timer.hpp"
+#include "ortprof/worker/workload.hpp"
 
 namespace ortprof {
 
@@ -19,10 +21,21 @@ class Server {
   nlohmann::json handle(WorkerCommand command, const nlohmann::json& argument);
 
  private:
+  struct LoadedModel {
+    LoadedModel(OrtLibrary& ort, const Path& scratch, const Job& job) : workspace(ort, scratch, job) {}
+
+    Workspace workspace;
+    PlainSession plain;
+    OutputComparison comparison;
+  };
+
   OrtLibrary& ort();
+  Loaded load(const Job& job);
+  void interleave(std::vector<WorkloadStep> steps);
+  std::pair<LoadedModel&, uint32_t> model_and_sample(uint32_t step);
+  std::vector<OutputDifference> finish_comparison();
   Workspace& workspace_for(const Job& job);
   NodeTimerReady start_node_timer(const NodeTimerRequest& request);
-  std::vector<NamedTensors> outputs_of(uint32_t sample);
   SavedOutputs save_outputs(const Rotation& rotation, uint32_t turn);
   void compare_outputs(const Rotation& rotation, uint32_t turn, const Path& saved);
   Path save_trace(const Job& job, uint32_t runs);
@@ -33,10 +46,10 @@ class Server {
   Path library_;
   bool verbose_;
   std::optional<OrtLibrary> ort_;
-  std::optional<Workspace> workspace_;
-  PlainSession plain_;
+  std::deque<LoadedModel> models_;
+  std::vector<WorkloadStep> steps_;  ///< if there are several models
+  std::unique_ptr<Workload> workload_;
   std::unique_ptr<NodeTimer> timer_;
-  OutputComparison comparison_;
 };
 
 }  // namespace ortprof

@@ -27,8 +27,7 @@ void wait_until(Clock::time_point due) {
 /// Hands out requests to its callers. At a rate, the first one also follows a pause, as all others do.
 class RequestStream {
  public:
-  RequestStream(InferenceSession& session, Workload& workload, const BlockRequest& request)
-      : session_(session), workload_(workload), request_(request) {}
+  RequestStream(Workload& workload, const BlockRequest& request) : workload_(workload), request_(request) {}
 
   struct Served {
     std::vector<float> latency_us;
@@ -49,19 +48,19 @@ class RequestStream {
         return served;
       const uint64_t turn = request_.first_turn + number;
       const uint32_t sample = request_.rotation.sample_at(turn);
-      const auto run = [&] {
-        if (workload_.samples() > 1 && !paced) served.feeding_seconds += to_us(Clock::now() - now) / 1e6;
+      const auto run = [&](InferenceSession& session) {
+        if (workload_.steps() > 1 && !paced) served.feeding_seconds += to_us(Clock::now() - now) / 1e6;
         if (paced) wait_until(due);
         if (observer != nullptr) observer->before_run();
         const auto start = Clock::now();
-        session_.run(caller);
+        session.run(caller);
         now = Clock::now();
         return start;
       };
-      const auto began = on_sample(session_, workload_, sample, run, caller);
+      const auto began = on_step(workload_, sample, run, caller);
       // A request that waits for the one before it is late, and its user sees that.
       served.latency_us.push_back(static_cast<float>(to_us(now - (paced ? due : began))));
-      if (workload_.samples() > 1) served.samples.push_back(sample);
+      if (workload_.steps() > 1) served.samples.push_back(sample);
       if (paced) served.run_us.push_back(to_us(now - began));
       if (observer != nullptr) observer->after_run(turn, began, now);
       if (caller == 0 && now - last_report > std::chrono::milliseconds(200)) {
@@ -73,7 +72,6 @@ class RequestStream {
   }
 
  private:
-  InferenceSession& session_;
   Workload& workload_;
   const BlockRequest& request_;
   const Clock::time_point start_ = Clock::now() + to_duration(request_.traffic.interval_seconds());
@@ -97,20 +95,30 @@ Usage UsageMeter::stop() const {
   return {seconds, cpu * seconds / cpu_span, waited * seconds / around_waiting_.seconds()};
 }
 
-Block time_block(InferenceSession& session, Workload& workload, const BlockRequest& request,
+std::vector<NamedTensors> outputs_of(InferenceSession& session, SampleInputs& inputs, uint32_t sample) {
+  inputs.clear_shared_buffers();
+  SampleWorkload workload(session, inputs);
+  return on_step(workload, sample, std::mem_fn(&InferenceSession::run_for_outputs));
+}
+
+Block time_block(InferenceSession& session, SampleInputs& inputs, const BlockRequest& request,
                  RunObserver* observer) {
+  SampleWorkload workload(session, inputs);
+  return time_block(workload, request, observer);
+}
+
+Block time_block(Workload& workload, const BlockRequest& request, RunObserver* observer) {
   const auto callers = static_cast<size_t>(request.traffic.concurrency);
-  session.set_callers(callers);
+  workload.set_callers(callers);
   // Its first readings cool the caches, so it is made before the untimed runs.
   UsageMeter meter;
   for (const Stopwatch settling; settling.seconds() < request.settle_seconds;) {
     if (observer != nullptr) observer->before_run();
-    on_sample(session, workload,
-              request.rotation.sample_at(request.first_turn + request.rotation.in_turn - 1),
-              [&] { session.run(); });
+    on_step(workload, request.rotation.sample_at(request.first_turn + request.rotation.in_turn - 1),
+            [](InferenceSession& session) { session.run(); });
   }
   meter.start();
-  RequestStream stream(session, workload, request);
+  RequestStream stream(workload, request);
   std::vector<std::future<RequestStream::Served>> others;
   for (size_t caller = 1; caller < callers; ++caller)
     others.push_back(std::async(std::launch::async, &RequestStream::serve, &stream, caller, nullptr));

@@ -31,20 +31,21 @@ class UsageMeter {
   Stopwatch around_waiting_, around_cpu_, stretch_;
 };
 
-/// Does `work` after feeding a sample. If ORT fails on one of several, the error names it.
-auto on_sample(InferenceSession& session, Workload& workload, uint32_t sample, const auto& work,
-               size_t caller = 0) {
+/// Calls `work` with a step's session, once that is fed. If ORT fails on one of several, the error names it.
+auto on_step(Workload& workload, uint32_t step, const auto& work, size_t caller = 0) {
   try {
-    session.feed(workload.inputs_of(sample), caller);
-    return work();
+    return work(workload.prepare(step, caller));
   } catch (const Ort::Exception& error) {
-    if (workload.name_of(sample).empty()) throw;
-    fail("the model does not run on {}. ONNX Runtime says: {}", workload.name_of(sample),
-         tidy_message(error));
+    if (workload.name_of(step).empty()) throw;
+    fail("the model does not run on {}. ONNX Runtime says: {}", workload.name_of(step), tidy_message(error));
   }
 }
 
-Block time_block(InferenceSession& session, Workload& workload, const BlockRequest& request,
+/// Those of a run that starts from empty shared buffers.
+std::vector<NamedTensors> outputs_of(InferenceSession& session, SampleInputs& inputs, uint32_t sample);
+
+Block time_block(Workload& workload, const BlockRequest& request, RunObserver* observer = nullptr);
+Block time_block(InferenceSession& session, SampleInputs& inputs, const BlockRequest& request,
                  RunObserver* observer = nullptr);
 
 }  // namespace ortprof

@@ -90,6 +90,12 @@ void refine(const onnx::TypeProto& type, InputDeclaration& input) {
 
 }  // namespace
 
+Ort::Value view_of(const InputSpec& input, std::span<char> buffer) {
+  return Ort::Value::CreateTensor(Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault),
+                                  buffer.data(), buffer.size(), input.shape.data(), input.shape.size(),
+                                  to_ort(input.type));
+}
+
 std::string_view type_name(ONNXTensorElementDataType type) { return element_type(from_ort(type)).name; }
 
 Inputs make_inputs(const OrtLibrary& ort, const std::vector<InputSpec>& inputs) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,9 +15,13 @@ namespace ortprof {
 struct Inputs {
   std::vector<std::string> names;
   std::vector<Ort::Value> values;
+  std::map<std::string, size_t> shared_outputs;  ///< those that are written over an input, with its place
 };
 
 Inputs make_inputs(const OrtLibrary& ort, const std::vector<InputSpec>& inputs);
+
+/// Of the input's type and shape, on memory that the caller owns.
+Ort::Value view_of(const InputSpec& input, std::span<char> buffer);
 
 /// As ONNX's text spells it.
 std::string_view type_name(ONNXTensorElementDataType type);

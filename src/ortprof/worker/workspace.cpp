@@ -39,7 +39,7 @@ std::string_view advice_on(std::string_view message) {
 /// Runs only the nodes that compute `tensors`, and joins their values over one pass. Empty if those do not
 /// run on their own.
 TensorValues evaluate(const OrtLibrary& ort, const GraphIndex& graph, const std::vector<uint32_t>& tensors,
-                      Workload& workload, const Rotation& rotation) {
+                      SampleInputs& samples, const Rotation& rotation) {
   const std::optional<std::string> model = tensors.empty() ? std::nullopt : model_computing(graph, tensors);
   if (!model) return {};
   std::vector<const char*> outputs;
@@ -50,7 +50,7 @@ TensorValues evaluate(const OrtLibrary& ort, const GraphIndex& graph, const std:
     options.SetIntraOpNumThreads(1);
     Ort::Session session(ort.env, model->data(), model->size(), options);
     for (uint32_t turn = 0; turn < rotation.in_turn; ++turn) {
-      const std::shared_ptr<const Inputs> inputs = workload.inputs_of(rotation.sample_at(turn));
+      const std::shared_ptr<const Inputs> inputs = samples.inputs_of(rotation.sample_at(turn));
       std::vector<const char*> names;
       for (const std::string& name : inputs->names) names.push_back(name.c_str());
       for (size_t at = 0;
@@ -123,9 +123,9 @@ std::unique_ptr<InferenceSession> Workspace::open(const SessionExtras& extras) {
   }
 }
 
-Workload& Workspace::workload() {
-  if (!workload_) use_inputs(decode_plans(job.inputs_to_copy));
-  return *workload_;
+SampleInputs& Workspace::inputs() {
+  if (!inputs_) use_inputs(decode_plans(job.inputs_to_copy));
+  return *inputs_;
 }
 
 SessionExtras Workspace::saving(const Path& optimized_model) const {
@@ -147,8 +147,7 @@ SessionExtras Workspace::tracing(const std::string& name) {
 void Workspace::annotate(Profile& profile, const GraphIndex& optimised, std::span<const uint32_t> profiled,
                          const Rotation& rotation) {
   ortprof::annotate(profile, *graph(), optimised, profiled,
-                    evaluate(ort, optimised, tensors_that_size_work(optimised), workload(), rotation),
-                    scratch);
+                    evaluate(ort, optimised, tensors_that_size_work(optimised), inputs(), rotation), scratch);
 }
 
 Path Workspace::checked_whole(const Path& trace) const {

@@ -9,7 +9,7 @@
 #include "ortprof/worker/compile_cache.hpp"
 #include "ortprof/worker/inference_session.hpp"
 #include "ortprof/worker/providers.hpp"
-#include "ortprof/worker/workload.hpp"
+#include "ortprof/worker/sample_inputs.hpp"
 
 namespace ortprof {
 
@@ -45,9 +45,9 @@ class Workspace {
                 const Rotation& rotation);
 
   /// That of `use_inputs`, or else of the job's inputs to copy.
-  Workload& workload();
+  SampleInputs& inputs();
   void use_inputs(std::vector<InputPlan> plans) {
-    workload_ = std::make_unique<SampleWorkload>(ort, std::move(plans));
+    inputs_ = std::make_unique<SampleInputs>(ort, std::move(plans), job.shared_buffers);
   }
 
   /// Null for a model in ORT's own format.
@@ -70,7 +70,7 @@ class Workspace {
   uint64_t weight_bytes_ = 0;
   std::unique_ptr<CompileCache> cache_;
   std::optional<Outline> outline_;
-  std::unique_ptr<Workload> workload_;
+  std::unique_ptr<SampleInputs> inputs_;
   int traces_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <future>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -125,7 +126,100 @@ void sort_rows(std::vector<ChangedRow>& rows, SortOrder order) {
   });
 }
 
+/// Gives rows their intervals, and then their verdicts, which allow for the number of rows.
+class RowJudge {
+ public:
+  /// A change below `resolution_us` does not count.
+  RowJudge(const Comparison& comparison, bool testable, double resolution_us)
+      : comparison_(comparison), testable_(testable), resolution_us_(resolution_us) {}
+
+  /// A side that lacks the row has zeros for it.
+  void add(ChangedRow named, const std::array<RowTime, 2>& times, bool in_a, bool in_b) {
+    ChangedRow& row = rows_.emplace_back(std::move(named));
+    const auto& [a, a_us] = times[0];
+    const auto& [b, b_us] = times[1];
+    row.a_us = a_us;
+    row.b_us = b_us;
+    row.a_interval = interval_around(row.a_us, estimate_trimmed_mean(a));
+    row.b_interval = interval_around(row.b_us, estimate_trimmed_mean(b));
+    row.status = !in_a ? ChangeStatus::kAdded : !in_b ? ChangeStatus::kRemoved : ChangeStatus::kSame;
+    Estimate change = trimmed_difference(a, b, comparison_.pairing.took_turns && a.size() == b.size());
+    if (!testable_ || !change.known()) return;
+    row.change_interval = interval_around(row.b_us - row.a_us, change);
+    if (!in_a || !in_b) return;
+    const bool agree = change.value * (row.b_us - row.a_us) > 0;
+    change.value = agree ? std::max(0.0, std::abs(change.value) -
+                                             std::max(comparison_.threshold * row.a_us, resolution_us_))
+                         : 0;
+    tested_.push_back(rows_.size() - 1);
+    p_values_.push_back(change.p_value());
+  }
+
+  std::vector<ChangedRow> finish() && {
+    for (size_t test = 0; const double p_value : holm_adjusted(p_values_)) {
+      ChangedRow& row = rows_[tested_[test++]];
+      row.p_value = p_value;
+      if (p_value < 0.05) row.status = row.b_us < row.a_us ? ChangeStatus::kFaster : ChangeStatus::kSlower;
+    }
+    sort_rows(rows_, comparison_.view.sort);
+    return std::move(rows_);
+  }
+
+ private:
+  const Comparison& comparison_;
+  bool testable_;
+  double resolution_us_;
+  std::vector<ChangedRow> rows_;
+  std::vector<size_t> tested_;
+  std::vector<double> p_values_;
+};
+
+/// For each name, its time in each run of a program, or in a mean step of each process of a workload.
+std::map<std::string, std::vector<double>> session_times(const Profile& profile) {
+  std::vector<double> source_us(profile.sources.size()), weights(source_us.size());
+  for (const Run& run : profile.runs) {
+    source_us[run.source] += run.role == RunRole::kCounted ? run.weight * run.duration_us : 0;
+    weights[run.source] += run.role == RunRole::kCounted ? run.weight : 0;
+  }
+  std::vector<size_t> process_of;
+  std::vector<double> process_weights;
+  for (const Source& source : profile.sources) {
+    if (!source.joins_previous || process_weights.empty()) process_weights.push_back(0);
+    process_weights.back() += weights[process_of.size()];
+    process_of.push_back(process_weights.size() - 1);
+  }
+  std::map<std::string, std::vector<double>> times;
+  for (size_t at = 0; const Source& source : profile.sources) {
+    std::vector<double>& own =
+        times.try_emplace(profile.sessions[source.session].name, process_weights.size()).first->second;
+    own[process_of[at]] +=
+        source.tally ? source.tally->run_us : source_us[at] / process_weights[process_of[at]];
+    ++at;
+  }
+  for (const ProgramRun& run : profile.program ? profile.program->runs : std::vector<ProgramRun>()) {
+    times[std::string(kStartsName)].push_back(run.start_us);
+    times[std::string(kOutsideOrtName)].push_back(run.outside_us());
+  }
+  return times;
+}
+
 }  // namespace
+
+std::vector<ChangedRow> compare_sessions(const Comparison& comparison) {
+  std::array sides{session_times(*comparison.sides[0].profile), session_times(*comparison.sides[1].profile)};
+  auto all = sides[0];
+  all.insert(sides[1].begin(), sides[1].end());
+  RowJudge judge(comparison, true, 0);
+  for (const auto& [name, any] : all) {
+    const auto time_of = [&](size_t side) {
+      const std::vector<double> us =
+          sides[side].contains(name) ? sides[side][name] : std::vector<double>(any.size());
+      return RowTime{us, estimate_trimmed_mean(us).value};
+    };
+    judge.add({.keys = {name}}, {time_of(0), time_of(1)}, sides[0].contains(name), sides[1].contains(name));
+  }
+  return std::move(judge).finish();
+}
 
 std::vector<ChangedRow> compare_rows(const Comparison& comparison, const std::array<Replicates, 2>& samples,
                                      bool testable) {
@@ -133,48 +227,17 @@ std::vector<ChangedRow> compare_rows(const Comparison& comparison, const std::ar
                        (comparison.sides[0].samples.empty() || comparison.view.has(Key::kSample));
   auto side_b = std::async(std::launch::async, rows_of, std::cref(comparison), 1, std::cref(samples[1]));
   std::array sides{rows_of(comparison, 0, samples[0]), side_b.get()};
-  const std::vector<Counterparts> lines = line_up(comparison, sides);
-  std::vector<ChangedRow> rows;
-  rows.reserve(lines.size());
-  std::vector<ChangedRow*> tested;
-  std::vector<double> p_values;
-  for (const Counterparts& line : lines) {
-    ChangedRow& row = rows.emplace_back(name_row(line));
+  // ORT's profiler counts whole microseconds, and a probe's clock tens of nanoseconds.
+  RowJudge judge(comparison, testable,
+                 comparison.sides[0].node_instrument == Instrument::kProbe ? 0.05 : 0.5);
+  for (const Counterparts& line : line_up(comparison, sides)) {
     const auto time_of = [&](size_t side) {
       const uint64_t section = line[line[side].empty() ? 1 - side : side].front()->section;
       return time_per_run(line[side], sides[side].runs[section], samples[side], is_live);
     };
-    const auto [a, a_us] = time_of(0);
-    const auto [b, b_us] = time_of(1);
-    const bool paired = comparison.pairing.took_turns && a.size() == b.size();
-    const bool in_a = !line[0].empty();
-    const bool in_b = !line[1].empty();
-    row.a_us = a_us;
-    row.b_us = b_us;
-    row.a_interval = interval_around(row.a_us, estimate_trimmed_mean(a));
-    row.b_interval = interval_around(row.b_us, estimate_trimmed_mean(b));
-    row.status = !in_a ? ChangeStatus::kAdded : !in_b ? ChangeStatus::kRemoved : ChangeStatus::kSame;
-    Estimate change = trimmed_difference(a, b, paired);
-    if (!testable || !change.known()) continue;
-    row.change_interval = interval_around(row.b_us - row.a_us, change);
-    if (!in_a || !in_b) continue;
-    // ORT's profiler counts whole microseconds, and a probe's clock tens of nanoseconds.
-    const double resolution_us = comparison.sides[0].node_instrument == Instrument::kProbe ? 0.05 : 0.5;
-    const bool agree = change.value * (row.b_us - row.a_us) > 0;
-    change.value =
-        agree
-            ? std::max(0.0, std::abs(change.value) - std::max(comparison.threshold * row.a_us, resolution_us))
-            : 0;
-    tested.push_back(&row);
-    p_values.push_back(change.p_value());
+    judge.add(name_row(line), {time_of(0), time_of(1)}, !line[0].empty(), !line[1].empty());
   }
-  for (size_t test = 0; const double p_value : holm_adjusted(p_values)) {
-    ChangedRow& row = *tested[test++];
-    row.p_value = p_value;
-    if (p_value < 0.05) row.status = row.b_us < row.a_us ? ChangeStatus::kFaster : ChangeStatus::kSlower;
-  }
-  sort_rows(rows, comparison.view.sort);
-  return rows;
+  return std::move(judge).finish();
 }
 
 }  // namespace ortprof

@@ -9,4 +9,7 @@ namespace ortprof {
 std::vector<ChangedRow> compare_rows(const Comparison& comparison, const std::array<Replicates, 2>& samples,
                                      bool testable);
 
+/// A row for each session of two programs or workloads that took turns, whose nodes were not timed.
+std::vector<ChangedRow> compare_sessions(const Comparison& comparison);
+
 }  // namespace ortprof

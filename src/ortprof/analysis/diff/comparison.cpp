@@ -25,7 +25,10 @@ std::string label_of(const Report& side, const Report& other, bool took_turns) {
   const Session* own = side.measured();
   const Session* theirs = other.measured();
   std::string label = side.subject();
-  if (own == nullptr || !side.view.title.empty()) return label;
+  if (!side.view.title.empty()) return label;
+  if (const std::vector<std::string>& flags = side.profile->overrides;
+      own == nullptr || side.profile->program)
+    return flags.empty() ? label : fmt::format("{}, with {}", label, join_for_shell(flags));
   // Two saved profiles of one model differ only in their files.
   const std::string& file = side.profile->saved_as;
   if (theirs != nullptr && own->model == theirs->model && !file.empty() && !took_turns &&
@@ -64,6 +67,7 @@ std::array<Replicates, 2> replicates_of(const Comparison& comparison) {
 void add_rows(Comparison& comparison, const std::array<Replicates, 2>& samples) {
   const Instrument a = comparison.sides[0].node_instrument;
   const Instrument b = comparison.sides[1].node_instrument;
+  if (comparison.is_of_workloads()) comparison.rows = compare_sessions(comparison);
   if (a != Instrument::kNone && b != Instrument::kNone)
     comparison.rows = compare_rows(comparison, samples, a == b && !comparison.has_other_shapes);
 }
@@ -107,6 +111,9 @@ void note_unlike_sides(Comparison& comparison) {
                      to_string(comparison.sides[0].node_instrument),
                      to_string(comparison.sides[1].node_instrument)));
   }
+  if (!outputs_agree(comparison.outputs, kOutputTolerance))
+    note(NoteCode::kOutputsDiffer,
+         "The sides give different outputs. Check on real data that B is still accurate enough.");
   const Session* of_a = comparison.sides[0].measured();
   const Session* of_b = comparison.sides[1].measured();
   if (of_a == nullptr || of_b == nullptr) return;
@@ -122,10 +129,6 @@ void note_unlike_sides(Comparison& comparison) {
   }
   if (of_a->traffic != of_b->traffic)
     note(NoteCode::kDifferentTraffic, "The sides differ in --concurrency, --rate or --io-binding.");
-  if (!outputs_agree(comparison.outputs, kOutputTolerance)) {
-    note(NoteCode::kOutputsDiffer,
-         "The sides give different outputs. Check on real data that B is still accurate enough.");
-  }
 }
 
 void give_verdict(Comparison& comparison, const Ratio& ratio, bool spans_processes) {
@@ -222,10 +225,11 @@ Comparison compare(std::array<Recording, 2> sides, const View& view, double thre
   if (view.has(Key::kRun))
     fail<UsageError>("diff cannot group by run, since the sides' runs do not correspond.");
   const size_t sessions = sides[0].profile.sessions.size();
-  if (sessions != sides[1].profile.sessions.size())
+  if (sessions == 0 || sides[1].profile.sessions.empty()) fail("a side holds no session.");
+  if (!pairing.took_turns && sessions != sides[1].profile.sessions.size())
     fail("A has {} and B has {}, so they did not do the same work. Pick one with --session.",
          count_of(sessions, "session"), sides[1].profile.sessions.size());
-  align_sessions(sides[0].profile, sides[1].profile);
+  if (!pairing.took_turns) align_sessions(sides[0].profile, sides[1].profile);
   for (const size_t side : {0, 1}) {
     if (pairing.labels[side].empty()) pairing.labels[side] = sides[side].title;
   }
@@ -246,6 +250,7 @@ Comparison compare(std::array<Recording, 2> sides, const View& view, double thre
     if (side.runs.counted == 0) fail("{} has no timed run to compare.", side.profile->name());
   }
   std::vector<Key>& by = comparison.view.by;
+  if (comparison.is_of_workloads()) by = {Key::kSession};
   if (by.empty()) by = {Key::kOp};
   if (side_a.phases.size() > 1 && side_b.phases.size() > 1 && !view.has(Key::kPhase))
     by.insert(by.begin(), Key::kPhase);
@@ -289,6 +294,7 @@ Comparison compare(std::array<Recording, 2> sides, const View& view, double thre
 }
 
 Comparison regroup(Comparison comparison, const View& view) {
+  if (comparison.is_of_workloads()) return comparison;
   comparison.view = view;
   add_rows(comparison, replicates_of(comparison));
   return comparison;

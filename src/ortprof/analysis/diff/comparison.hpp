@@ -50,6 +50,10 @@ struct Comparison {
   std::vector<Note> notes;
   std::vector<Finding> findings;  ///< those of B that A does not have
 
+  /// Whether the sides are programs or workloads that took turns. The rows are then their sessions.
+  bool is_of_workloads() const {
+    return pairing.took_turns && (sides[0].profile->program || sides[0].sessions.size() > 1);
+  }
   /// The view's, or else "B against A" with the labels that the user gave.
   std::string title() const;
   /// Whether all of the interval lies above a slowdown of `fraction`. Fails if the sides cannot be judged.

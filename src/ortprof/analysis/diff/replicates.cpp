@@ -83,13 +83,21 @@ void set_latencies(const Profile& profile, const std::vector<std::vector<uint32_
 }  // namespace
 
 Replicates take_replicates(const Profile& profile, Instrument instrument, bool took_turns) {
+  if (took_turns && profile.program) {
+    Replicates runs{.are_processes = true};
+    std::ranges::transform(profile.program->runs, std::back_inserter(runs.latency_us), &ProgramRun::wall_us);
+    return runs;
+  }
+  const auto processes = std::ranges::count(profile.sources, false, &Source::joins_previous);
   Replicates result{
-      .are_processes = took_turns ? profile.sources.size() > 1
-                                  : profile.sources.size() >= kEnoughProcesses * profile.sessions.size(),
+      .are_processes =
+          took_turns ? processes > 1 : profile.sources.size() >= kEnoughProcesses * profile.sessions.size(),
       .of_run = std::vector(profile.runs.size(), kNone)};
-  if (result.are_processes && instrument == Instrument::kNone && (took_turns || profile.samples.size() < 2)) {
-    for (const Source& source : profile.sources)
-      result.latency_us.push_back(source.typical_latency_us.value_or(0));
+  if (result.are_processes && instrument == Instrument::kNone &&
+      (took_turns || (profile.samples.size() < 2 && !profile.is_recorded()))) {
+    for (const Source& source : profile.sources) {
+      if (!source.joins_previous) result.latency_us.push_back(source.typical_latency_us.value_or(0));
+    }
   } else {
     set_latencies(profile, split_runs(profile, instrument, result.are_processes), result);
   }

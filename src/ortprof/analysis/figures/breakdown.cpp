@@ -83,6 +83,7 @@ Breakdown break_down(const Report& report) {
 }
 
 std::vector<Comparison> break_down(const Comparison& comparison) {
+  if (comparison.is_of_workloads()) return {comparison};
   std::vector<Comparison> groupings;
   for (const View& view : views_of(comparison.view, {Key::kOp, Key::kNode}))
     groupings.push_back(view.by == comparison.view.by ? comparison : regroup(comparison, view));

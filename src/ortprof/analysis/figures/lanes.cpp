@@ -62,6 +62,24 @@ std::vector<Lane> lay_out(const Timeline& timeline) {
   return lanes;
 }
 
+std::vector<std::vector<const Activity*>> lay_out(const Program& program) {
+  std::multimap<uint32_t, std::vector<const Activity*>> threads;
+  for (const Activity& activity : program.timeline) {
+    const auto [first, last] = threads.equal_range(activity.thread);
+    const auto free = std::find_if(first, last, [&](const auto& lane) {
+      return lane.second.back()->start_us + lane.second.back()->duration_us <= activity.start_us;
+    });
+    (free != last ? free : threads.insert({activity.thread, {}}))->second.push_back(&activity);
+  }
+  std::vector<std::vector<const Activity*>> lanes;
+  for (auto& [thread, lane] : threads) lanes.push_back(std::move(lane));
+  return lanes;
+}
+
+std::string name_of(const Profile& profile, const Activity& activity) {
+  return (activity.is_start != 0 ? "starting " : "") + profile.sessions[activity.session].name;
+}
+
 const Timeline* typical_timeline(const Profile& profile) {
   if (profile.timelines.empty()) return nullptr;
   std::vector<double> durations;

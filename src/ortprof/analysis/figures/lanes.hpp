@@ -27,6 +27,12 @@ int64_t nanoseconds(double us);
 /// Threads first, then the device.
 std::vector<Lane> lay_out(const Timeline& timeline);
 
+/// For each of a program's threads, its activities by start. Runs that overlap, as asynchronous ones do, get
+/// more.
+std::vector<std::vector<const Activity*>> lay_out(const Program& program);
+/// "det", or "starting det".
+std::string name_of(const Profile& profile, const Activity& activity);
+
 /// The kept run whose length is nearest the median of the counted runs. Null if none was kept.
 const Timeline* typical_timeline(const Profile& profile);
 

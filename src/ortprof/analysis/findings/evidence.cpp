@@ -37,9 +37,9 @@ Suspects Evidence::select(const std::function<bool(const Node&, const Row&)>& is
   return suspects;
 }
 
-void Evidence::spell_remedy(const SessionSettings& remedy, Finding& finding) const {
+void spell_remedy(const SessionSettings& remedy, const Session& session, Finding& finding) {
   const CodeLines code = to_statements(remedy, session);
-  finding.flags = join_for_shell(to_flags(remedy, settings));
+  finding.flags = join_for_shell(to_flags(remedy, session.settings));
   finding.python = fmt::format("{}", fmt::join(code.python, "; "));
   finding.cpp.clear();
   for (const std::string& line : code.cpp)

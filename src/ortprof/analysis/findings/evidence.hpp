@@ -34,6 +34,10 @@ struct Suspects {
   Finding finding(std::string message, std::string advice) const;
 };
 
+/// Gives a finding the flags and the code that turn the session's settings into these. It is not measured
+/// with them.
+void spell_remedy(const SessionSettings& remedy, const Session& session, Finding& finding);
+
 /// What a rule looks at.
 struct Evidence {
   explicit Evidence(const Report& of);
@@ -42,8 +46,6 @@ struct Evidence {
   /// The operator of the node that ran `offset` places after this one, or "".
   std::string_view op_near(uint32_t node, int offset) const;
 
-  /// Gives a finding the flags and the code of these settings. It is not measured with them.
-  void spell_remedy(const SessionSettings& remedy, Finding& finding) const;
   /// The settings with these options on a provider. A trace does not list its providers, so it gets those
   /// that ran.
   SessionSettings with_options(const std::string& provider,

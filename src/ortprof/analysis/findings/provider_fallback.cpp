@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "ortprof/analysis/findings/rules.hpp"
@@ -29,14 +31,18 @@ std::optional<Finding> rules::provider_fallback(const Evidence& evidence) {
   const auto other =
       std::ranges::find_if(used, [](const ProviderUse& use) { return use.provider != kCpuProvider; });
   const std::vector<ProviderRequest>& asked = evidence.settings.providers;
-  const bool failed_to_load = has_note(evidence.profile.notes, NoteCode::kProviderUnavailable);
+  const std::vector<std::string>& missing = evidence.session.unavailable_providers;
+  const bool failed_to_load =
+      has_note(evidence.profile.notes, NoteCode::kProviderUnavailable) || !missing.empty();
   const bool wanted_other =
       failed_to_load || (!asked.empty() && !same_provider(asked.front().name, kCpuProvider));
   const Suspects on_cpu = evidence.select([&](const Node& node, const Row& row) {
     return node.provider == kCpuProvider &&
            (other == used.end() || !computes_sizes(node, evidence.profile.shapes[row.shapes]));
   });
-  if (on_cpu.share < 0.1 || (other == used.end() && !wanted_other)) return std::nullopt;
+  // A recorded session shows this even where its nodes were not timed.
+  const bool is_left_to_cpu = !missing.empty() && asked.empty();
+  if (!is_left_to_cpu && (on_cpu.share < 0.1 || (other == used.end() && !wanted_other))) return std::nullopt;
 
   Finding finding =
       other != used.end()
@@ -46,13 +52,15 @@ std::optional<Finding> rules::provider_fallback(const Evidence& evidence) {
                 "Replace those operators, or their types, with ones that the provider supports. ORT's log "
                 "says why it refused each.")
           : on_cpu.finding(
-                fmt::format("Another provider was asked for, but every node ran on the CPU: it {}.",
+                fmt::format("{} was asked for, but every node ran on the CPU: it {}.",
+                            missing.empty() ? "Another provider" : short_provider_name(missing.front()),
                             failed_to_load ? "did not load" : "took none"),
                 std::string(failed_to_load ? "Install the provider's build of ORT and its libraries"
                                            : "ORT's log says why. An NPU mostly needs fixed dimensions, and "
                                              "a quantised model. Mend that") +
                     ", and make a fallback an error in production.");
-  finding.flags = "--verbose";
+  if (is_left_to_cpu) finding.time_at_stake_us = evidence.run_us;
+  finding.flags = evidence.profile.is_recorded() && failed_to_load ? "runtimes" : "--verbose";
   finding.python = other != used.end()
                        ? "options.log_severity_level = 1"
                        : R"(options.add_session_config_entry("session.disable_cpu_ep_fallback", "1"))";

@@ -31,10 +31,16 @@ constexpr auto kRules = std::to_array<Rule>({
     {FindingCode::kProfilerDistortion, rules::profiler_distortion},
 });
 
+constexpr auto kProgramRules = std::to_array<Rule>({
+    {FindingCode::kSessionRebuilt, rules::session_rebuilt},
+    {FindingCode::kPoolsCompete, rules::pools_compete},
+    {FindingCode::kArenaOff, rules::arena_off},
+});
+
 void complete(Finding& finding, const Evidence& evidence) {
   if (finding.settings == evidence.settings) finding.settings.reset();
   if (finding.settings) {
-    evidence.spell_remedy(*finding.settings, finding);
+    spell_remedy(*finding.settings, evidence.session, finding);
   } else if (finding.flags.empty()) {
     finding.flags = "diff OLD.onnx NEW.onnx";  // the remedy is another model
   }
@@ -44,10 +50,10 @@ void complete(Finding& finding, const Evidence& evidence) {
     finding.trial = *trial;
 }
 
-std::vector<Finding> apply_rules(const Report& report) {
+std::vector<Finding> apply_rules(const Report& report, std::span<const Rule> rules = kRules) {
   const Evidence evidence(report);
   std::vector<Finding> findings;
-  for (const Rule& rule : kRules) {
+  for (const Rule& rule : rules) {
     std::optional<Finding> finding = rule.apply(evidence);
     if (!finding) continue;
     finding->code = rule.code;
@@ -81,6 +87,14 @@ std::vector<Finding> findings_of_parts(const Report& report) {
 std::vector<Finding> find_causes(const Report& report, size_t most) {
   std::vector<Finding> findings = report.parts.empty() ? apply_rules(report) : findings_of_parts(report);
   std::ranges::stable_sort(findings, std::greater(), &Finding::time_at_stake_us);
+  if (report.profile->is_recorded()) {
+    // How the program uses its sessions comes first, and leaves room for what is in them.
+    const std::vector<Finding> of_program = apply_rules(report, kProgramRules);
+    findings.insert(findings.begin(), of_program.begin(), of_program.end());
+    if (most != SIZE_MAX && of_program.size() + 2 > most) most = of_program.size() + 2;
+    const auto fallback = std::ranges::find(findings, FindingCode::kProviderFallback, &Finding::code);
+    if (fallback != findings.end()) std::rotate(findings.begin(), fallback, fallback + 1);
+  }
   findings.resize(std::min(findings.size(), most));
   return findings;
 }

@@ -28,6 +28,11 @@ std::optional<Finding> slow_new_shapes(const Evidence& evidence);
 std::optional<Finding> slow_start(const Evidence& evidence);
 std::optional<Finding> memory_held(const Evidence& evidence);
 std::optional<Finding> profiler_distortion(const Evidence& evidence);
+
+// These look at all sessions of a program together.
+std::optional<Finding> session_rebuilt(const Evidence& evidence);
+std::optional<Finding> pools_compete(const Evidence& evidence);
+std::optional<Finding> arena_off(const Evidence& evidence);
 }  // namespace rules
 
 }  // namespace ortprof

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "ortprof/analysis/findings/rules.hpp"
@@ -27,7 +29,7 @@ void advise_a_cache(const Evidence& evidence, const std::string& provider, Findi
     std::tie(finding.flags, finding.python) = std::pair("--runs 0", "");
     return;
   }
-  evidence.spell_remedy(remedy, finding);
+  spell_remedy(remedy, evidence.session, finding);
 }
 
 }  // namespace
@@ -41,9 +43,11 @@ std::optional<Finding> rules::slow_start(const Evidence& evidence) {
   const bool dwarfs_a_run = total_us >= 1e6 && total_us >= 100 * evidence.run_us;
   if (!has_large_graph && !dwarfs_a_run) return std::nullopt;
   constexpr double kRunsPerSession = 1000;  // only to rank this among costs that each run pays
+  const std::string parts = load_us > 0 ? fmt::format(": {} to load, and {} to optimise and prepare",
+                                                      format_time(load_us), format_time(init_us))
+                                        : "";
   Finding finding{
-      .message = fmt::format("Creating the session takes {}: {} to load, and {} to optimise and prepare.",
-                             format_time(total_us), format_time(load_us), format_time(init_us)),
+      .message = fmt::format("Creating the session takes {}{}.", format_time(total_us), parts),
       .time_at_stake_us = total_us / kRunsPerSession,
       .advice =
           "Create it once and reuse it. Or save the optimised model, and load that with --opt-level none on "

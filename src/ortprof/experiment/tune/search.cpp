@@ -26,14 +26,30 @@ TrialStatus status_of(const Ratio& gain) {
                                                                             : TrialStatus::kUnclear;
 }
 
-}  // namespace
-
-std::vector<std::string> flags_of(const RunOptions& options, const RunOptions& base) {
+std::vector<std::string> flags_between(const RunOptions& base, const RunOptions& options) {
   std::vector<std::string> flags = to_flags(options.session, base.session);
   if (options.traffic.concurrency != base.traffic.concurrency)
     flags.insert(flags.end(), {"--concurrency", std::to_string(options.traffic.concurrency)});
   if (options.traffic.io_binding && !base.traffic.io_binding) flags.emplace_back("--io-binding");
   return flags;
+}
+
+/// Empty if the candidate changes no session.
+std::vector<std::string> change_between(const Subject& best, const Subject& candidate) {
+  if (!best.workload) return flags_between(best.options, candidate.options);
+  const std::vector<Subject> before = best.parts();
+  for (size_t at = 0; const Subject& part : candidate.parts()) {
+    if (std::vector<std::string> flags = to_flags(part.options.session, before[at++].options.session);
+        !flags.empty())
+      return flags;
+  }
+  return {};
+}
+
+}  // namespace
+
+std::vector<std::string> flags_of(const Subject& subject) {
+  return subject.workload ? override_flags(subject.options) : flags_between({}, subject.options);
 }
 
 Search::Search(const Subject& baseline, const Objective& goal, double tolerance)
@@ -93,9 +109,9 @@ Ratio Search::race(LatencyRunner& rival, double seconds) {
 void Search::try_move(const Move& move, double seconds) {
   Subject candidate = best;
   move.apply(candidate.options);
-  Trial trial{.change = join_for_shell(flags_of(candidate.options, best.options)),
-              .flags = flags_of(candidate.options)};
-  if (trial.flags == flags_of(best.options) || std::ranges::count(trials, trial.flags, &Trial::flags) > 0)
+  Trial trial{.change = join_for_shell(change_between(best, candidate)), .flags = flags_of(candidate)};
+  if (trial.flags == flags_of(best) || (best.workload && trial.change.empty()) ||
+      std::ranges::count(trials, trial.flags, &Trial::flags) > 0)
     return;
   if (trial.change.empty()) trial.change = "without --config " + move.options.back();
   try {
@@ -109,17 +125,24 @@ void Search::try_move(const Move& move, double seconds) {
       const bool may_win = trial.detail.empty();
       Ratio gain = race(*rival, seconds);
       // A narrow win must repeat in fresh processes.
-      if (may_win && wins(gain) && gain.interval.low < 1.15 && rival->record().loaded.restarts_cheaply) {
+      // A replay misses what a remedy gains between the runs, so there it need only not lose. The program's
+      // own runs judge it.
+      const bool is_trusted = move.is_remedy && !best.options.command.empty();
+      if (may_win && !is_trusted && wins(gain) && gain.interval.low < 1.15 &&
+          rival->record().loaded.restarts_cheaply) {
         holder_.reset();
         gain = race(rival.emplace(candidate, kWarmupSeconds), seconds);
       }
       trial.speedup = gain.value;
       if (may_win) trial.status = status_of(gain);
+      if (may_win && is_trusted && trial.status != TrialStatus::kBetter &&
+          trial.status != TrialStatus::kWorse)
+        trial.status = TrialStatus::kKept;
     }
-    if (trial.status == TrialStatus::kBetter) {
-      best_session = rival->record().profile.sessions.front();
+    if (trial.status == TrialStatus::kBetter || trial.status == TrialStatus::kKept) {
+      best_sessions = rival->record().profile.sessions;
       best = std::move(candidate);
-      best.options.session = best_session.settings;
+      if (!best.workload) best.options.session = best_sessions.front().settings;
       speedup *= trial.speedup.value_or(1);
       holder_.reset();
     }
@@ -138,7 +161,8 @@ void Search::run(const std::vector<Move>& moves, double seconds) {
   constexpr uint32_t kFewestSamples = 4;
   rotation_ = baseline.record().pace.rotation_within(goal_.block_seconds, kFewestSamples);
   constexpr uint32_t kMostSamples = 32;
-  rotation_.in_turn = std::min(rotation_.in_turn, kMostSamples);
+  if (!baseline.record().pace.needs_whole_passes)
+    rotation_.in_turn = std::min(rotation_.in_turn, kMostSamples);
   checks_outputs = !baseline.record().loaded.is_random &&
                    outputs_agree(baseline.compare_outputs_with(baseline, rotation_), tolerance_);
   if (!checks_outputs)

@@ -19,8 +19,8 @@ class Search {
   void run(const std::vector<Move>& moves, double seconds);
 
   Subject best;
-  Session best_session;  ///< once a move has won
-  double speedup = 1;    ///< the product of the gains, so flattered by luck
+  std::vector<Session> best_sessions;  ///< empty until a move has won
+  double speedup = 1;                  ///< the product of the gains, so flattered by luck
   std::vector<Trial> trials;
   std::vector<Note> notes;
   bool checks_outputs = true;
@@ -43,6 +43,7 @@ class Search {
 /// Empty if there are no outputs, or some cannot be compared.
 std::optional<double> largest_error(std::span<const OutputDifference> outputs);
 
-std::vector<std::string> flags_of(const RunOptions& options, const RunOptions& base = {});
+/// All its settings or, of a workload, its overrides.
+std::vector<std::string> flags_of(const Subject& subject);
 
 }  // namespace ortprof

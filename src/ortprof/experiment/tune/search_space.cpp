@@ -7,6 +7,7 @@
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/profile/provider.hpp"
+#include "ortprof/profile/session_settings.hpp"
 
 namespace ortprof {
 namespace {
@@ -81,19 +82,20 @@ std::string plain_name(std::string_view option) {
 
 class MoveList {
  public:
-  MoveList(const Report& baseline, const TuneOptions& options)
-      : baseline_(baseline), measurement_(baseline.profile->sessions.front()), options_(options) {}
+  MoveList(const Report& baseline, const TuneOptions& options, bool is_of_workload = false)
+      : baseline_(baseline),
+        measurement_(baseline.profile->sessions.front()),
+        options_(options),
+        is_of_workload_(is_of_workload) {}
 
-  void add_remedies() {
-    for (const Finding& finding : baseline_.findings) {
-      if (!finding.settings) continue;
-      // The same move is further down the list, and there it knows its names for --keep.
-      const auto remedy = std::ranges::find_if(moves, [&](const Move& move) {
-        RunOptions moved{.session = measurement_.settings};
-        move.apply(moved);
-        return moved.session == finding.settings;
-      });
-      if (remedy != moves.end()) std::rotate(moves.begin(), remedy, remedy + 1);
+  /// The same move is in the list, and there it knows its names for --keep.
+  void mark_remedies(const std::vector<Finding>& findings) {
+    for (Move& move : moves) {
+      RunOptions moved{.session = measurement_.settings};
+      move.apply(moved);
+      move.is_remedy =
+          std::ranges::count(findings, join_for_shell(to_flags(moved.session, measurement_.settings)),
+                             &Finding::flags) > 0;
     }
   }
 
@@ -181,7 +183,7 @@ class MoveList {
     add({"parallel"}, [parallel](RunOptions& run) { run.session.parallel = parallel; });
     if (options_.goal == Goal::kMemory) add_config("prepacking", "session.disable_prepacking", "0");
     // Where runs follow each other at once, spinning between them costs nothing.
-    if (options_.goal == Goal::kCpu || measurement_.traffic.rate > 0)
+    if (options_.goal == Goal::kCpu || measurement_.traffic.rate > 0 || is_of_workload_)
       add_config("spinning", "session.force_spinning_stop", "0");
     if (measurement_.threads < 2) return;
     add_config("spinning", "session.intra_op.spin_duration_us", "", "1000");
@@ -216,15 +218,18 @@ class MoveList {
                   const std::string& other = "") {
     const auto given = measurement_.settings.config.find(key);
     const bool is_usual = given == measurement_.settings.config.end() || given->second == usual;
+    // An override cannot take an entry out.
+    const bool restates = is_of_workload_ && !usual.empty();
     add({name, "config", key}, [=](RunOptions& run) {
-      run.session.config[key] = !other.empty() ? other : usual == "1" ? "0" : "1";
-      if (!is_usual) run.session.config.erase(key);
+      run.session.config[key] = !is_usual ? usual : !other.empty() ? other : usual == "1" ? "0" : "1";
+      if (!is_usual && !restates) run.session.config.erase(key);
     });
   }
 
   const Report& baseline_;
   const Session& measurement_;
   const TuneOptions& options_;
+  bool is_of_workload_;
 };
 
 }  // namespace
@@ -250,8 +255,37 @@ std::vector<Move> list_moves(const Report& baseline, const std::vector<std::stri
   list.add_threads();
   list.add_switches();
   list.add_optimisers();
-  list.add_remedies();
+  list.mark_remedies(baseline.findings);
+  std::ranges::stable_partition(list.moves, &Move::is_remedy);
   return std::move(list.moves);
+}
+
+std::vector<Move> list_overrides(const Report& baseline, const TuneOptions& options) {
+  std::vector<const Report*> parts;
+  for (const Report& part : baseline.parts) parts.push_back(&part);
+  if (parts.empty()) parts.push_back(&baseline);
+  std::ranges::stable_sort(parts, std::greater(),
+                           [](const Report* part) { return part->sessions.front().total_us; });
+  std::vector<Move> moves;
+  for (const Report* part : parts) {
+    if (part->sessions.front().total_us < 0.02 * parts.front()->sessions.front().total_us) break;
+    MoveList list(*part, options, true);
+    list.add_operator_switches();
+    list.add_threads();
+    list.add_switches();
+    list.add_optimisers();
+    list.mark_remedies(baseline.findings);
+    for (Move& move : list.moves) {
+      move.apply = [apply = move.apply, setting = from_name<Setting>(move.options.front()),
+                    is_config = move.options.size() > 1](RunOptions& run) {
+        apply(run);
+        if (setting && !is_config) run.restated.insert(*setting);
+      };
+      moves.push_back(std::move(move));
+    }
+  }
+  std::ranges::stable_partition(moves, &Move::is_remedy);
+  return moves;
 }
 
 }  // namespace ortprof

@@ -9,12 +9,15 @@
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/range_check.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/base/units.hpp"
 #include "ortprof/base/watcher.hpp"
+#include "ortprof/experiment/tune/baseline.hpp"
 #include "ortprof/experiment/tune/search.hpp"
 #include "ortprof/measure/measure.hpp"
 #include "ortprof/measure/sweep_points.hpp"
 #include "ortprof/profile/provider.hpp"
 #include "ortprof/profile/session_settings.hpp"
+#include "ortprof/program/program_pairs.hpp"
 
 namespace ortprof {
 namespace {
@@ -27,7 +30,7 @@ class BudgetWatcher final : public Watcher {
  public:
   explicit BudgetWatcher(double budget_seconds) : budget_seconds_(budget_seconds) {}
   void on_progress(std::string_view, double) override {
-    Watcher::on_progress(stage, clock.seconds() / budget_seconds_);
+    Watcher::on_progress(stage, std::min(1.0, clock.seconds() / budget_seconds_));
   }
   bool wants_to_stop() override {
     on_progress("", 0);
@@ -44,42 +47,34 @@ class BudgetWatcher final : public Watcher {
   double budget_seconds_;
 };
 
-std::vector<std::string> loadable_providers(const Subject& subject) {
-  RuntimeDetails details = WorkerProcess({subject.runtime.library}).describe(subject.options.session.plugins);
-  std::erase_if(details.runtime.providers,
-                [&](const std::string&
-                        provider) {  // One that needs options fails without them, and works with the user's.
-                  const auto is_it = [&](const ProviderRequest& given) {
-                    return same_provider(given.name, provider);
-                  };
-                  return details.unloadable.contains(provider) &&
-                         std::ranges::none_of(subject.options.session.providers, is_it);
-                });
-  return details.runtime.providers;
-}
-
-/// A short profile, whose findings and operators shape the search.
-Measured profile_baseline(Subject brief, double budget_seconds) {
-  brief.options.runs.reset();
-  brief.options.seconds = std::min(0.3, budget_seconds / 50);
-  return measure(brief);
-}
-
-Block as_one_block(const Report& report) {
-  Block block{.usage = report.usage, .memory = report.memory};
-  for (const Run* run : timed_runs(*report.profile)) {
-    if (run->role != RunRole::kCounted) continue;
-    block.latency_us.push_back(static_cast<float>(run->duration_us));
-    if (!report.samples.empty()) block.samples.push_back(run->sample);
+/// The statements that each of a workload's sessions needs. Sessions that need the same share them.
+CodeLines lines_to_change(const std::vector<Session>& before, const std::vector<Session>& after) {
+  std::map<std::vector<std::string>, std::pair<CodeLines, std::vector<std::string>>> groups;
+  for (const Session& session : after) {
+    const Session& own = *std::ranges::find(before, session.name, &Session::name);
+    const CodeLines code = to_statements(session.settings, own);
+    if (code.cpp.empty()) continue;
+    std::vector<std::string> key = code.cpp;
+    key.push_back(own.created_at);
+    groups.try_emplace(key, code, std::vector<std::string>()).first->second.second.push_back(own.name);
   }
-  return block;
+  CodeLines lines;
+  for (const auto& [key, group] : groups) {
+    const std::string heading = printable(fmt::format(
+        "For {}{}:", list_of(group.second), key.back().empty() ? "" : ", created at " + key.back()));
+    lines.add("# " + heading, "// " + heading);
+    lines.add(group.first);
+  }
+  return lines;
 }
 
-void choose(Tuning& tuning, const Session& winner) {
-  tuning.best = winner.settings;
-  tuning.best_flags = flags_of({.session = winner.settings, .traffic = winner.traffic});
-  const CodeLines program = to_program(winner);
-  std::tie(tuning.python, tuning.cpp) = std::tie(program.python, program.cpp);
+void choose(Tuning& tuning, const Baseline& baseline, const Subject& winner,
+            const std::vector<Session>& sessions) {
+  tuning.best = winner.options.session;
+  tuning.best_flags = flags_of(winner);
+  const CodeLines code = winner.workload ? lines_to_change(baseline.report.profile->sessions, sessions)
+                                         : to_program(sessions.front());
+  std::tie(tuning.python, tuning.cpp) = std::tie(code.python, code.cpp);
 }
 
 /// Other programs favour few threads, and then the advice is wrong for a quiet machine.
@@ -89,15 +84,34 @@ void note_if_busy(const Report& measured, Tuning& tuning) {
   if (busy != notes.end() && !has_note(tuning.notes, busy->code)) tuning.notes.push_back(*busy);
 }
 
-void confirm(Tuning& tuning, const Subject& baseline, const Search& search, double tolerance,
+PairedRuns measure_again(const Baseline& baseline, const Subject& winner, const Objective& goal,
+                         double seconds) {
+  if (baseline.recording)
+    return repeat_program_in_pairs(baseline.subject.options, winner.options,
+                                   {.seconds = std::min(seconds / 2.5, 10.0), .metric = goal.metric},
+                                   baseline.measured.usage.seconds);
+  return run_in_pairs(baseline.subject, winner,
+                      {.seconds = std::min(seconds / 5, 4.0),
+                       .deadline_seconds = 0.9 * seconds,
+                       .block_seconds = goal.block_seconds,
+                       .with_nodes = false,
+                       .metric = goal.metric});
+}
+
+void confirm(Tuning& tuning, const Baseline& baseline, const Search& search, double tolerance,
              double seconds) {
   const Objective& goal = objective_of(tuning.goal);
-  PairedRuns samples = run_in_pairs(baseline, search.best,
-                                    {.seconds = std::min(seconds / 5, 4.0),
-                                     .deadline_seconds = 0.9 * seconds,
-                                     .block_seconds = goal.block_seconds,
-                                     .with_nodes = false,
-                                     .metric = goal.metric});
+  PairedRuns samples = measure_again(baseline, search.best, goal, seconds);
+  std::string memory;
+  if (baseline.recording) {
+    const auto peak = [&](size_t side) {
+      return format_bytes(
+          static_cast<double>(samples.profiles[side].program.value().typical_run().peak_bytes));
+    };
+    if (tuning.goal != Goal::kMemory)
+      memory = fmt::format(" Its peak memory goes from {} to {}.", peak(0), peak(1));
+    std::ranges::copy(samples.profiles[1].notes, std::back_inserter(tuning.notes));
+  }
   for (Profile& side : samples.profiles)
     note_if_busy(make_report(std::make_shared<const Profile>(std::move(side))), tuning);
   // The search checks few samples, and each step only against the one before.
@@ -116,64 +130,72 @@ void confirm(Tuning& tuning, const Subject& baseline, const Search& search, doub
         fmt::format("Nothing beats the baseline. Measured again, the best candidate gave {}.", figures);
     return;
   }
-  choose(tuning, search.best_session);
+  choose(tuning, baseline, search.best, search.best_sessions);
   std::tie(tuning.improved, tuning.speedup, tuning.speedup_interval, tuning.best_value) =
       std::tuple(true, gain.value, gain.interval, gain.a);
   tuning.sentence =
-      fmt::format("The best settings cut the {} from {} to {}, {}.", goal.quantity,
-                  format_value(gain.b, tuning.goal), format_value(gain.a, tuning.goal), figures);
+      fmt::format("The best settings cut the {} from {} to {}, {}.",
+                  baseline.recording && tuning.goal == Goal::kLatency ? "program's wall time" : goal.quantity,
+                  format_value(gain.b, tuning.goal), format_value(gain.a, tuning.goal), figures) +
+      memory;
   if (search.checks_outputs) tuning.error = largest_error(samples.outputs);
   if (tuning.error > 0)
     tuning.sentence +=
         fmt::format(" Their outputs have an error of {:.2g}%.", 100 * tuning.error.value_or(0));
 }
 
-void accept_unconfirmed(Tuning& tuning, const Search& search) {
-  choose(tuning, search.best_session);
+void accept_unconfirmed(Tuning& tuning, const Baseline& baseline, const Search& search) {
+  choose(tuning, baseline, search.best, search.best_sessions);
   std::tie(tuning.improved, tuning.speedup, tuning.speedup_interval) =
       std::tuple(true, search.speedup, std::nullopt);
-  tuning.best_value = tuning.baseline_value / search.speedup;
+  // A replay gains only in the part of a program that is its runs.
+  if (baseline.recording && tuning.goal != Goal::kMemory) {
+    const ProgramRun& run = baseline.report.profile->program.value().runs.front();
+    tuning.speedup = run.wall_us / (run.wall_us - run.runs_us * (1 - 1 / search.speedup));
+  }
+  tuning.best_value = tuning.baseline_value / tuning.speedup;
   tuning.sentence = fmt::format(
       "The best settings so far seemed to gain {:.2f}×, but were not measured again. Check them with "
       "ortprof diff, or raise --budget.",
-      search.speedup);
+      tuning.speedup);
 }
 
 }  // namespace
 
-Tuning tune(const RunOptions& baseline, const TuneOptions& options) {
+Tuning tune(const RunOptions& given, const TuneOptions& options) {
   const Objective& goal = objective_of(options.goal);
   check_kept_options(options.keep);
   check_range("--budget", options.budget_seconds, 1.0, 1e6);
   check_range("--tolerance", options.tolerance, 0.0, 1e9);
-  if (baseline.runs == 0U) fail<UsageError>("tune needs runs. Leave out --runs 0.");
+  if (given.runs == 0U) fail<UsageError>("tune needs runs. Leave out --runs 0.");
   BudgetWatcher budget(options.budget_seconds);
-  Subject subject = Subject::from(baseline, single_input_request(baseline));
-  Measured brief = profile_baseline(subject, options.budget_seconds);
-  const Report first = make_report(std::make_shared<const Profile>(std::move(brief.profile)));
+  const Baseline baseline = profile_baseline(given, options);
+  const Report& first = baseline.report;
   const Session& measured = first.profile->sessions.front();
-  std::tie(subject.inputs_to_copy, subject.model_hash) =
-      std::tie(brief.subject.inputs_to_copy, brief.subject.model_hash);
-  subject.options.session = measured.settings;
-
-  Tuning tuning{.model = measured.model,
-                .title = options.title.empty() ? measured.model : options.title,
+  Subject subject = baseline.subject;
+  const std::string name = !subject.workload    ? measured.model
+                           : baseline.recording ? first.subject()
+                                                : given.model.string();
+  Tuning tuning{.model = name,
+                .title = options.title.empty() ? name : options.title,
                 .goal = options.goal,
+                .is_of_workload = subject.workload != nullptr,
                 .runtime = measured.runtime,
-                .inputs = measured.inputs,
-                .baseline_flags = flags_of(subject.options),
+                .inputs = subject.workload ? std::vector<InputSummary>() : measured.inputs,
+                .baseline_flags = flags_of(subject),
                 .sentence = "Nothing beats the baseline.",
                 .files_read = first.profile->files_read,
                 .notes = first.profile->notes};
-  std::erase_if(tuning.notes, [](const Note& note) { return note.code == NoteCode::kSamplesLeftOut; });
+  std::erase_if(tuning.notes, [](const Note& note) {
+    return note.code == NoteCode::kSamplesLeftOut || note.code == NoteCode::kReplayDiffers;
+  });
   note_if_busy(first, tuning);
-  tuning.baseline_value = tuning.best_value = goal.metric(as_one_block(first));
-  choose(tuning, measured);
-  subject.options.method = Instrument::kNone;
+  tuning.baseline_value = tuning.best_value = goal.metric(baseline.measured);
+  choose(tuning, baseline, subject, first.profile->sessions);
 
   // One trial that hangs must not take the whole search.
   if (const double most = std::max(options.budget_seconds / 4, 2 * budget.clock.seconds());
-      most < baseline.timeout_seconds)
+      most < given.timeout_seconds)
     std::tie(subject.options.timeout_seconds, subject.timeout_option) =
         std::pair(std::ceil(most), "--budget");
   Search search(subject, goal, options.tolerance);
@@ -186,15 +208,24 @@ Tuning tune(const RunOptions& baseline, const TuneOptions& options) {
       return false;
     }
   };
-  const bool searched = until(kSearchShare * options.budget_seconds, "Searching", [&](double seconds) {
-    search.run(list_moves(first, loadable_providers(subject), options), seconds);
-  });
-  if (search.speedup > 1 &&
-      (budget.by_user || !until(options.budget_seconds, "Measuring the winner", [&](double seconds) {
-         confirm(tuning, subject, search, options.tolerance, seconds);
-       }))) {
-    accept_unconfirmed(tuning, search);
-  }
+  // Only a program's own runs can prove a gain, so they are made even past the budget.
+  const double proof_seconds = baseline.recording ? 10 * baseline.measured.usage.seconds : 0;
+  const double search_until =
+      baseline.recording
+          ? std::max(std::min(kSearchShare * options.budget_seconds, options.budget_seconds - proof_seconds),
+                     budget.clock.seconds() + options.budget_seconds / 2)
+          : kSearchShare * options.budget_seconds;
+  const bool searched =
+      until(search_until, "Searching", [&](double seconds) { search.run(baseline.moves, seconds); });
+  const auto prove = [&](double) {
+    confirm(tuning, baseline, search, options.tolerance, options.budget_seconds - budget.clock.seconds());
+  };
+  if (!search.best_sessions.empty() &&
+      (budget.by_user ||
+       !until(baseline.recording ? HUGE_VAL : options.budget_seconds, "Measuring the winner", prove)))
+    accept_unconfirmed(tuning, baseline, search);
+  if (baseline.recording && !has_note(tuning.notes, NoteCode::kRepeatedProgram))
+    tuning.notes.push_back({NoteCode::kRepeatedProgram, "The program was run once, with its output hidden."});
 
   tuning.trials = search.trials;
   if (tuning.trials.empty()) tuning.sentence = "No other setting was tried.";
@@ -207,12 +238,12 @@ Tuning tune(const RunOptions& baseline, const TuneOptions& options) {
     tuning.notes.push_back(
         {NoteCode::kBudgetSpent,
          "The search's part of the budget ran out before every setting was tried. Raise --budget."});
-  if (tuning.best.fixed_dims != baseline.session.fixed_dims) {
+  if (tuning.best.fixed_dims != given.session.fixed_dims) {
     tuning.notes.push_back({NoteCode::kFixedDims,
                             "With fixed dimensions the session accepts only these sizes. If yours vary, tune "
                             "with --keep fix-dim."});
   }
-  if (tuning.improved && search.best.options.traffic.io_binding && !baseline.traffic.io_binding) {
+  if (tuning.improved && search.best.options.traffic.io_binding && !given.traffic.io_binding) {
     tuning.notes.push_back(
         {NoteCode::kIoBinding,
          "IO binding gains by leaving out the copies to and from the device. If your data starts "

@@ -12,7 +12,7 @@
 namespace ortprof {
 
 ORTPROF_ENUM(Goal, kLatency, kP99, kThroughput, kCpu, kMemory)
-ORTPROF_ENUM(TrialStatus, kBetter, kNoGain, kUnclear, kWorse, kOutputsDiffer, kFailed)
+ORTPROF_ENUM(TrialStatus, kBetter, kNoGain, kUnclear, kWorse, kOutputsDiffer, kFailed, kKept)
 
 struct TuneOptions {
   std::string title;
@@ -35,6 +35,8 @@ struct Tuning {
   std::string model;
   std::string title;           ///< the model's path, unless the user gave one
   Goal goal = Goal::kLatency;  ///< its values are microseconds or, for memory, bytes
+  bool is_of_workload =
+      false;  ///< or of a program: the flags then override its settings, and the code is the lines to change
   Runtime runtime;
   std::vector<InputSummary> inputs;
   std::vector<std::string> baseline_flags;

@@ -116,6 +116,11 @@ std::optional<Dims> shape_in(const Path& file, const std::string& array, const M
   const FileKind kind = kind_of(file);
   if (kind == FileKind::kNpy) return naming(file, [&] { return npy_dims(MappedFile(file).bytes()); });
   if (kind == FileKind::kNpz) return naming(file, [&] { return npz_dims(file, array); });
+  // A kept cache has only its shape.
+  if (onnx::TensorProto tensor; kind == FileKind::kProto && input.container == Container::kTensor &&
+                                !input.is_optional && tensor.ParseFromString(MappedFile(file).bytes()) &&
+                                tensor.name() == input.name)
+    return dims_of(tensor);
   const std::vector<HostTensor> tensors = read_shaped(file, array, input.container, input.is_optional);
   return tensors.empty() ? std::nullopt : std::optional(tensors.front().dims);
 }

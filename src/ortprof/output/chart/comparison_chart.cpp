@@ -30,7 +30,10 @@ Bar change_bar(const ChangedRow& row) {
 
 void draw_rows(Sheet& sheet, const Comparison& comparison) {
   std::vector<RowLabel> labels;
-  BarPanel sides{comparison.on_device ? "Device time per run" : "Self time per run", BarPanel::kTime, 3};
+  BarPanel sides{comparison.is_of_workloads() ? "Time per run"
+                 : comparison.on_device       ? "Device time per run"
+                                              : "Self time per run",
+                 BarPanel::kTime, 3};
   BarPanel change{"Change, B less A", BarPanel::kTime, 2};
   const auto add = [&](const ChangedRow& row, RowLabel label) {
     labels.push_back(std::move(label));

@@ -84,7 +84,7 @@ Drawing draw_chart(const Report& report) {
                                 report.measured() != nullptr ? "" : ", under ORT's profiler"),
                     Sheet::kTextSize, palette::kQuiet);
   }
-  if (report.parts.empty()) (has_rows ? draw_rows : draw_times)(sheet, report);
+  if (report.parts.empty() && !report.profile->program) (has_rows ? draw_rows : draw_times)(sheet, report);
   constexpr size_t kMostParts = 8;
   for (Report part : report.parts | std::views::take(kMostParts)) {
     sheet.paragraph(fmt::format("{}: median latency {} over {}", part.part_name,

@@ -38,6 +38,12 @@ Facts describe_sides(const Comparison& comparison) {
     const Report& report = comparison.sides[side];
     facts.push_back({side == 0 ? "A" : "B", fmt::format("{}: {}", comparison.labels[side],
                                                         format_time(typical_us(comparison, side)))});
+    if (comparison.is_of_workloads() && report.profile->program) {
+      facts.push_back({"", fmt::format("{} at the peak, in {} of the program",
+                                       format_bytes(static_cast<double>(peak_bytes(report))),
+                                       count_of(comparison.samples[side], "run"))});
+      continue;
+    }
     facts.push_back(
         {"",
          fmt::format("{}{} in {} {}", report.measured() != nullptr ? describe_runtime(report) + "; " : "",
@@ -82,6 +88,7 @@ Table changes_table(const Comparison& comparison, const View& view) {
   };
   if (hidden > 0) add_sum(rest, rest_name(hidden), Tone::kQuiet);
   if (!view.splits_runs()) add_sum(total, "all nodes", Tone::kStrong);
+  if (comparison.is_of_workloads()) add_sum(total, "all", Tone::kStrong);
   if (std::ranges::count(rows, ChangeStatus::kSame, &ChangedRow::status) > 0)
     table.caption = "~ is within the threshold, or may be chance among so many rows.";
   return table;

@@ -19,6 +19,9 @@ Facts describe_setup(const Report& report);
 Facts describe_latency(const Report& report);
 /// How the nodes of a measurement were timed.
 Facts describe_method(const Report& report);
+Facts describe_program(const Report& report);
+/// Splits a program's wall time.
+Table program_table(const Report& report);
 /// A line for each session and phase.
 Table parts_table(const Report& report);
 /// The slowest samples.

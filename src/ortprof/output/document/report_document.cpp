@@ -154,7 +154,7 @@ void add_figures(const Report& report, Facts facts, Document& document) {
                              {Heading{"Costliest nodes"},
                               TableMaker(report, report.node_totals, by_node, false).make(costliest)});
   }
-  if (!lists_samples && !report.samples.empty())
+  if (!lists_samples && !report.samples.empty() && !profile.is_recorded())
     document.add({Heading{"Slowest samples"}, samples_table(report, at_most(kSlowestSamples, {}))});
 }
 
@@ -166,19 +166,23 @@ void add_facts(Facts facts, Document& document) {
 
 Document to_document(const Report& report) {
   Document document{report.subject()};
-  if (report.parts.empty()) {
+  const bool is_program = report.profile->program.has_value();
+  if (is_program) {
+    document.add({describe_program(report)});
+    if (!report.sessions.empty()) document.add({program_table(report)});
+  } else if (report.parts.empty()) {
     add_figures(report, describe_setup(report), document);
   } else {
     add_facts(describe_setup(report), document);
     document.blocks.emplace_back(parts_table(report));
   }
-  const bool has_sessions = report.sessions.size() > 1;
+  const bool has_sessions = report.sessions.size() > 1 || is_program;
   for (const Report& part : report.parts) {
     document.blocks.emplace_back(Heading{part.part_name});
     add_figures(part, has_sessions ? describe_setup(part) : Facts(), document);
-    if (has_sessions) add_facts(describe_statistics(part), document);
+    if (has_sessions && !is_program) add_facts(describe_statistics(part), document);
   }
-  add_facts(describe_statistics(report), document);
+  if (!is_program) add_facts(describe_statistics(report), document);
   add_findings(report.findings, document);
   return document;
 }

@@ -14,10 +14,10 @@
 namespace ortprof {
 namespace {
 
-void add_startup(const Startup& startup, Facts& facts) {
+void add_startup(const Startup& startup, bool is_recorded, Facts& facts) {
   std::vector<std::string> parts;
   for (const auto& [name, us] : {std::pair("load", startup.load_us),
-                                 {"initialise", startup.init_us},
+                                 {is_recorded ? "create" : "initialise", startup.init_us},
                                  {"first run", startup.first_run_us}}) {
     if (us) parts.push_back(fmt::format("{} {}", name, format_time(*us)));
   }
@@ -30,27 +30,30 @@ Facts describe_latency(const Report& report) {
   const Summary& latency = report.latency_us;
   Facts facts;
   const Fact memory{"Memory", format_bytes(static_cast<double>(report.memory.peak_bytes)) + " at the peak"};
-  if (latency.count == 0 || !report.parts.empty())
-    return report.measured() != nullptr ? Facts{memory} : facts;
+  const bool has_memory = report.memory.peak_bytes > 0;
+  if (latency.count == 0 || !report.parts.empty()) return has_memory ? Facts{memory} : facts;
   const auto time = [unit = time_unit_for(latency.median)](double us) { return format_time(us, unit); };
   constexpr size_t kEnoughForP999 = 1000;
   facts.push_back(
       {"Latency",
        fmt::format("{} median, {} ± {} mean{}", time(latency.median), time(latency.mean),
-                   time(latency.stddev), report.measured() != nullptr ? "" : ", under ORT's profiler"),
+                   time(latency.stddev),
+                   report.profile->latency_instrument() == Instrument::kNone ? "" : ", under ORT's profiler"),
        Tone::kStrong});
   facts.push_back({"", fmt::format("min {}, p90 {}, p99 {}{}, max {}", time(latency.min), time(latency.p90),
                                    time(latency.p99),
                                    latency.count >= kEnoughForP999 ? ", p99.9 " + time(latency.p999) : "",
                                    time(latency.max))});
   std::string runs = count_of(report.runs.counted, "run");
-  if (!report.samples.empty()) runs += " on " + count_of(report.samples.size(), "sample");
+  if (report.profile->is_recorded()) runs += " in the program";
+  if (!report.samples.empty() && !report.profile->is_recorded())
+    runs += " on " + count_of(report.samples.size(), "sample");
   if (report.runs.warmup > 0)
     runs += fmt::format(" after {} to warm up", format_count(static_cast<double>(report.runs.warmup)));
   if (report.runs_per_second) runs += fmt::format(", {} runs/s", format_count(*report.runs_per_second));
   if (report.busy_cores) runs += fmt::format(", {:.0f}% CPU", 100 * *report.busy_cores);
   facts.push_back({"", runs, Tone::kQuiet});
-  if (report.measured() != nullptr) facts.push_back(memory);
+  if (has_memory) facts.push_back(memory);
   return facts;
 }
 
@@ -62,6 +65,13 @@ Facts describe_method(const Report& report) {
                                  report.node_instrument == Instrument::kProbe ? "probes" : "ORT's profiler",
                                  count_of(report.grouping.totals.runs, "separate run"));
   if (report.slowdown) text += fmt::format(", at a slowdown of {:.2f}×", *report.slowdown);
+  if (const std::optional<Tally>& tally = report.profile->sources.front().tally) {
+    text = tally->replay_ratio
+               ? fmt::format("{}, on {} whose replay took {:.2f}× the recorded time", text,
+                             count_of(report.profile->samples.size(), "sample"), *tally->replay_ratio)
+               : "timed by ORT's profiler in " + count_of(report.grouping.totals.runs, "run") +
+                     " of the program";
+  }
   facts.push_back({"Nodes", text});
   if (!measurement.peaks) return facts;
   std::vector<std::string> levels;
@@ -100,21 +110,23 @@ Facts describe_setup(const Report& report) {
   Facts facts;
   if (const Session* measurement = report.measured()) {
     facts = {{"Runtime", describe_runtime(report)}, {"", measurement->runtime.path, Tone::kQuiet}};
+    if (report.profile->is_recorded()) facts.insert(facts.begin(), {"Model", measurement->model});
+    if (!measurement->created_at.empty()) facts.push_back({"Made at", measurement->created_at});
     if (const auto flags = to_flags(measurement->settings); !flags.empty())
       facts.push_back({"Settings", join_for_shell(flags)});
     std::ranges::move(describe_inputs(measurement->inputs), std::back_inserter(facts));
   } else if (!report.providers.empty()) {
     facts.push_back({"Ran on", describe_providers(report)});
   }
-  if (report.sessions.size() == 1) add_startup(report.startup, facts);
+  if (report.sessions.size() == 1) add_startup(report.startup, report.profile->is_recorded(), facts);
   return facts;
 }
 
 Facts describe_statistics(const Report& report) {
   const Profile& profile = *report.profile;
-  const Session& session = profile.sessions.front();
   Facts facts;
-  if (profile.sessions.size() > 1) return facts;
+  if (profile.sessions.size() != 1) return facts;
+  const Session& session = profile.sessions.front();
   if (report.pool && !report.grouping.totals.device_us) {
     std::vector<std::string> names;
     for (const uint32_t node : report.pool->idle_nodes) names.push_back(profile.nodes[node].name);

@@ -35,11 +35,10 @@ Table parts_table(const Report& report) {
   for (const Report& part : report.parts) {
     const RunGroup& runs = part.sessions.front();
     const double share = all_us > 0 ? runs.total_us / all_us : 0;
-    table.lines.push_back(
-        {{format_time(runs.total_us), format_share(share), count_text(runs.latency_us.count),
-          format_time(runs.latency_us.median), format_time(runs.latency_us.p90),
-          count_text(runs.distinct_shapes), part.part_name},
-         share});
+    table.lines.push_back({{format_time(runs.total_us), format_share(share), count_text(runs.runs),
+                            format_time(runs.latency_us.median), format_time(runs.latency_us.p90),
+                            count_text(runs.distinct_shapes), part.part_name},
+                           share});
   }
   return table;
 }
@@ -51,10 +50,10 @@ Table samples_table(const Report& report, const View& view) {
                                             [](const RunGroup& sample) { return sample.latency_us.median; }));
   for (const RunGroup& sample : report.samples) {
     if (!view.has_room_after(table.lines.size()) || !view.matches(sample.name)) continue;
-    table.lines.push_back({{format_time(sample.latency_us.median), format_share(sample.share),
-                            count_text(sample.latency_us.count), sample.name,
-                            describe_shapes(report.profile->samples[sample.index])},
-                           slowest_us > 0 ? sample.latency_us.median / slowest_us : 0});
+    table.lines.push_back(
+        {{format_time(sample.latency_us.median), format_share(sample.share), count_text(sample.runs),
+          sample.name, describe_shapes(report.profile->samples[sample.index])},
+         slowest_us > 0 ? sample.latency_us.median / slowest_us : 0});
   }
   if (const size_t hidden = report.samples.size() - table.lines.size(); hidden > 0)
     table.lines.push_back({{"", "", "", rest_name(hidden), ""}, {}, Tone::kQuiet});

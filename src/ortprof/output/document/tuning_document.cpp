@@ -19,7 +19,9 @@ std::string flags_text(const std::vector<std::string>& flags) {
 Facts describe_search(const Tuning& tuning) {
   Facts facts{{"Runtime", "ONNX Runtime " + tuning.runtime.version}};
   std::ranges::move(describe_inputs(tuning.inputs), std::back_inserter(facts));
-  facts.push_back({"Baseline", flags_text(tuning.baseline_flags)});
+  facts.push_back({"Baseline", tuning.is_of_workload && tuning.baseline_flags.empty()
+                                   ? "the program's own settings"
+                                   : flags_text(tuning.baseline_flags)});
   facts.push_back({"Search", fmt::format("{} for {} in {:.0f} s", count_of(tuning.trials.size(), "trial"),
                                          to_string(tuning.goal), tuning.seconds)});
   return facts;

@@ -80,9 +80,9 @@ std::string tiles_of(const Report& report) {
   const auto time = [unit = time_unit_for(latency.median)](double us) { return format_time(us, unit); };
   std::string html;
   if (latency.count > 0) {
-    html +=
-        tile("Median latency", time(latency.median),
-             count_of(latency.count, "run") + (is_measured ? ", with no profiler" : " under ORT's profiler"));
+    html += tile("Median latency", time(latency.median),
+                 count_of(report.runs.counted, "run") +
+                     (is_measured ? ", with no profiler" : " under ORT's profiler"));
     html += tile("Mean", time(latency.mean),
                  fmt::format("± {}, min {}", time(latency.stddev), time(latency.min)));
     html +=
@@ -96,13 +96,25 @@ std::string tiles_of(const Report& report) {
     html += tile("Runs a second", format_count(*report.runs_per_second),
                  report.busy_cores ? fmt::format("at {:.0f}% CPU", 100 * *report.busy_cores) : "");
   }
-  if (is_measured) {
+  if (report.memory.peak_bytes > 0) {
     html += tile("Peak memory", format_bytes(static_cast<double>(report.memory.peak_bytes)), "resident");
   } else if (!report.node_rows.empty()) {
     html += tile("Nodes", format_count(static_cast<double>(report.node_rows.size())),
                  format_count(report.grouping.totals.calls_per_run) + " calls per run");
   }
   return html;
+}
+
+std::string program_tiles(const Report& report) {
+  const ProgramRun& run = report.profile->program.value().typical_run();
+  std::string html =
+      tile("Wall time", format_time(run.wall_us), fmt::format("exit status {}", run.exit_status));
+  for (const auto& [label, us] : {std::pair("In runs", run.runs_us),
+                                  {"Starting sessions", run.start_us},
+                                  {"Outside ONNX Runtime", run.outside_us()}})
+    html += tile(label, format_time(us), format_share(us / run.wall_us));
+  return html +
+         tile("Peak memory", format_bytes(static_cast<double>(peak_bytes(report))), "of the largest process");
 }
 
 std::string top_rows_card(const Report& report) {
@@ -154,6 +166,10 @@ constexpr std::string_view kPlaceForCurves = "<div id=\"curves\" class=\"pair\">
 std::string overview_html(const Report& report) {
   std::string findings;
   for (const Finding& finding : report.findings) findings += finding_html(finding);
+  if (report.profile->program) {
+    return tile_row(program_tiles(report)) + card("Sessions", to_html(program_table(report))) +
+           "<div id=\"program\"></div>\n" + side_by_side(findings_card(findings), notes_html(report.notes));
+  }
   if (!report.parts.empty()) {
     return card(report.sessions.size() > 1 ? "Sessions" : "Phases", to_html(parts_table(report))) +
            side_by_side(findings_card(findings), notes_html(report.notes));
@@ -193,6 +209,12 @@ std::string overview_html(const Comparison& comparison) {
   for (const size_t side : {0, 1})
     tiles += tile(side == 0 ? "A" : "B", format_time(typical_us(comparison, side)), comparison.labels[side]);
 
+  if (comparison.is_of_workloads()) {
+    const auto peak = [&](size_t side) {
+      return format_bytes(static_cast<double>(peak_bytes(comparison.sides[side])));
+    };
+    tiles += tile("B's peak memory", peak(1), "against " + peak(0));
+  }
   std::string findings;
   for (const Finding& finding : comparison.findings) findings += finding_html(finding);
   const std::string changes =

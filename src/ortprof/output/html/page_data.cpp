@@ -82,6 +82,29 @@ PageJson timeline_data(const Profile& profile) {
       .finish();
 }
 
+PageJson program_data(const Profile& profile) {
+  const Program& program = profile.program.value();
+  const auto thread_data = [](const std::vector<const Activity*>& lane) {
+    // In nanoseconds, which stay exact however long the program runs.
+    const auto exact = [](auto member) {
+      return [member](const Activity* each) { return static_cast<double>(nanoseconds(each->*member)); };
+    };
+    return JsonObject()
+        .set("thread", lane.front()->thread)
+        .column("session", lane, &Activity::session)
+        .column("isStart", lane, [](const Activity* each) { return uint32_t{each->is_start}; })
+        .column("startNs", lane, exact(&Activity::start_us))
+        .column("lengthNs", lane, exact(&Activity::duration_us))
+        .finish();
+  };
+  return JsonObject()
+      .set("length", program.runs.front().wall_us)
+      .set("isCut", uint32_t{program.is_timeline_cut})
+      .column("sessions", profile.sessions, &Session::name)
+      .column("lanes", lay_out(program), thread_data)
+      .finish();
+}
+
 PageJson arena_data(const Arena& arena) {
   const auto raises = arena.raises | std::views::take(kMostRaises);
   return JsonObject()
@@ -94,6 +117,7 @@ PageJson arena_data(const Arena& arena) {
 }
 
 void add_measurement(const Report& report, const Session& measurement, JsonObject& side) {
+  if (report.profile->is_recorded()) return;
   side.set("process", JsonObject()
                           .set("loaded", static_cast<double>(report.memory.loaded_bytes))
                           .set("held", static_cast<double>(report.memory.held_bytes))
@@ -154,8 +178,12 @@ PageJson curves_data(const SweepCurves& curves) {
 
 PageJson page_data(const Report& report) {
   JsonObject page;
-  if (!report.parts.empty())
-    return page.set("eachSide", std::string_view(report.sessions.size() > 1 ? "Each session" : "Each phase"))
+  const bool is_program = report.profile->program.has_value();
+  if (is_program) page.set("program", program_data(*report.profile));
+  if (!report.parts.empty() || is_program)
+    return page
+        .set("eachSide",
+             std::string_view(report.sessions.size() > 1 || is_program ? "Each session" : "Each phase"))
         .column("sides", report.parts,
                 [](const Report& part) { return lone_side_data(part, part.part_name); })
         .finish();

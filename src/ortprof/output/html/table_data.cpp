@@ -129,7 +129,9 @@ void add_tables(const Report& report, JsonObject& side) {
 PageJson changes_data(const Comparison& comparison) {
   if (comparison.rows.empty()) return JsonObject().finish();
   return JsonObject()
-      .set("quantity", comparison.on_device ? "Device time" : "Self time")
+      .set("quantity", comparison.is_of_workloads() ? "Time"
+                       : comparison.on_device       ? "Device time"
+                                                    : "Self time")
       .column("groupings", break_down(comparison), changed_rows_data)
       .finish();
 }

@@ -56,6 +56,7 @@ Json as_json(const Comparison& comparison) {
                   {"typical_us", ratio ? number(side == 0 ? ratio->a : ratio->b) : Json()},
                   {"samples", comparison.samples[side]}};
     json[name].update(summary_json(comparison.sides[side]));
+    if (comparison.is_of_workloads()) json[name]["sessions"] = sessions_json(comparison.sides[side]);
     json[name].erase("schema");
     json[name].erase("title");
   }

@@ -53,6 +53,7 @@ inline Json inputs_json(const std::vector<InputSummary>& inputs) {
 }
 
 Json finding_json(const Finding& finding);
+Json sessions_json(const Report& report);
 
 /// A report without its rows and findings.
 Json summary_json(const Report& report);

@@ -86,7 +86,7 @@ void add_statistics(const Report& report, Json& json) {
                               return profile.nodes[node].name;
                             })}};
   }
-  if (profile.sessions.size() > 1) return;
+  if (profile.sessions.size() != 1) return;
   for (const Arena& arena : profile.sessions.front().arenas) {
     const auto raise_json = [&](const Arena::Raise& raise) {
       return Json{{"node", profile.nodes[raise.node].name}, {"bytes", raise.bytes}};
@@ -155,7 +155,7 @@ Json row_json(const Profile& profile, const View& view, const Row& row, bool has
 
 Json group_json(const RunGroup& group) {
   return {{"name", group.name},
-          {"runs", group.latency_us.count},
+          {"runs", group.runs},
           {"total_us", number(group.total_us)},
           {"share", number(group.share)},
           {"latency_us", latency_json(group.latency_us)}};
@@ -169,7 +169,15 @@ Json session_json(const Profile& profile, const RunGroup& group) {
         std::ranges::count(providers, node.provider) == 0)
       providers.push_back(node.provider);
   }
+  if (providers.empty()) providers = session.runtime.providers;
   Json json = group_json(group);
+  for (const Source& source : profile.sources) {
+    if (source.session != group.index || !source.tally) continue;
+    json.update({{"runtime", runtime_json(session.runtime)},
+                 {"unavailable_providers", session.unavailable_providers},
+                 {"replay_ratio", number(source.tally->replay_ratio)}});
+    if (!session.created_at.empty()) json["created_at"] = session.created_at;
+  }
   if (!session.model.empty())
     json.update({{"model", session.model},
                  {"model_hash", session.model_hash},
@@ -181,13 +189,23 @@ Json session_json(const Profile& profile, const RunGroup& group) {
   return json;
 }
 
+Json program_json(const Report& report) {
+  const Program& program = report.profile->program.value();
+  const ProgramRun& run = program.typical_run();
+  return {{"command", program.command},       {"exit_status", run.exit_status},
+          {"wall_us", number(run.wall_us)},   {"runs_us", number(run.runs_us)},
+          {"start_us", number(run.start_us)}, {"outside_us", number(run.outside_us())},
+          {"cpu_us", number(run.cpu_us)},     {"peak_rss_bytes", peak_bytes(report)},
+          {"repeats", program.runs.size()}};
+}
+
 /// Flat, as a row of a table.
 Json sample_json(const Profile& profile, const RunGroup& group) {
   return {{"sample", group.name},
           {"shapes",
            list_json(profile.samples[group.index].shapes, [](const Dims& dims) { return to_string(dims); })},
           {"elements", group.elements},
-          {"runs", group.latency_us.count},
+          {"runs", group.runs},
           {"latency_us", number(group.latency_us.median)},
           {"share", number(group.share)}};
 }
@@ -230,6 +248,11 @@ Json finding_json(const Finding& finding) {
   return json;
 }
 
+Json sessions_json(const Report& report) {
+  return list_json(report.sessions,
+                   [&](const RunGroup& session) { return session_json(*report.profile, session); });
+}
+
 Json summary_json(const Report& report) {
   const RunCounts& runs = report.runs;
   Json json{{"schema", kSchema},
@@ -243,9 +266,13 @@ Json summary_json(const Report& report) {
   if (!report.view.title.empty()) json["title"] = report.view.title;
   if (const Session* session = report.measured()) {
     add_measurement(report, *session, json);
-  } else {
+  } else if (!report.profile->is_recorded()) {
     json["traces"] = list_json(report.profile->sources, [](const Source& source) { return source.name; });
   }
+  if (!report.profile->overrides.empty()) json["overrides"] = report.profile->overrides;
+  if (report.profile->is_recorded()) json.erase("memory");
+  if (report.profile->program)
+    json.update({{"program", program_json(report)}, {"memory", {{"peak_rss_bytes", peak_bytes(report)}}}});
   return json;
 }
 
@@ -268,8 +295,7 @@ Json as_json(const Report& report) {
     return row_json(profile, report.node_view(), row, false);
   });
   add_statistics(report, json);
-  json["sessions"] =
-      list_json(report.sessions, [&](const RunGroup& session) { return session_json(profile, session); });
+  json["sessions"] = sessions_json(report);
   if (!report.phases.empty()) json["phases"] = list_json(report.phases, group_json);
   if (!report.samples.empty())
     json["samples"] =

@@ -1,0 +1,73 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ortprof/analysis/findings/rules.hpp"
+
+namespace ortprof {
+namespace {
+
+constexpr const char* kStopSpinning = "session.force_spinning_stop";
+
+/// The threads of its own that go on spinning after a run.
+int spinning_threads(const Session& session) {
+  const auto is = [&](const char* key, const char* value) {
+    return session.settings.config.contains(key) && session.settings.config.at(key) == value;
+  };
+  if (session.shares_pool || is(kStopSpinning, "1") || is("session.intra_op.allow_spinning", "0")) return 0;
+  return (session.threads > 0 ? session.threads : session.machine.logical_cores) - 1;
+}
+
+}  // namespace
+
+std::optional<Finding> rules::pools_compete(const Evidence& evidence) {
+  constexpr double kSpinUs = 20'000;  // about how long a pool spins
+  if (!evidence.profile.program) return std::nullopt;
+  const std::vector<Session>& sessions = evidence.profile.sessions;
+  const int cores = evidence.session.machine.usable_cores();
+  std::vector<bool> competes(sessions.size());
+  std::vector<double> spins_until_us(sessions.size(), -HUGE_VAL);
+  size_t contested = 0;
+  double contested_us = 0;
+  for (const Activity& run : evidence.profile.program->timeline) {
+    if (run.is_start != 0) continue;
+    int others = 0;
+    for (size_t other = 0; other < sessions.size(); ++other)
+      others += other != run.session && spins_until_us[other] > run.start_us
+                    ? spinning_threads(sessions[other])
+                    : 0;
+    spins_until_us[run.session] = run.start_us + run.duration_us + kSpinUs;
+    if (others == 0 ||
+        others + std::max(sessions[run.session].threads, spinning_threads(sessions[run.session]) + 1) <=
+            cores)
+      continue;
+    for (size_t other = 0; other < sessions.size(); ++other) {
+      if (spins_until_us[other] > run.start_us && spinning_threads(sessions[other]) > 0)
+        competes[other] = true;
+    }
+    ++contested;
+    contested_us += std::min(run.duration_us, kSpinUs);
+  }
+  if (contested < 3) return std::nullopt;
+  std::vector<std::string> names;
+  int threads = 0;
+  for (size_t at = 0; at < sessions.size(); ++at) {
+    if (!competes[at]) continue;
+    names.push_back(sessions[at].name);
+    threads += spinning_threads(sessions[at]);
+  }
+  Finding finding{
+      .message = fmt::format(
+          "The pools of {} keep {} spinning after a run, on {}. {} began while another session's were.",
+          list_of(names, 4), count_of(static_cast<size_t>(threads), "thread"),
+          count_of(static_cast<size_t>(cores), "core"), count_of(contested, "run")),
+      .time_at_stake_us = contested_us / 2 / static_cast<double>(evidence.report.runs.counted),
+      .advice = "Stop the spinning when a run ends, in each session."};
+  const Session& first = sessions[static_cast<size_t>(std::ranges::find(competes, true) - competes.begin())];
+  SessionSettings remedy = first.settings;
+  remedy.config[kStopSpinning] = "1";
+  spell_remedy(remedy, first, finding);
+  return finding;
+}
+
+}  // namespace ortprof

@@ -64,10 +64,14 @@ def cached(name: str, write: Callable[[Path], object]) -> Path:
     return path
 
 
-def real_model(name: str) -> Path:
+def real_folder(name: str) -> Path:
     script = ROOT / "tests/full/real_models.py"
     subprocess.run([sys.executable, script, ROOT / "build/models", name], check=True, capture_output=True)
-    return ROOT / "build/models" / name / "model.onnx"
+    return ROOT / "build/models" / name
+
+
+def real_model(name: str) -> Path:
+    return real_folder(name) / "model.onnx"
 
 
 def header(title: str, *columns: str) -> None:

@@ -15,6 +15,13 @@ add_library(misbehaving-op MODULE misbehaving_op.cpp)
 target_link_libraries(misbehaving-op PRIVATE onnxruntime::headers ortprof_warnings)
 target_compile_definitions(misbehaving-op PRIVATE ORT_API_MANUAL_INIT)
 
+# The tests link the library to ONNX Runtime. The executable opens it with dlopen.
+add_library(native-program-code STATIC native_program.cpp)
+target_link_libraries(native-program-code PRIVATE onnxruntime::headers ortprof_warnings ${CMAKE_DL_LIBS})
+target_compile_definitions(native-program-code PRIVATE ORT_API_MANUAL_INIT)
+add_executable(native-program $<TARGET_OBJECTS:native-program-code>)
+target_link_libraries(native-program PRIVATE ${CMAKE_DL_LIBS})
+
 add_executable(print-programs print_programs.cpp)
 target_link_libraries(print-programs PRIVATE ortprof_profile ortprof_warnings)
 

@@ -365,7 +365,9 @@ class _Program:
             options.enable_profiling, options.profile_file_prefix = True, planned["trace"]
         return options
 
-    def _prepare(self, session: Any, providers: Any, provider_options: Any) -> tuple[Facts, Any, Any]:
+    def _prepare(
+        self, session: Any, providers: Any, provider_options: Any, known: Facts
+    ) -> tuple[Facts, tuple[Any, Any]]:
         given = session._sess_options or self._native.SessionOptions()
         calls = self._calls.get(given, [])
         asked = _with_providers(
@@ -373,7 +375,7 @@ class _Program:
             _asked_providers(providers, provider_options, calls),
             self._native.get_available_providers(),
         )
-        planned = self._library.plan({**asked, "site": _creation_site()}, session)
+        planned = self._library.plan({**asked, **known, "site": _creation_site()}, session)
         # After a provider fails, ORT tries again with others.
         has_new_providers = "new_providers" in planned and session not in self._failed
         if has_new_providers:
@@ -382,7 +384,7 @@ class _Program:
             session._sess_options = self._overridden(given, planned, has_new_providers)
         if "replaced" in planned:
             session._model_path = planned["model"]
-        return planned, providers, provider_options
+        return planned, (providers, provider_options)
 
     def _finish(self, session: Any, planned: Facts, calls: Calls, start_ns: int, end_ns: int) -> None:
         asked = {**_providers_in(self._failed.pop(session, {})), **_providers_in(planned)}
@@ -396,19 +398,34 @@ class _Program:
         def create_session(
             session: Any, providers: Any = None, provider_options: Any = None, *rest: Any, **keywords: Any
         ) -> None:
-            planned: Facts = {}
             given, path = session._sess_options, session._model_path
+            planned: Facts = {}
+            chosen = providers, provider_options
+
+            def create_as_planned() -> tuple[int, int]:
+                start_ns = monotonic_ns()
+                try:
+                    create(session, *chosen, *rest, **keywords)
+                except BaseException:
+                    self._failed[session], session._sess_options = planned, given
+                    raise
+                finally:
+                    session._model_path = path
+                return start_ns, monotonic_ns()
+
             with contextlib.suppress(Exception):
-                planned, providers, provider_options = self._prepare(session, providers, provider_options)
-            start_ns = monotonic_ns()
-            try:
-                create(session, providers, provider_options, *rest, **keywords)
-            except BaseException:
-                self._failed[session], session._sess_options = planned, given
-                raise
-            finally:
+                planned, chosen = self._prepare(session, providers, provider_options, {})
+            start_ns, end_ns = create_as_planned()
+            # Only a session tells that its inputs cannot be replayed, and ORT's profiler must be on from the start.
+            if "trace" not in planned and any(
+                each.type.startswith(("seq", "map")) for each in session.get_inputs()
+            ):
+                with contextlib.suppress(Exception):
+                    session._sess_options = given
+                    planned, chosen = self._prepare(session, providers, provider_options, {"not_tensors": ""})
+                if "trace" in planned:
+                    start_ns, end_ns = create_as_planned()
                 session._model_path = path
-            end_ns = monotonic_ns()
             with contextlib.suppress(Exception):
                 if planned:
                     self._finish(

@@ -1,9 +1,12 @@
 """Downloads and exports the real models of the full tests and the benchmarks.
 
-real_models.py FOLDER [NAME...] leaves FOLDER/NAME/model.onnx for each, and skips those that are there.
+real_models.py FOLDER [NAME...] leaves FOLDER/NAME/model.onnx for each, or a whole export in FOLDER/NAME. It
+skips those that are there.
 """
 
+import os
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -25,6 +28,36 @@ def export_with_optimum(repository, task, file="model.onnx"):
         with tempfile.TemporaryDirectory() as scratch:
             main_export(repository, scratch, task=task, do_validation=False)
             shutil.copyfile(Path(scratch, file), target)
+
+    return make
+
+
+def folder_from_optimum(repository, task):
+    def make(target):
+        from optimum.exporters.onnx import main_export
+
+        main_export(repository, target.parent, task=task, do_validation=False)
+
+    return make
+
+
+def folder_from_genai(repository, precision, *options):
+    def make(target):
+        # The builder needs transformers 5, and Optimum needs 4.
+        packages = target.parents[2] / "runtimes/genai-builder"
+        if not packages.exists():
+            install = [sys.executable, "-m", "pip", "install", "--quiet", "--target", packages]
+            subprocess.run([*install, "--no-deps", "onnxruntime-genai", "onnx-ir"], check=True)
+            subprocess.run([*install, "transformers>=5"], check=True)
+        env = {"PYTHONPATH": str(packages), "LD_LIBRARY_PATH": sys.prefix + "/lib", "USE_HUB_KERNELS": "0"}
+        with tempfile.TemporaryDirectory() as cache:
+            words = ["-m", repository, "-o", target.parent, "-p", precision, "-e", "cpu", "-c", cache]
+            builder = [sys.executable, "-m", "onnxruntime_genai.models.builder"]
+            subprocess.run(
+                [*builder, *words, "--extra_options", "hf_token=false", *options],
+                env=os.environ | env,
+                check=True,
+            )
 
     return make
 
@@ -89,15 +122,22 @@ MODELS = {
 }
 
 
+SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
+FOLDERS = {
+    "whisper": folder_from_optimum("openai/whisper-tiny", "automatic-speech-recognition-with-past"),
+    "smollm-int4": folder_from_genai(SMOLLM, "int4"),
+}
+
+
 def ensure(folder, name):
-    model = Path(folder, name, "model.onnx")
-    if not model.exists():
+    model = Path(folder, name, "model.onnx").absolute()
+    if not model.parent.exists():
         draft = Path(folder, name + ".draft")
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
-        MODELS[name](draft / "model.onnx")
+        (MODELS | FOLDERS)[name](draft.absolute() / "model.onnx")
         draft.rename(model.parent)
-    return model
+    return model.parent if name in FOLDERS else model
 
 
 if __name__ == "__main__":

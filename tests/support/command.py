@@ -25,7 +25,8 @@ def ortprof(*words, status=0, env=None, **options):
 
 
 def ortprof_json(*words, **options):
-    return json.loads(ortprof(*words, "--format", "json", **options).stdout)
+    end = words.index("--") if "--" in words else len(words)
+    return json.loads(ortprof(*words[:end], "--format", "json", *words[end:], **options).stdout)
 
 
 def refusal(*words, status=1, **options):

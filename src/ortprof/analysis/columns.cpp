@@ -55,7 +55,7 @@ constexpr auto kColumns = std::to_array<Column>({
      [](const Row& row) { return row.device_us ? std::optional(row.device_share) : std::nullopt; },
      add<&Row::device_share>, always, [](Kind kind) { return shown_if(kind.has_device, {"Share", 3}); }},
     {"total_us", "", Column::kTime, get<&Row::total_us>, add<&Row::total_us>,
-     [](Kind kind) { return kind.view.splits_runs(); }, hidden},
+     [](Kind kind) { return kind.view.splits_runs() || kind.is_recorded; }, hidden},
     {"flops", "flops", Column::kCount, get<&Row::flops>, nullptr, with_work, hidden, Column::kNull},
     {"bytes", "bytes", Column::kCount, get<&Row::bytes>, nullptr, with_work, hidden, Column::kNull},
     {"gflops_per_s", "gflops", Column::kCount, get<&Row::gflops_per_s>, nullptr, with_work,

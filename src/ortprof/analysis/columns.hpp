@@ -16,6 +16,7 @@ struct TableKind {
   bool has_device = false;
   bool has_work = false;    ///< the model is known, and with it FLOPs and bytes
   bool is_complete = true;  ///< else a few rows of a longer one, without medians
+  bool is_recorded = false;
 
   bool by(Key key) const { return view.has(key); }
   bool has_medians() const { return is_complete && !by(Key::kRun) && !by(Key::kKernel); }

@@ -67,7 +67,7 @@ class Grouper {
       // A plain mean of these times must give the weighted one.
       const RunCount& count = count_of_runs(sums_[at]);
       for (DetailedRow::RunTime& time : details_[at].times)
-        time.us *= static_cast<float>(double{profile_.runs[time.run].weight} * count.timed / count.weight);
+        time.us *= static_cast<float>(profile_.runs[time.run].time_weight() * count.timed / count.weight);
       finish_row(rows_[at], sums_[at]);
       details_[at].row = std::move(rows_[at]);
     }
@@ -82,7 +82,8 @@ class Grouper {
     for (uint32_t run = 0; run < profile_.runs.size(); ++run) {
       const Run& own = profile_.runs[run];
       const bool counted = own.counts_nodes() && own.weight > 0;
-      weight_ = by_run_ ? 1 : own.weight;
+      std::tie(weight_, time_weight_) =
+          by_run_ ? std::pair(1.0, 1.0) : std::pair(double{own.weight}, own.time_weight());
       // The replays of a recorded session stand for the program's runs, so their sums are divided among
       // those.
       const bool is_averaged_over =
@@ -99,7 +100,7 @@ class Grouper {
         if (counted) add(*device);
       }
       totals_.runs += counted ? 1 : 0;
-      totals_.outside_us += counted ? weight_ * own.outside_us : 0;
+      totals_.outside_us += counted ? time_weight_ * own.outside_us : 0;
     }
     // Rows by run are for finding the slow ones.
     if (!by_run_) subtract(slow);
@@ -177,13 +178,14 @@ class Grouper {
   void close_run(RowSums& sums) const {
     if (sums.run == kNone) return;
     const double weight = by_run_ ? 1 : profile_.runs[sums.run].weight;
+    if (!by_run_) sums.in_run_us *= profile_.runs[sums.run].work;
     sums.squares += weight * sums.in_run_us * sums.in_run_us;
     if (with_medians_) sums.per_run_us.push_back(static_cast<float>(sums.in_run_us));
     sums.self_us += weight * std::exchange(sums.in_run_us, 0);
   }
 
   void add(const Call& call) {
-    totals_.nodes_us += weight_ * call.self_us;
+    totals_.nodes_us += time_weight_ * call.self_us;
     totals_.calls_per_run += weight_;
     if (by_kernel_) return;
     const Cell& cell = host_cell(call);
@@ -191,8 +193,8 @@ class Grouper {
     if (sums.run != call.run) close_run(sums);
     sums.run = call.run;
     sums.in_run_us += call.self_us;
-    sums.flops += weight_ * cell.flops;
-    sums.bytes += weight_ * cell.bytes;
+    sums.flops += time_weight_ * cell.flops;
+    sums.bytes += time_weight_ * cell.bytes;
     sums.calls += weight_;
     if (detail_ == Detail::kHostTimes) add_detail(sums, call.run, call.self_us);
   }
@@ -200,7 +202,7 @@ class Grouper {
   void subtract(const SlowCalls& slow) {
     for (const auto [index, us] : slow.calls) {
       const Call& call = profile_.calls[index];
-      const double weight = profile_.runs[call.run].weight;
+      const double weight = profile_.runs[call.run].time_weight();
       if (weight == 0) continue;
       totals_.slow_calls_us += weight * us;
       if (splits_runs_) section_ = section_of(profile_, view_, profile_.runs[call.run]);
@@ -211,12 +213,12 @@ class Grouper {
         std::ranges::lower_bound(detail_of(sums).times, call.run, {}, &DetailedRow::RunTime::run)->us -= us;
     }
     for (const SlowCalls::Excess& excess : slow.outside)
-      totals_.slow_outside_us += double{profile_.runs[excess.index].weight} * excess.us;
+      totals_.slow_outside_us += profile_.runs[excess.index].time_weight() * excess.us;
   }
 
   void add(const DeviceCall& call) {
-    totals_.device_us = totals_.device_us.value_or(0) + weight_ * call.device_us;
-    if (call.node == kNone) totals_.device_outside_us += weight_ * call.device_us;
+    totals_.device_us = totals_.device_us.value_or(0) + time_weight_ * call.device_us;
+    if (call.node == kNone) totals_.device_outside_us += time_weight_ * call.device_us;
     if (call.node == kNone && !by_kernel_ && detail_ != Detail::kDeviceTimes) return;
     const uint32_t kernel = by_kernel_ ? call.kernel : kNone;
     RowSums& sums =
@@ -224,7 +226,7 @@ class Grouper {
                 call, kernel);
     if (detail_ == Detail::kDeviceTimes) add_detail(sums, call.run, call.device_us);
     sums.on_device = true;
-    sums.device_us += weight_ * call.device_us;
+    sums.device_us += time_weight_ * call.device_us;
     sums.calls += by_kernel_ ? weight_ : 0;
   }
 
@@ -291,8 +293,8 @@ class Grouper {
   std::vector<uint32_t> row_of_group_, row_of_member_;
   std::vector<Row> rows_;
   std::vector<RowSums> sums_;
-  uint64_t section_ = 0;  ///< of the run at hand
-  double weight_ = 1;     ///< of the same
+  uint64_t section_ = 0;                 ///< of the run at hand
+  double weight_ = 1, time_weight_ = 1;  ///< of the same
   RunCount all_runs_;
   HashMap<uint64_t, RunCount> runs_in_section_;
   HashMap<std::pair<uint64_t, uint32_t>, uint32_t> row_in_section_;

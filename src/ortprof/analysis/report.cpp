@@ -116,8 +116,9 @@ void add_parts(Report& report) {
 /// Rows never join sessions, and join phases only where keys are given that leave the phase out.
 void choose_keys(Report& report) {
   std::vector<Key>& by = report.view.by;
+  const bool names_sessions = report.sessions.size() > 1 || (by.empty() && report.profile->program);
   if (by.empty()) by = report.phases.size() > 1 ? std::vector{Key::kPhase, Key::kOp} : std::vector{Key::kOp};
-  if (report.sessions.size() > 1 && !report.view.has(Key::kSession)) by.insert(by.begin(), Key::kSession);
+  if (names_sessions && !report.view.has(Key::kSession)) by.insert(by.begin(), Key::kSession);
 }
 
 }  // namespace
@@ -136,6 +137,12 @@ std::vector<double> counted_latencies(const Profile& profile) {
     if (run->role == RunRole::kCounted) latencies.push_back(run->duration_us);
   }
   return latencies;
+}
+
+std::vector<const Report*> Report::parts_or_whole() const {
+  std::vector<const Report*> all;
+  for (const Report& part : parts) all.push_back(&part);
+  return all.empty() ? std::vector{this} : all;
 }
 
 std::string Report::subject() const {
@@ -167,6 +174,7 @@ Report make_report(std::shared_ptr<const Profile> profile, const View& view,
   if (const Session* session = report.measured()) sum_up_processes(report, *session);
   add_run_groups(report);
   add_parts(report);
+  add_replay_notes(report);
   choose_keys(report);
 
   report.slow = find_slow_calls(source);

@@ -43,7 +43,13 @@ struct RunGroup {
   size_t created = 0;          ///< of a session: how often,
   double start_us = 0;         ///< what that took in all,
   size_t distinct_shapes = 0;  ///< and how many sets of shapes it ran on
+  double recorded_us = 0;      ///< of a session that was replayed: a run of its samples in the program,
+  double replayed_us = 0;      ///< and in the replay
   double elements = 0;         ///< of a sample's inputs
+
+  std::optional<double> replay_ratio() const {
+    return recorded_us > 0 ? std::optional(replayed_us / recorded_us) : std::nullopt;
+  }
 };
 
 /// Every figure that any output shows of one profile.
@@ -90,6 +96,7 @@ struct Report {
                ? profile->sessions.data()
                : nullptr;
   }
+  std::vector<const Report*> parts_or_whole() const;
   /// That of `node_rows`.
   View node_view() const {
     return {.by = sessions.size() > 1 ? std::vector{Key::kSession, Key::kNode} : std::vector{Key::kNode}};

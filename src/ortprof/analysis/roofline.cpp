@@ -22,8 +22,9 @@ bool multiplies_integers(const std::string& op) {
 }  // namespace
 
 void add_bounds(const Profile& profile, std::vector<Row>& node_rows) {
+  if (profile.sessions.size() != 1) return;
   const std::optional<MachinePeaks>& measured = profile.sessions.front().peaks;
-  if (profile.sessions.size() > 1 || !measured || measured->bandwidth.empty()) return;
+  if (!measured || measured->bandwidth.empty()) return;
   const MachinePeaks& peaks = *measured;
   double bytes_per_run = 0;
   for (const Row& row : node_rows) bytes_per_run += row.bytes.value_or(0);

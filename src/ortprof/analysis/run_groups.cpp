@@ -75,6 +75,16 @@ void take_tallies(const Profile& profile, std::vector<RunGroup>& sessions) {
   for (RunGroup& session : sessions) session.share = all_us > 0 ? session.total_us / all_us : 0;
 }
 
+void add_replays(const Profile& profile, std::vector<RunGroup>& sessions) {
+  for (const Run& run : profile.runs) {
+    if (!run.counts_nodes() || run.sample == kNone) continue;
+    RunGroup& session = sessions[profile.session_of(run)];
+    const double share = run.time_weight() / static_cast<double>(std::max<size_t>(session.runs, 1));
+    session.recorded_us += share * profile.samples[run.sample].recorded_us;
+    session.replayed_us += share * profile.samples[run.sample].replayed_us;
+  }
+}
+
 void count_shapes(const Profile& profile, std::vector<RunGroup>& sessions) {
   const bool knows_samples = !profile.samples.empty();
   const std::vector<uint64_t> signatures =
@@ -119,6 +129,7 @@ void add_run_groups(Report& report) {
         source.startup.load_us.value_or(0) + source.startup.init_us.value_or(0);
   }
   profile.is_recorded() ? take_tallies(profile, report.sessions) : count_shapes(profile, report.sessions);
+  if (profile.is_recorded()) add_replays(profile, report.sessions);
 
   if (std::ranges::any_of(profile.runs, [](const Run& run) { return run.phase != Phase::kNone; })) {
     report.phases = group_runs(report, names_of<Phase>().size(),

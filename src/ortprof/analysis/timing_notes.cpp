@@ -59,6 +59,25 @@ void add_timing_notes(Report& report, const Session& measurement) {
                                             : "The machine may be heating up or shared. Raise --time.")});
 }
 
+void add_replay_notes(Report& report) {
+  constexpr double kBindingUs = 5;  // about what Python's binding takes for a run
+  for (const Report* part : report.parts_or_whole()) {
+    if (part->sessions.size() != 1) continue;
+    const RunGroup& runs = part->sessions.front();
+    const double ratio = runs.replay_ratio().value_or(1);
+    if (std::max(ratio, 1 / ratio) < 1.2 || std::abs(runs.replayed_us - runs.recorded_us) < kBindingUs)
+      continue;
+    report.notes.push_back(
+        {NoteCode::kReplayDiffers,
+         fmt::format(
+             "In {}: a run took {} when replayed and {} in the program, so its nodes' times differ too. {}",
+             part->part_name.empty() ? runs.name : part->part_name, format_time(runs.replayed_us),
+             format_time(runs.recorded_us),
+             ratio < 1 ? "In the program it may have been cold, or have shared the cores with other threads."
+                       : "The machine may have been busier during the replay.")});
+  }
+}
+
 std::string caveat_if_busy(const std::vector<Note>& notes) {
   return !has_note(notes, NoteCode::kBusyMachine)
              ? ""

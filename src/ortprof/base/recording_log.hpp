@@ -36,8 +36,6 @@ inline std::string stamp_of(const char* path) {
 }
 
 struct ProgramLog {
-  int64_t start_ns = 0;
-  int64_t sampling_ns = 0;
   int64_t sample_bytes = 0;
   int64_t model_bytes = 0;
   uint32_t sessions = 0;
@@ -74,6 +72,7 @@ enum class Obstacle : uint8_t { kNone, kOnDevice, kNotTensors, kTooLarge };
 /// One model with one set of options, in all processes.
 struct SessionLog {
   int64_t runs, run_ns;
+  int64_t sampling_ns;
   int64_t creations, creation_ns;
   uint32_t processes;
   uint32_t trace;  ///< the number in the name of ORT's own, or 0

@@ -28,6 +28,12 @@ class Launch {
   Launch() {
     posix_spawn_file_actions_init(&files);
     posix_spawnattr_init(&attributes);
+    // glibc would leave its two signals for threads ignored, and sigaddset refuses them.
+    constexpr uint64_t kSignals32And33 = uint64_t{3} << 31;
+    sigset_t to_reset{};
+    std::memcpy(&to_reset, &kSignals32And33, sizeof kSignals32And33);
+    posix_spawnattr_setsigdefault(&attributes, &to_reset);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
   }
   ~Launch() {
     posix_spawn_file_actions_destroy(&files);
@@ -148,7 +154,7 @@ ProgramOutcome run_unattended(const std::vector<std::string>& command, const Var
                                    0600);
   posix_spawn_file_actions_addopen(&launch.files, STDERR_FILENO, errors.c_str(), O_WRONLY | O_CREAT | O_TRUNC,
                                    0600);
-  posix_spawnattr_setflags(&launch.attributes, POSIX_SPAWN_SETPGROUP);
+  posix_spawnattr_setflags(&launch.attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
   const Stopwatch running;
   std::exception_ptr cause;
   const ProgramOutcome outcome = launch.run(command, variables, [&](int id) {

@@ -19,7 +19,8 @@
 namespace ortprof::hook {
 namespace {
 
-using Dlsym = void* (*)(void*, const char*);
+/// Without noexcept, a call of it from a function that has that could not be a jump.
+using Dlsym = void* (*)(void*, const char*) noexcept;
 
 /// A sanitiser calls this before any constructor has run, so it must need nothing.
 Dlsym real_dlsym() {

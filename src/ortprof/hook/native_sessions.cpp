@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <memory>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "ortprof/hook/ort_build.hpp"
@@ -193,24 +194,55 @@ void finish_async(void* pending, OrtValue** outputs, size_t count, OrtStatus* st
   own->callback(own->user_data, outputs, count, status);
 }
 
+bool takes_only_tensors(const Build& build, const OrtSession* session) {
+  size_t count = 0;
+  bool are_tensors = succeeded(build, build.real.SessionGetInputCount(session, &count));
+  for (size_t at = 0; at < count; ++at) {
+    OrtTypeInfo* info = nullptr;
+    ONNXType type = ONNX_TYPE_TENSOR;
+    if (succeeded(build, build.real.SessionGetInputTypeInfo(session, at, &info)))
+      succeeded(build, build.real.GetOnnxTypeFromTypeInfo(info, &type));
+    build.real.ReleaseTypeInfo(info);
+    are_tensors &= type != ONNX_TYPE_SEQUENCE && type != ONNX_TYPE_MAP;
+  }
+  return are_tensors;
+}
+
 /// `create(path, options)` takes the program's own model if the path is null.
 OrtStatus* create_session(const Build& build, const char* path, std::string_view bytes,
                           const OrtSessionOptions* options, OrtSession** session, const auto& create) {
   Recorder& recorder = *Recorder::of_environment();
   Facts facts;
-  OrtSessionOptions* changed = nullptr;
-  quietly([&] {
-    Facts asked = facts_of(options);
-    asked.insert({{"version", build.version}, {"library", build.library}});
-    if (path != nullptr) asked["model"] = path;
-    facts = recorder.plan(asked, bytes);
-    if (facts.contains("trace") || facts.contains("new_options")) changed = overridden(build, options, facts);
-  });
-  const int64_t start_ns = now_ns();
-  OrtStatus* status = create(facts.contains("replaced") ? facts.at("model").c_str() : path,
-                             changed != nullptr ? changed : options);
-  const int64_t end_ns = now_ns();
-  build.real.ReleaseSessionOptions(changed);
+  const auto plan = [&](Facts asked) {
+    quietly([&] {
+      asked.merge(facts_of(options));
+      asked.insert({{"version", build.version}, {"library", build.library}});
+      if (path != nullptr) asked["model"] = path;
+      facts = recorder.plan(asked, bytes);
+    });
+  };
+  int64_t start_ns = 0, end_ns = 0;
+  const auto create_as_planned = [&] {
+    OrtSessionOptions* changed = nullptr;
+    if (facts.contains("trace") || facts.contains("new_options"))
+      quietly([&] { changed = overridden(build, options, facts); });
+    start_ns = now_ns();
+    OrtStatus* status = create(facts.contains("replaced") ? facts.at("model").c_str() : path,
+                               changed != nullptr ? changed : options);
+    end_ns = now_ns();
+    build.real.ReleaseSessionOptions(changed);
+    return status;
+  };
+  plan({});
+  OrtStatus* status = create_as_planned();
+  // Only a session tells that its inputs cannot be replayed, and ORT's profiler must be on from the start.
+  if (status == nullptr && !facts.contains("trace") && !takes_only_tensors(build, *session)) {
+    plan({{"not_tensors", ""}});
+    if (facts.contains("trace")) {
+      build.real.ReleaseSession(std::exchange(*session, nullptr));
+      status = create_as_planned();
+    }
+  }
   if (status != nullptr || facts.empty()) return status;
   quietly([&] {
     const WatchedSession watched{recorder.log_creation(facts, start_ns, end_ns), facts.contains("trace")};

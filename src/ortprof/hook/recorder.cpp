@@ -184,7 +184,8 @@ bool Recorder::needs_profiler(const Facts& facts) {
   constexpr uint32_t kMostTraces = 64;
   const std::string provider = value_of(facts, "provider:0");
   const bool replays = (provider.empty() || provider == "CPUExecutionProvider") &&
-                       !facts.contains("in_memory") && facts.contains("library");
+                       !facts.contains("in_memory") && !facts.contains("not_tensors") &&
+                       facts.contains("library");
   const std::string order = value_of(orders_, "profile");
   if (order.empty() || (replays && order != "always") || facts.contains("own_profiler") ||
       program_->traces >= kMostTraces)

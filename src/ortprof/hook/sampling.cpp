@@ -123,16 +123,14 @@ bool is_worth_keeping(const SessionFolder& session, const RunRecord& run) {
   // Such as the first step of a decoder, after its prompt.
   const bool is_new_kind = nearest.distance > 0.7;
   if (is_new_kind && log.sample_count < 2 && alike.run.shapes != run.shapes) return true;
-  constexpr double kNsPerByte = 0.6, kNsPerFile = 30'000, kAllowanceNs = 2e6;
+  constexpr double kNsPerByte = 0.6, kNsPerFile = 30'000;
   const double cost_ns =
       kNsPerByte * static_cast<double>(alike.bytes) * (run.elements + 1) / (alike.run.elements + 1) +
       kNsPerFile * (alike.inputs + 1);
-  const double budget_ns =
-      kAllowanceNs + (is_new_kind ? 0.01 : 0.005) *
-                         static_cast<double>(run.start_ns + run.duration_ns - session.program->start_ns);
-  // So that a session which runs later finds some of the budget left, none may take more than half of the
-  // rest.
-  if (static_cast<double>(session.program->sampling_ns) + 2 * cost_ns > budget_ns) return false;
+  // Even a short program may spend a little on a kind of run that it has no sample of.
+  const double allowance_ns = !is_new_kind ? 0 : alike.run.shapes == run.shapes ? 1e6 : 4e6;
+  const double budget_ns = allowance_ns + (is_new_kind ? 0.0125 : 0.0075) * static_cast<double>(log.run_ns);
+  if (static_cast<double>(log.sampling_ns) + cost_ns > budget_ns) return false;
   return log.sample_count < log.samples.size() ||
          (nearest.distance > 0.1 && nearest.distance > 2 * most_redundant(log).distance);
 }
@@ -142,7 +140,7 @@ void keep_sample(const SessionFolder& session, const RunRecord& run, std::span<c
   if (is_sampling.exchange(1) != 0) return;
   quietly([&] { write_sample(session, run, inputs); });
   is_sampling = 0;
-  add_to(session.program->sampling_ns, now_ns() - run.start_ns - run.duration_ns);
+  add_to(session.log->sampling_ns, now_ns() - run.start_ns - run.duration_ns);
 }
 
 }  // namespace ortprof::hook

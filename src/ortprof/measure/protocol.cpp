@@ -9,7 +9,7 @@ ORTPROF_DEFINE_JSON(InputFile, input, path)
 ORTPROF_DEFINE_JSON(InputValue, input, numbers, is_range, text)
 ORTPROF_DEFINE_JSON(InputRequest, dims, shapes, values, files, samples, seed, recorded)
 ORTPROF_DEFINE_JSON(Job, model, session, io_binding, inputs, inputs_to_copy, create_only, cache_folder,
-                    may_stay_profiled, shared_buffers)
+                    may_stay_profiled, shared_buffers, name)
 ORTPROF_DEFINE_JSON(WorkloadStep, session, sample)
 ORTPROF_DEFINE_JSON(Loaded, session, samples, input_plans, is_random, has_real_inputs, is_compiled,
                     restarts_cheaply, is_profiled, empty_outputs, model_files, input_files, source, notes)

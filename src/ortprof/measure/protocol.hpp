@@ -27,6 +27,7 @@ struct Job {
   std::string cache_folder;        ///< for compiled graphs, shared by all processes of the subject
   bool may_stay_profiled = false;  ///< see `Loaded::is_profiled`
   std::map<std::string, std::string> shared_buffers;  ///< for an input, the output that is written over it
+  std::string name;                                   ///< of a workload's session
 };
 
 /// One run of one of several sessions, numbered in the order of their loading.

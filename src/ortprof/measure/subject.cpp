@@ -147,7 +147,8 @@ Job Subject::job() const {
               compiled_graphs->path() / (kept ? std::to_string(std::hash<std::string>()(kept->name)) : ""),
           .may_stay_profiled = options.runs != 0U && options.method != Instrument::kNone && warmup > 0 &&
                                warmup <= kLongWarmup,
-          .shared_buffers = kept ? kept->shared_buffers : std::map<std::string, std::string>()};
+          .shared_buffers = kept ? kept->shared_buffers : std::map<std::string, std::string>(),
+          .name = kept ? kept->name : ""};
 }
 
 }  // namespace ortprof

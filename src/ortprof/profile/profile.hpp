@@ -132,8 +132,10 @@ struct Run {
   uint32_t source = 0;      ///< which gives its session
   uint32_t sample = kNone;  ///< a trace does not know its inputs; a recorded run has the most like its own
   float weight = 1;         ///< how many runs it stands for
-  float work = 1;           ///< of a recorded run, as a multiple of its sample's
+  float work = 1;           ///< of the recorded runs that it stands for, as a multiple of its sample's
 
+  /// By which the times of its nodes go into a sum.
+  double time_weight() const { return double{weight} * work; }
   /// Whether the times of its nodes count.
   bool counts_nodes() const { return role == RunRole::kCounted && instrument != Instrument::kNone; }
 };
@@ -143,6 +145,8 @@ struct Sample {
   std::string name;
   std::vector<Dims> shapes;  ///< of each of its session's inputs
   double weight = 1;         ///< of a kept one: how many of the program's runs it stands for
+  double recorded_us = 0;    ///< of one that was replayed: the usual time of its runs in the program,
+  double replayed_us = 0;    ///< and in the replay, with no instrument
 };
 
 struct Startup {
@@ -178,8 +182,6 @@ struct Tally {
   double start_us = 0;
   uint32_t processes = 0;  ///< that created it
   size_t distinct_shapes = 0;
-  std::optional<double>
-      replay_ratio;  ///< the time of its samples when replayed, over their time in the program
 };
 
 /// One creation of a session: in a trace, or in a process of ortprof's. A trace leaves all after `startup`

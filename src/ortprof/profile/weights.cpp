@@ -30,9 +30,16 @@ void share_out(Profile& profile, std::vector<double> weights, bool with_instrume
 void weigh_runs(Profile& profile) {
   std::vector<double> weights(profile.samples.size());
   if (profile.is_recorded()) {
+    std::vector<double> work(weights.size());
     for (const Run& run : profile.runs) {
-      if (run.instrument == Instrument::kNone && run.role == RunRole::kCounted && run.sample != kNone)
-        weights[run.sample] += double{run.weight} * run.work;
+      if (run.instrument != Instrument::kNone || run.role != RunRole::kCounted || run.sample == kNone)
+        continue;
+      weights[run.sample] += run.weight;
+      work[run.sample] += double{run.weight} * run.work;
+    }
+    for (Run& run : profile.runs) {
+      if (run.instrument != Instrument::kNone && run.sample != kNone && weights[run.sample] > 0)
+        run.work = static_cast<float>(work[run.sample] / weights[run.sample]);
     }
     return share_out(profile, weights, true, false);
   }

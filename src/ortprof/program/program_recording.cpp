@@ -35,8 +35,7 @@ ProgramRecording::ProgramRecording(RunOptions options, Depth depth) : options_(s
   if (depth != Depth::kTimes) orders["sample"];
   if (depth == Depth::kSamplesOrTraces && options_.method != Instrument::kProbe)
     orders["profile"] = options_.method == Instrument::kOrt ? "always" : "unless-replayed";
-  const ProgramLog log{.start_ns = now_ns()};
-  write_atomically(folder().string() + kProgramFile, {reinterpret_cast<const char*>(&log), sizeof log});
+  write_atomically(folder().string() + kProgramFile, std::string(sizeof(ProgramLog), '\0'));
   write_atomically(folder().string() + kOrdersFile, encode(orders));
 }
 
@@ -74,6 +73,10 @@ void ProgramRecording::run_unattended() {
 std::string ProgramRecording::output_hash() const { return hash_files(std::array{folder() / "output"}); }
 
 Note ProgramRecording::explain_no_session() const {
+  if (!std::filesystem::exists(folder().string() + kProgramFile))
+    return {NoteCode::kNoSession,
+            "The temporary folder of the recording was removed while the program ran. TMPDIR chooses another "
+            "place."};
   ProgramLog log;
   std::memcpy(static_cast<void*>(&log), MappedFile(folder().string() + kProgramFile).bytes().data(),
               sizeof log);

@@ -55,30 +55,15 @@ void describe_session(const LoggedSession& logged, Profile& profile) {
   for (InputSummary& input : seen.inputs) input.values = "from the program";
 }
 
-void check_replay(const Profile& replayed, const std::vector<KeptSample>& samples, Profile& profile) {
-  std::vector<std::vector<double>> times_us(samples.size());
+std::vector<double> median_of_each_sample(const Profile& replayed) {
+  std::vector<std::vector<double>> times_us(replayed.samples.size());
   for (const Run& run : replayed.runs) {
     if (run.instrument == Instrument::kNone && run.role == RunRole::kCounted)
       times_us[run.sample].push_back(run.duration_us);
   }
-  double replayed_us = 0, recorded_us = 0, runs = 0;
-  for (size_t at = 0; const KeptSample& sample : samples) {
-    replayed_us += sample.weight * median(times_us[at++]);
-    recorded_us += sample.weight * static_cast<double>(sample.run.duration_ns) / 1e3;
-    runs += sample.weight;
-  }
-  const double ratio = replayed_us / recorded_us;
-  profile.sources.front().tally->replay_ratio = ratio;
-  // Python's binding takes about this long for a run.
-  constexpr double kBindingUs = 5;
-  if (std::max(ratio, 1 / ratio) < 1.2 || std::abs(replayed_us - recorded_us) / runs < kBindingUs) return;
-  profile.notes.push_back(
-      {NoteCode::kReplayDiffers,
-       fmt::format("a run took {} when replayed and {} in the program, so its nodes' times differ too. {}",
-                   format_time(replayed_us / runs), format_time(recorded_us / runs),
-                   ratio < 1
-                       ? "In the program it may have been cold, or have shared the cores with other threads."
-                       : "The machine may have been busier during the replay.")});
+  std::vector<double> medians_us;
+  for (std::vector<double>& own : times_us) medians_us.push_back(median(std::move(own)));
+  return medians_us;
 }
 
 Profile from_replay(const LoggedSession& logged, const RunOptions& options) {
@@ -106,13 +91,20 @@ Profile from_replay(const LoggedSession& logged, const RunOptions& options) {
   std::erase_if(profile.notes, [](const Note& note) {
     return note.code != NoteCode::kProbesUnavailable && note.code != NoteCode::kHostTimesOnly;
   });
+  const std::vector<double> medians_us = median_of_each_sample(replayed);
   std::vector<KeptSample> timed;
-  for (const Sample& sample : profile.samples)
-    timed.push_back(samples.at(static_cast<size_t>(
-        std::ranges::find(replayed.samples, sample.name, &Sample::name) - replayed.samples.begin())));
+  for (Sample& sample : profile.samples) {
+    const auto at = static_cast<size_t>(std::ranges::find(replayed.samples, sample.name, &Sample::name) -
+                                        replayed.samples.begin());
+    recording::RunRecord& run = timed.emplace_back(samples.at(at)).run;
+    std::tie(sample.recorded_us, sample.replayed_us) =
+        std::pair(static_cast<double>(run.duration_ns) / 1e3, medians_us[at]);
+    // The first run was cold, so runs of other shapes would seem too small beside it.
+    if (run.start_ns == logged.first_runs.front().start_ns)
+      run.duration_ns = std::min<int64_t>(run.duration_ns, std::llround(1e3 * medians_us[at]));
+  }
   describe_session(logged, profile);
   add_recorded_runs(logged, match_samples(logged, timed), profile);
-  check_replay(replayed, samples, profile);
   return profile;
 }
 

@@ -76,6 +76,7 @@ std::string obstacle_to_replay(const SessionLog& log, const LoggedSession& logge
   if (facts.contains("overflow"))
     return fmt::format("the program had more than {} kinds of session", kMostSessions);
   if (facts.contains("in_memory")) return "it has operators or weights that only the program holds";
+  if (facts.contains("not_tensors")) return "its inputs are not all tensors";
   if (!facts.contains("library")) return "its onnxruntime package holds no libonnxruntime.so";
   if (logged.kept.model.empty()) return "its model is gone, or has changed";
   if (!logged.kept.samples.empty()) return "";
@@ -139,8 +140,8 @@ void name_sessions(std::vector<LoggedSession>& sessions) {
 std::vector<LoggedSession> read_session_logs(const Path& folder) {
   std::vector<LoggedSession> sessions;
   const auto log = std::make_unique<SessionLog>();
-  for (const Path& own : fs::directory_iterator(folder)) {
-    std::error_code absent;
+  std::error_code absent;  // the program may have cleaned up too well
+  for (const Path& own : fs::directory_iterator(folder, absent)) {
     if (!own.filename().string().starts_with(kSessionPrefix) || !fs::exists(own / "facts") ||
         fs::file_size(own / "log", absent) != sizeof *log)
       continue;
@@ -163,7 +164,9 @@ std::vector<SampleMatch> match_samples(const LoggedSession& logged, std::vector<
       return std::pair(sample.run.shapes != run.shapes, distance(run, sample.run));
     });
     const uint32_t sample = matches.emplace_back(static_cast<uint32_t>(nearest - samples.begin())).sample;
-    if (nearest->run.shapes == run.shapes) alike_ns[sample].push_back(static_cast<double>(run.duration_ns));
+    const bool is_cold = run.start_ns == logged.first_runs.front().start_ns;
+    if (nearest->run.shapes == run.shapes && !is_cold)
+      alike_ns[sample].push_back(static_cast<double>(run.duration_ns));
   }
   for (size_t at = 0; KeptSample& sample : samples) {
     if (std::vector<double>& own = alike_ns[at++]; !own.empty())

@@ -72,7 +72,7 @@ std::vector<OutputDifference> Server::finish_comparison() {
   std::vector<OutputDifference> differences;
   for (LoadedModel& model : models_) {
     for (OutputDifference& output : model.comparison.finish()) {
-      if (models_.size() > 1) output.name += " of " + session_name_of(model.workspace.job.model);
+      if (models_.size() > 1) output.name += " of " + model.workspace.job.name;
       differences.push_back(std::move(output));
     }
   }

@@ -250,11 +250,11 @@ Comparison compare(std::array<Recording, 2> sides, const View& view, double thre
     if (side.runs.counted == 0) fail("{} has no timed run to compare.", side.profile->name());
   }
   std::vector<Key>& by = comparison.view.by;
-  if (comparison.is_of_workloads()) by = {Key::kSession};
   if (by.empty()) by = {Key::kOp};
   if (side_a.phases.size() > 1 && side_b.phases.size() > 1 && !view.has(Key::kPhase))
     by.insert(by.begin(), Key::kPhase);
   if (sessions > 1 && !view.has(Key::kSession)) by.insert(by.begin(), Key::kSession);
+  if (comparison.is_of_workloads()) by = {Key::kSession};
   comparison.labels = {label_of(side_a, side_b, took_turns), label_of(side_b, side_a, took_turns)};
   comparison.on_device = side_a.grouping.totals.device_us && side_b.grouping.totals.device_us;
   comparison.outputs = comparison.pairing.outputs;

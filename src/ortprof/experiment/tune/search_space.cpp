@@ -261,9 +261,7 @@ std::vector<Move> list_moves(const Report& baseline, const std::vector<std::stri
 }
 
 std::vector<Move> list_overrides(const Report& baseline, const TuneOptions& options) {
-  std::vector<const Report*> parts;
-  for (const Report& part : baseline.parts) parts.push_back(&part);
-  if (parts.empty()) parts.push_back(&baseline);
+  std::vector<const Report*> parts = baseline.parts_or_whole();
   std::ranges::stable_sort(parts, std::greater(),
                            [](const Report* part) { return part->sessions.front().total_us; });
   std::vector<Move> moves;

@@ -186,9 +186,7 @@ Tuning tune(const RunOptions& given, const TuneOptions& options) {
                 .sentence = "Nothing beats the baseline.",
                 .files_read = first.profile->files_read,
                 .notes = first.profile->notes};
-  std::erase_if(tuning.notes, [](const Note& note) {
-    return note.code == NoteCode::kSamplesLeftOut || note.code == NoteCode::kReplayDiffers;
-  });
+  std::erase_if(tuning.notes, [](const Note& note) { return note.code == NoteCode::kSamplesLeftOut; });
   note_if_busy(first, tuning);
   tuning.baseline_value = tuning.best_value = goal.metric(baseline.measured);
   choose(tuning, baseline, subject, first.profile->sessions);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <utility>
 
 #include "ortprof/analysis/columns.hpp"
 #include "ortprof/base/text.hpp"
@@ -140,7 +141,8 @@ void add_figures(const Report& report, Facts facts, Document& document) {
   } else if (report.grouping.totals.runs > 0) {
     Table table = TableMaker(report, report.grouping.totals, report.view, true)
                       .make_with_totals(shorten(profile, report.grouping, report.view), report.grouping);
-    table.caption = describe_slow_calls(report);
+    // The runs of a replay are not the program's, so it says nothing where a pause fell in them.
+    if (!profile.is_recorded()) table.caption = describe_slow_calls(report);
     document.blocks.emplace_back(std::move(table));
   }
   if (report.measured() != nullptr && !report.view.has(Key::kNode) && !report.node_rows.empty()) {
@@ -177,9 +179,13 @@ Document to_document(const Report& report) {
     document.blocks.emplace_back(parts_table(report));
   }
   const bool has_sessions = report.sessions.size() > 1 || is_program;
-  for (const Report& part : report.parts) {
+  for (std::string_view last_session; const Report& part : report.parts) {
+    const std::string_view session = part.sessions.front().name;
     document.blocks.emplace_back(Heading{part.part_name});
-    add_figures(part, has_sessions ? describe_setup(part) : Facts(), document);
+    add_figures(
+        part,
+        has_sessions && std::exchange(last_session, session) != session ? describe_setup(part) : Facts(),
+        document);
     if (has_sessions && !is_program) add_facts(describe_statistics(part), document);
   }
   if (!is_program) add_facts(describe_statistics(report), document);

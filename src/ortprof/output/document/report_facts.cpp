@@ -65,12 +65,12 @@ Facts describe_method(const Report& report) {
                                  report.node_instrument == Instrument::kProbe ? "probes" : "ORT's profiler",
                                  count_of(report.grouping.totals.runs, "separate run"));
   if (report.slowdown) text += fmt::format(", at a slowdown of {:.2f}×", *report.slowdown);
-  if (const std::optional<Tally>& tally = report.profile->sources.front().tally) {
-    text = tally->replay_ratio
-               ? fmt::format("{}, on {} whose replay took {:.2f}× the recorded time", text,
-                             count_of(report.profile->samples.size(), "sample"), *tally->replay_ratio)
-               : "timed by ORT's profiler in " + count_of(report.grouping.totals.runs, "run") +
-                     " of the program";
+  if (report.profile->is_recorded()) {
+    const std::optional<double> ratio = report.sessions.front().replay_ratio();
+    text = ratio ? fmt::format("{}, on {} whose replay took {:.2f}× the recorded time", text,
+                               count_of(report.profile->samples.size(), "sample"), *ratio)
+                 : "timed by ORT's profiler in " + count_of(report.grouping.totals.runs, "run") +
+                       " of the program";
   }
   facts.push_back({"Nodes", text});
   if (!measurement.peaks) return facts;
@@ -110,7 +110,7 @@ Facts describe_setup(const Report& report) {
   Facts facts;
   if (const Session* measurement = report.measured()) {
     facts = {{"Runtime", describe_runtime(report)}, {"", measurement->runtime.path, Tone::kQuiet}};
-    if (report.profile->is_recorded()) facts.insert(facts.begin(), {"Model", measurement->model});
+    if (report.profile->is_recorded()) facts = {{"Model", measurement->model}, facts.front()};
     if (!measurement->created_at.empty()) facts.push_back({"Made at", measurement->created_at});
     if (const auto flags = to_flags(measurement->settings); !flags.empty())
       facts.push_back({"Settings", join_for_shell(flags)});

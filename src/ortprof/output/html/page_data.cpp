@@ -138,7 +138,8 @@ PageJson side_data(const Report& report, const std::string& label, PageJson late
   JsonObject side;
   side.set("label", label)
       .set("latency", std::move(latency))
-      .column("arenas", profile.sessions.front().arenas, arena_data);
+      .column("arenas", profile.sessions.empty() ? std::vector<Arena>() : profile.sessions.front().arenas,
+              arena_data);
   if (const Session* session = report.measured()) add_measurement(report, *session, side);
   if (report.node_rows.empty()) return side.finish();
   auto pictures =

@@ -138,7 +138,8 @@ Json row_json(const Profile& profile, const View& view, const Row& row, bool has
   if (view.has(Key::kKernel)) json["is_copy"] = profile.kernels[row.kernel].is_copy;
   const TableKind kind{.view = view,
                        .has_work = !profile.work.empty() || profile.latency_instrument() == Instrument::kNone,
-                       .is_complete = has_median};
+                       .is_complete = has_median,
+                       .is_recorded = profile.is_recorded()};
   for (const Column& column : columns()) {
     const std::optional<double> value = column.value(row);
     if (!column.is_in_data(kind) || (!value && column.absence == Column::kLeftOut)) continue;
@@ -175,7 +176,7 @@ Json session_json(const Profile& profile, const RunGroup& group) {
     if (source.session != group.index || !source.tally) continue;
     json.update({{"runtime", runtime_json(session.runtime)},
                  {"unavailable_providers", session.unavailable_providers},
-                 {"replay_ratio", number(source.tally->replay_ratio)}});
+                 {"replay_ratio", number(group.replay_ratio())}});
     if (!session.created_at.empty()) json["created_at"] = session.created_at;
   }
   if (!session.model.empty())

@@ -7,7 +7,7 @@ from support.command import ortprof, refusal
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [
-        ("r", "run report runtimes"),
+        ("r", "record run report runtimes"),
         ("run model.onnx --thr", "--threads"),
         ("diff a b --thr", "--threshold --threads"),
         ("tune model.onnx --goal l", "latency"),

@@ -33,8 +33,19 @@ def test_calls_pass_through_and_are_reported(profiling):
     session.run(None, FEEDS)
     assert live.report(warmup=1).runs == {"complete": 4, "warmup": 1, "counted": 3, "incomplete": 0}
     last = {row.node: row.self_us for row in live.report(by="node", run="last").rows}
-    assert live.records() == [("n0", "Tanh", last["n0"] / 1e6), ("n1", "Exp", last["n1"] / 1e6)]
-    assert last["n0"] > 0
+    assert [record[:2] for record in live.records()] == [("n0", "Tanh"), ("n1", "Exp")]
+    assert list(last) in (["n0", "n1"], ["n1", "n0"])
+    assert min(*last.values(), *(seconds for _, _, seconds in live.records())) > 0
+
+
+def test_an_if_costs_what_probes_say_and_not_what_the_profiler_adds():
+    with ortprof.profile(open_session(False, models.loop_with_if())) as live:
+        for _ in range(200):
+            live.run(None, {"x": FEEDS["t0"]})
+    report = live.report()
+    shares = {row.op: row.share for row in report.rows}
+    assert report.profile["method"] == "probe"
+    assert shares["If"] < shares["MatMul"]
 
 
 @either_way

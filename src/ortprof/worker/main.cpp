@@ -1,6 +1,7 @@
 // ortprof-worker SCRATCH_FOLDER ORT_LIBRARY verbose|quiet
 #include <nlohmann/json.hpp>
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
@@ -58,6 +59,8 @@ nlohmann::json answer(Server& server, const nlohmann::json& request) {
 }  // namespace ortprof
 
 int main(int argc, char** argv) try {
+  // A write that fails is then an error with a cause.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
   // The folder is deleted at the end, so it must be one that ortprof made.
   if (argc != 4 || !ortprof::Path(argv[1]).filename().string().starts_with("ortprof-"))
     ortprof::fail("this program is for ortprof to start");

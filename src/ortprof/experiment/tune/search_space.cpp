@@ -80,6 +80,11 @@ std::string plain_name(std::string_view option) {
   return std::string(option.starts_with("no-") ? option.substr(3) : option);
 }
 
+void put_likely_first(std::vector<Move>& moves) {
+  std::ranges::stable_sort(moves, std::greater(),
+                           [](const Move& move) { return std::pair(move.is_remedy, move.restores_default); });
+}
+
 class MoveList {
  public:
   MoveList(const Report& baseline, const TuneOptions& options, bool is_of_workload = false)
@@ -96,6 +101,7 @@ class MoveList {
       move.is_remedy =
           std::ranges::count(findings, join_for_shell(to_flags(moved.session, measurement_.settings)),
                              &Finding::flags) > 0;
+      move.restores_default = to_flags(moved.session).size() < to_flags(measurement_.settings).size();
     }
   }
 
@@ -256,7 +262,7 @@ std::vector<Move> list_moves(const Report& baseline, const std::vector<std::stri
   list.add_switches();
   list.add_optimisers();
   list.mark_remedies(baseline.findings);
-  std::ranges::stable_partition(list.moves, &Move::is_remedy);
+  put_likely_first(list.moves);
   return std::move(list.moves);
 }
 
@@ -282,7 +288,7 @@ std::vector<Move> list_overrides(const Report& baseline, const TuneOptions& opti
       moves.push_back(std::move(move));
     }
   }
-  std::ranges::stable_partition(moves, &Move::is_remedy);
+  put_likely_first(moves);
   return moves;
 }
 

@@ -14,6 +14,7 @@ struct Move {
   std::vector<std::string> options;  ///< its names for --keep
   std::function<void(RunOptions&)> apply;
   bool is_remedy = false;  ///< of a finding
+  bool restores_default = false;
 };
 
 /// The moves that can matter for this model, machine and goal, the most promising first.

@@ -1,6 +1,7 @@
 """`record`: what it adds to a run and to five real programs, and its figures against their own timers."""
 
 import json
+import math
 import os
 import shutil
 import statistics
@@ -112,18 +113,37 @@ def seconds_of(words: Words, **variables: str) -> float:
     return time.perf_counter() - start
 
 
+def recorded(words: Words, scratch: Path, *options: object, **variables: str) -> Any:
+    run(ORTPROF, "record", "-o", scratch / "report.json", *options, "--", *words, **variables)
+    return json.loads((scratch / "report.json").read_text())["program"]
+
+
 def compare(name: str, words: Words, scratch: Path) -> None:
     figures: list[tuple[float, ...]] = []
     has_profiler = name not in ("onnxruntime-genai", "sherpa-onnx")
-    report, timer = scratch / "report.json", scratch / "timer.json"
-    for _ in range(ROUNDS):
+    timer = scratch / "timer.json"
+    for turn in range(ROUNDS):
         alone = seconds_of(words)
-        whole = seconds_of([ORTPROF, "record", "-o", report, "--", *words], OWN_TIMER=str(timer))
-        program = json.loads(report.read_text())["program"]
-        wall, own = program["wall_us"] / 1e6, sum(json.loads(timer.read_text()))
-        profiled = seconds_of(words, OWN_PROFILER=str(scratch / "trace")) if has_profiler else 0
-        figures.append((alone, wall / alone, profiled / alone, program["runs_us"] / 1e6 / own, whole - wall))
-    row(name, *(statistics.median(column) or "" for column in zip(*figures, strict=True)))
+        # These options sample the inputs as usual, and save the time of the replay.
+        program = recorded(words, scratch, "--method=none", f"--keep={scratch}/{turn}", OWN_TIMER=str(timer))
+        shutil.rmtree(scratch / str(turn))
+        profiled = (
+            seconds_of(words, OWN_PROFILER=str(scratch / "trace")) if has_profiler and turn < 3 else math.nan
+        )
+        own = sum(json.loads(timer.read_text()))
+        figures.append(
+            (alone, program["wall_us"] / 1e6 / alone, profiled / alone, program["runs_us"] / 1e6 / own)
+        )
+    start = time.perf_counter()
+    wall = recorded(words, scratch)["wall_us"] / 1e6
+    columns = [
+        [figure for figure in column if not math.isnan(figure)] for column in zip(*figures, strict=True)
+    ]
+    row(
+        name,
+        *(statistics.median(column) if column else "" for column in columns),
+        time.perf_counter() - start - wall,
+    )
 
 
 def tune(words: Words) -> None:
@@ -133,18 +153,7 @@ def tune(words: Words) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for _ in range(ROUNDS):
             alone = seconds_of(words)
-            run(
-                ORTPROF,
-                "record",
-                "--method",
-                "none",
-                *flags,
-                "-o",
-                report := Path(scratch, "r.json"),
-                "--",
-                *words,
-            )
-            gains.append(1e6 * alone / json.loads(report.read_text())["program"]["wall_us"])
+            gains.append(1e6 * alone / recorded(words, Path(scratch), "--method=none", *flags)["wall_us"])
     header("tune on RapidOCR", "Flags", "Its gain", "Measured apart")
     row(" ".join(flags), result["best"]["speedup"], statistics.median(gains))
 

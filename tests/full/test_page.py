@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from support import models, traces
 from support.command import QUICK, ortprof
+from support.programs import python_program
 
 NODES = [
     ("/head/Relu", "Relu", 50),
@@ -240,6 +241,15 @@ def test_every_view_draws_or_says_why_not(page, show, tmp_path, width, model, wo
     page.set_viewport_size({"width": width, "height": 800})
     show("run", models.save(model(), tmp_path), *words)
     assert visit_every_view(page) - {"Memory"} == empty
+
+
+@pytest.mark.parametrize(
+    "body", ["pass", "[serve(ort.InferenceSession(name), 9) for name in ('small.onnx', 'large.onnx')]"]
+)
+def test_a_program_has_a_timeline_of_its_sessions(page, tmp_path, body):
+    ortprof("record", "-o", "page.html", "--", *python_program(tmp_path, body), cwd=tmp_path)
+    page.goto((tmp_path / "page.html").as_uri())
+    assert ("Program" in visit_every_view(page)) == (body == "pass")
 
 
 def test_memory_is_drawn_where_the_trace_has_it(page, show, tmp_path):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from support import models
 from support.command import QUICK
+from support.programs import NATIVE, ort_library
 
 ENDINGS = [
     "html",
@@ -46,6 +47,9 @@ def check_main_job(command, folder):
     measured = json.loads((folder / "out.json").read_text())
     again = json.loads(call(command, "report", "out.trace.json.zst", "--format=json", cwd=folder, env=PLAIN))
     assert again["rows"] == measured["rows"]
+    program = [NATIVE, ort_library(), model, "path", 3]
+    call(command, "record", "-o", "program.json", "--", *program, cwd=folder, env=PLAIN)
+    assert len(json.loads((folder / "program.json").read_text())["rows"]) == 3
     return Path(measured["runtime"]["path"])
 
 

@@ -327,7 +327,12 @@ class _Program:
         ):
             _replace(module.C.InferenceSession, method, getattr(self, "_watch_" + method))
         _replace(module.InferenceSession, "_create_inference_session", self._watch_creation)
-        atexit.register(lambda: [session.end_profiling() for session in list(self._sessions.values())])
+        atexit.register(self._end_profiling)
+
+    def _end_profiling(self) -> None:
+        for session in list(self._sessions.values()):
+            with contextlib.suppress(Exception):
+                session.end_profiling()
 
     def _note_call(self, method: str, options: Any, *arguments: Any, **keywords: Any) -> None:
         self._calls.setdefault(options, []).append((method, (*arguments, *keywords.values())))
@@ -357,10 +362,10 @@ class _Program:
             kind, _, name = key.partition(":")
             if key in _ATTRIBUTES:
                 setattr(options, _ATTRIBUTES[key], type(getattr(options, _ATTRIBUTES[key]))(int(value)))
+            elif kind == "op_library":
+                options.register_custom_ops_library(name)
             elif kind in _SETTERS:
-                getattr(options, _SETTERS[kind])(
-                    *{"op_library": [name], "config": [name, value]}.get(kind) or [name, int(value)]
-                )
+                getattr(options, _SETTERS[kind])(name, value if kind == "config" else int(value))
         if "trace" in planned:
             options.enable_profiling, options.profile_file_prefix = True, planned["trace"]
         return options
@@ -392,7 +397,7 @@ class _Program:
         self._calls[session._sess_options] = calls
         if watched := self._library.watch(_with_providers(planned, asked, used), session, start_ns, end_ns):
             self._sessions[id(session._sess)] = watched
-            weakref.finalize(session._sess, self._sessions.pop, id(session._sess), None).atexit = False
+            weakref.finalize(session._sess, self._sessions.pop, id(session._sess), None).atexit = False  # type: ignore[misc]
 
     def _watch_creation(self, create: Any) -> Any:
         def create_session(

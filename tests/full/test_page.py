@@ -243,13 +243,15 @@ def test_every_view_draws_or_says_why_not(page, show, tmp_path, width, model, wo
     assert visit_every_view(page) - {"Memory"} == empty
 
 
-@pytest.mark.parametrize(
-    "body", ["pass", "[serve(ort.InferenceSession(name), 9) for name in ('small.onnx', 'large.onnx')]"]
-)
-def test_a_program_has_a_timeline_of_its_sessions(page, tmp_path, body):
+def test_a_program_has_a_timeline_of_its_sessions(page, tmp_path):
+    body = "[serve(ort.InferenceSession(name), 9) for name in ('small.onnx', 'large.onnx')]"
     ortprof("record", "-o", "page.html", "--", *python_program(tmp_path, body), cwd=tmp_path)
     page.goto((tmp_path / "page.html").as_uri())
-    assert ("Program" in visit_every_view(page)) == (body == "pass")
+    expect(page.locator("#program canvas")).to_be_visible()
+    assert "Table" not in visit_every_view(page)
+    ortprof("record", "-o", "page.html", "--", "true", cwd=tmp_path)
+    page.reload()
+    expect(page.get_by_text("No session of ONNX Runtime was seen")).to_be_visible()
 
 
 def test_memory_is_drawn_where_the_trace_has_it(page, show, tmp_path):

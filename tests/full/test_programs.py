@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from full.real_models import ensure
 from support import devices, models
 from support.command import ROOT, codes, rows_by
 from support.downloads import from_conda, from_pypi, release
@@ -67,7 +68,6 @@ def test_a_device_is_profiled_in_the_program(tmp_path, is_override):
 
 
 def test_genai_is_replayed_with_its_shared_cache(tmp_path):
-    from real_models import ensure
 
     packages = {"PYTHONPATH": str(from_pypi("onnxruntime-genai", alone=False))}
     command = [sys.executable, ROOT / "bench/programs/chat.py", ensure(ROOT / "build/models", "smollm-int4")]

@@ -125,7 +125,12 @@ MODELS = {
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FOLDERS = {
     "whisper": folder_from_optimum("openai/whisper-tiny", "automatic-speech-recognition-with-past"),
+    "t5": folder_from_optimum("google-t5/t5-small", "text2text-generation-with-past"),
+    "distilgpt2": folder_from_optimum("distilbert/distilgpt2", "text-generation-with-past"),
+    "smollm-optimum": folder_from_optimum(SMOLLM, "text-generation-with-past"),
+    "smollm-fp32": folder_from_genai(SMOLLM, "fp32"),
     "smollm-int4": folder_from_genai(SMOLLM, "int4"),
+    "smollm-int4-pruned": folder_from_genai(SMOLLM, "int4", "prune_lm_head=true"),
 }
 
 

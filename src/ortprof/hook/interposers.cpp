@@ -38,7 +38,7 @@ Dl_info object_of(const void* address) {
 }
 
 bool is_own(const void* address) {
-  return object_of(address).dli_fbase == object_of(builds.data()).dli_fbase;
+  return object_of(address).dli_fbase == object_of(&builds).dli_fbase;
 }
 
 void* find_in(const char* library, const char* name) {

@@ -228,7 +228,7 @@ void watch_options(Build& build) {
     watch<&OrtApi::AddExternalInitializersFromFilesInMemory>(build, note_in_memory);
   watch<&OrtApi::AddCustomOpDomain>(build, [](Facts& facts, auto) { facts["custom_domain"]; });
   watch<&OrtApi::SetGlobalIntraOpNumThreads>(
-      build, [](Facts&, int count) { watched()[builds.data()].facts["threads"] = std::to_string(count); });
+      build, [](Facts&, int count) { watched()[&builds].facts["threads"] = std::to_string(count); });
 
   forget_on<&OrtApi::ReleaseSessionOptions>(build);
   wrap<&OrtApi::CloneSessionOptions>(
@@ -244,7 +244,7 @@ Facts facts_of(const OrtSessionOptions* options) {
   Facts facts = copy_of(options).facts;
   // A library of operators adds its domain itself.
   if (facts.erase("custom_domain") > 0 && below(facts, "op_library:").empty()) facts["in_memory"];
-  if (facts.contains("shared_pool")) facts["shared_pool"] = value_of(copy_of(builds.data()).facts, "threads");
+  if (facts.contains("shared_pool")) facts["shared_pool"] = value_of(copy_of(&builds).facts, "threads");
   return facts;
 }
 

@@ -19,12 +19,12 @@
 namespace ortprof::hook {
 namespace {
 
-struct ThreadState {
+struct ThreadState {  // NOLINT(bugprone-random-generator-seed): it is seeded at its first use
   uint32_t id = 0;
   std::minstd_rand random;
 };
 
-thread_local ThreadState thread_state;
+thread_local ThreadState thread_state;  // NOLINT(bugprone-throwing-static-initialization)
 
 ThreadState& this_thread() {
   if (thread_state.id == 0) [[unlikely]] {

@@ -61,11 +61,11 @@ bool is_unchanged(const Path& model, const Facts& facts) {
 /// Empty if the program deleted or changed it.
 Path find_model(const Path& folder, const Facts& facts) {
   if (facts.contains("copy")) return fs::exists(facts.at("copy")) ? facts.at("copy") : "";
-  const Path model = value_of(facts, "model");
+  Path model = value_of(facts, "model");
   if (!facts.contains("stamp")) return {};
   if (is_unchanged(model, facts)) return model;
   if (!is_unchanged(folder / "model", facts)) return {};
-  const Path named = folder / "linked" / model.filename();
+  Path named = folder / "linked" / model.filename();
   fs::create_directory(named.parent_path());
   if (!fs::exists(named)) fs::create_hard_link(folder / "model", named);
   return named;

@@ -60,6 +60,6 @@ struct Tuning {
 };
 
 /// If a Watcher stops it, returns the best so far.
-Tuning tune(const RunOptions& baseline, const TuneOptions& options);
+Tuning tune(const RunOptions& given, const TuneOptions& options);
 
 }  // namespace ortprof

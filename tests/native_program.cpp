@@ -20,6 +20,7 @@ Ort::Session open_session(const Ort::Env& env, const char* model, const std::str
   Ort::SessionOptions options;
   options.SetIntraOpNumThreads(how == "async" ? 2 : 1).DisableMemPattern();
   options.AddConfigEntry("session.set_denormal_as_zero", "1");
+  if (how == "shared-pool") options.DisablePerSessionThreads();
   if (how != "bytes") return {env, model, options};
   std::ostringstream bytes;
   bytes << std::ifstream(model).rdbuf();
@@ -57,7 +58,8 @@ int main(int /*count*/, char** words) try {
     get_base = reinterpret_cast<decltype(get_base)>(::dlsym(::dlopen(words[1], RTLD_NOW), "OrtGetApiBase"));
   Ort::InitApi(get_base()->GetApi(16));
   const std::string how = words[3];
-  const Ort::Env env;
+  const Ort::Env env =
+      how == "shared-pool" ? Ort::Env(Ort::ThreadingOptions().SetGlobalIntraOpNumThreads(3)) : Ort::Env();
   Ort::Session session = open_session(env, words[2], how);
   const std::array<int64_t, 2> shape{32, 128};
   std::vector<float> data(size_t{32} * 128, 0.5F);

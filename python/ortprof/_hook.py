@@ -442,7 +442,11 @@ class _Program:
     def _timed(self, run: Any, tensors_of: Callable[..., tuple[Any, ...]]) -> Any:
         def timed(native: Any, *arguments: Any) -> Any:
             start_ns = monotonic_ns()
-            outputs = run(native, *arguments)
+            try:
+                outputs = run(native, *arguments)
+            except BaseException as error:
+                _hide_own_frame(error)
+                raise
             end_ns = monotonic_ns()
             with contextlib.suppress(Exception):
                 self._sessions[id(native)].log(start_ns, end_ns, *tensors_of(*arguments))
@@ -456,7 +460,11 @@ class _Program:
         # Nearly all runs come this way, so it is spelled out for speed.
         def timed(native: Any, names: Any, feeds: Any, options: Any) -> Any:
             start_ns = monotonic_ns()
-            outputs = run(native, names, feeds, options)
+            try:
+                outputs = run(native, names, feeds, options)
+            except BaseException as error:
+                _hide_own_frame(error)
+                raise
             try:  # noqa: SIM105
                 sessions[id(native)].log(start_ns, monotonic_ns(), feeds)
             except Exception:
@@ -489,6 +497,10 @@ class _Program:
             return run(native, names, feeds, finish, *rest)
 
         return timed
+
+
+def _hide_own_frame(error: BaseException) -> None:
+    error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
 
 
 def _replace(owner: Any, method: str, make: Callable[[Any], Any]) -> None:

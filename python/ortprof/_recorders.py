@@ -266,7 +266,13 @@ class ReplayRecorder(Recorder):
         for key in _CONFIG_KEYS:
             with suppress(RuntimeError):
                 calls.append(("add_session_config_entry", (key, options.get_session_config_entry(key))))
-        facts = self._library.plan(_hook.facts_of_options(options, calls), self.session)
+        sizes = {
+            f"size:{each.name}:{axis}": str(size)
+            for each in self.session.get_inputs()
+            for axis, size in enumerate(each.shape)
+            if isinstance(size, int)
+        }
+        facts = self._library.plan(_hook.facts_of_options(options, calls) | sizes, self.session)
         now_ns = time.monotonic_ns()
         self._watched = self._library.watch(facts, self.session, now_ns, now_ns)
         if isinstance(self._profiler, Recorder):

@@ -331,3 +331,87 @@ def test_inputs_stay_private(tmp_path):
         assert b"1234.56" not in written
         assert secret.tobytes() * 2 not in written
         assert b"scratch" not in written
+
+
+def test_a_weight_that_the_program_overrides_is_replayed(tmp_path):
+    model = models.from_text("(float[4] x, float[4] b) => (float[4] y) { y = Add(x, b) }", b=np.ones(4, "f"))
+    models.save(model, tmp_path)
+    body = 'ort.InferenceSession("model.onnx").run(None, {"b": np.ones(4, "f"), "x": np.ones(4, "f")})'
+    result = record(tmp_path, python_program(tmp_path, body))
+    assert ([each["name"] for each in result["inputs"]], list(rows_by(result, "op"))) == (["x", "b"], ["Add"])
+
+
+def test_threads_that_come_after_the_log_is_full_count_once(tmp_path):
+    body = """
+        import threading
+        serve(ort.InferenceSession("small.onnx", options()), 34_000, 1)
+        session = ort.InferenceSession("large.onnx", options())
+        threads = [threading.Thread(target=serve, args=(session, 10, 1024)) for _ in range(8)]
+        [thread.start() for thread in threads]
+        [thread.join() for thread in threads]
+        time.sleep(1)
+    """
+    result = record(tmp_path, python_program(tmp_path, body), "--method", "none", "-o", "saved.trace.json")
+    assert result["program"]["outside_us"] > 1e6
+    events = json.loads((tmp_path / "saved.trace.json").read_text())["traceEvents"]
+    assert sum(event["name"] == "large" for event in events) == 80
+
+
+def test_a_failed_replay_quotes_no_input(tmp_path):
+    """The program writes its output over the index, so the sample holds one that is out of range."""
+    table = np.array([987654322, 0])
+    models.save(
+        models.from_text("(int64[1] x) => (int64[1] y) { y = Gather(table, x) }", table=table), tmp_path
+    )
+    body = """
+        session, x = ort.InferenceSession("model.onnx"), ort.OrtValue.ortvalue_from_numpy(np.zeros(1, "i8"))
+        binding = session.io_binding()
+        binding.bind_ortvalue_input("x", x)
+        binding.bind_ortvalue_output("y", x)
+        session.run_with_iobinding(binding)
+    """
+    result = record(tmp_path, python_program(tmp_path, body))
+    assert codes(result["notes"]) == ["no-node-times"]
+    assert "987654322" not in json.dumps(result)
+
+
+@pytest.mark.parametrize(
+    ("body", "compete"),
+    [
+        ("[serve(ort.InferenceSession(name, many), 1) for name in ('small.onnx', 'large.onnx') * 10]", False),
+        (
+            "[serve(each, 1) for each in [ort.InferenceSession('small.onnx', many) for _ in range(3)] * 10]",
+            True,
+        ),
+    ],
+)
+def test_only_pools_that_live_together_compete(tmp_path, body, compete):
+    command = python_program(tmp_path, f"many = options(os.cpu_count() + 1); {body}")
+    assert ("pools-compete" in codes(record(tmp_path, command, "--method", "none")["findings"])) == compete
+
+
+def test_a_model_in_a_new_temporary_file_each_time_is_one_session(tmp_path):
+    body = """
+        import shutil, tempfile
+        for _ in range(6):
+            with tempfile.NamedTemporaryFile(suffix=".onnx") as file:
+                serve(ort.InferenceSession(shutil.copy("small.onnx", file.name)), 1)
+    """
+    result = record(tmp_path, python_program(tmp_path, body))
+    assert [(each["created"], each["runs"]) for each in result["sessions"]] == [(6, 6)]
+    assert result["rows"]
+
+
+def test_bytes_with_weights_in_a_folder_are_profiled_in_the_program(tmp_path):
+    models.save(models.mlp(), tmp_path, save_as_external_data=True, location="w.bin")
+    body = """
+        given = options()
+        given.add_session_config_entry("session.model_external_initializers_file_folder_path", os.getcwd())
+        serve(ort.InferenceSession(open("model.onnx", "rb").read(), given), 5)
+        serve(ort.InferenceSession("small.onnx"), 5)
+        os.mkdir("work")
+        open("work/log", "w")
+    """
+    result = record(tmp_path, python_program(tmp_path, body), "--keep", "work")
+    assert {"profiled-in-program", "not-kept"} <= set(codes(result["notes"]))
+    assert sorted(path.name for path in (tmp_path / "work").iterdir()) == ["0-small", "log", "workload.json"]

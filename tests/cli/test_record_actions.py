@@ -162,3 +162,13 @@ def test_tune_proves_its_winner_on_the_program_and_prints_the_lines(tmp_path):
     assert "app.py:" in result["best"]["python"]
     assert "options.graph_optimization_level" in result["best"]["python"]
     assert "repeated-program" in codes(result["notes"])
+
+
+def test_threads_override_the_pool_that_sessions_share(tmp_path):
+    command = [NATIVE, ort_library(), models.save(models.mlp(), tmp_path), "shared-pool", "3"]
+    assert [record(tmp_path, command, *words)["threads"] for words in ((), ("--threads", "1"))] == [3, 1]
+
+
+def test_a_sweep_of_a_kept_workload_has_a_throughput(kept):
+    points = ortprof_json("run", kept, "--session", "small", "--threads", "1,2", "--time", "0.05")["sweep"]
+    assert all(0.2 < point["runs_per_second"] * point["latency_us"]["mean"] / 1e6 < 1.01 for point in points)

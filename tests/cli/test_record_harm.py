@@ -133,3 +133,15 @@ def test_an_output_never_replaces_the_program_or_its_model(tmp_path):
         "record", "-o", "config.json", "--", *command, "config.json", cwd=tmp_path
     )
     assert (tmp_path / "config.json").read_text() == "{}"
+
+
+def test_a_script_with_no_first_line_runs_as_in_a_shell(tmp_path):
+    (tmp_path / "script").write_text('echo "$1"')
+    (tmp_path / "script").chmod(0o700)
+    assert ortprof("record", "--", tmp_path / "script", "a b").stdout == "a b\n"
+
+
+def test_a_traceback_shows_no_frame_of_the_hook(tmp_path):
+    command = python_program(tmp_path, "ort.InferenceSession('small.onnx').run(None, {'x': np.ones(1)})")
+    alone = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+    assert ortprof("record", "--", *command, cwd=tmp_path, status=1).stderr.startswith(alone)

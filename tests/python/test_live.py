@@ -131,3 +131,11 @@ def test_records_list_device_kernels_after_the_nodes(tmp_path):
         ("add_bias", "Conv", 100e-6),
         ("elementwise", "Relu", 50e-6),
     ]
+
+
+def test_the_replay_has_the_sessions_fixed_dimensions():
+    options = ort.SessionOptions()
+    options.add_free_dimension_override_by_name("rows", 3)
+    with ortprof.profile(ort.InferenceSession(models.mlp(8, "rows").SerializeToString(), options)) as live:
+        live.run(None, {"x": np.ones((3, 128), np.float32)})
+    assert live.report().flags == ["--fix-dim", "rows=3"]

@@ -75,9 +75,10 @@ void sum_up_processes(Report& report, const Session& session) {
   if (!slowdowns.empty()) report.slowdown = median(slowdowns);
   if (!probe_costs_us.empty()) report.probe_cost_us = median(probe_costs_us);
   if (report.usage.seconds <= 0) return;
+  report.runs_per_second = static_cast<double>(report.runs.counted) / report.usage.seconds;
   // The samples of a kept workload take equal turns, which is not the mix that its latency stands for.
-  if (!has_weights(*report.profile))
-    report.runs_per_second = static_cast<double>(report.runs.counted) / report.usage.seconds;
+  if (has_weights(*report.profile) && report.latency_us.mean > 0)
+    *report.runs_per_second *= mean(counted_latencies(*report.profile)) / report.latency_us.mean;
   // Over a shorter time, reading the clocks is much of the work.
   constexpr double kShortestSeconds = 0.002;
   const double cores = report.usage.cpu_seconds / report.usage.seconds;

@@ -199,7 +199,8 @@ Report record(const RunOptions& options, const View& view) {
   // The program has run, so nothing from here on may cost its report.
   std::vector<Note> notes;
   try {
-    if (!options.keep.empty()) keep_workload(recording.workload(&notes), options.keep);
+    if (!options.keep.empty())
+      std::ranges::move(keep_workload(recording.workload(&notes), options.keep), std::back_inserter(notes));
   } catch (const std::runtime_error& error) {
     notes = {
         {NoteCode::kNotKept, fmt::format("Nothing was kept in {}: {}", options.keep.string(), error.what())}};

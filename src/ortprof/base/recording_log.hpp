@@ -36,6 +36,9 @@ inline std::string stamp_of(const char* path) {
 }
 
 struct ProgramLog {
+  int64_t last_run_end_ns = 0;
+  int64_t covered_ns =
+      0;  ///< in which any run went on, short of the gaps between runs that a longer one spans
   int64_t sample_bytes = 0;
   int64_t model_bytes = 0;
   uint32_t sessions = 0;

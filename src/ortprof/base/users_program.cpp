@@ -43,7 +43,7 @@ class Launch {
   Launch& operator=(const Launch&) = delete;
 
   /// Calls `watch` with the program's id many times a second, until the program ends. It must not throw.
-  ProgramOutcome run(std::vector<std::string> command, const Variables& variables,
+  ProgramOutcome run(const std::vector<std::string>& command, const Variables& variables,
                      const std::function<void(int)>& watch) const {
     std::vector<std::string> environment;
     for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -52,8 +52,17 @@ class Launch {
     for (const auto& [name, value] : variables) environment.push_back(name + "=" + value);
     ProgramOutcome outcome{.start_ns = recording::now_ns()};
     int id = 0;
-    if (const int cause = ::posix_spawnp(&id, command[0].c_str(), &files, &attributes,
-                                         pointers_to(command).data(), pointers_to(environment).data()))
+    const auto spawn = [&](std::vector<std::string> words) {
+      return ::posix_spawnp(&id, words[0].c_str(), &files, &attributes, pointers_to(words).data(),
+                            pointers_to(environment).data());
+    };
+    int cause = spawn(command);
+    // A shell also runs a script that has no "#!".
+    if (std::vector<std::string> in_shell{"/bin/sh", "-c", R"("$0" "$@")"}; cause == ENOEXEC) {
+      in_shell.insert(in_shell.end(), command.begin(), command.end());
+      cause = spawn(in_shell);
+    }
+    if (cause != 0)
       throw CannotStart(fmt::format("cannot start {}: {}.", command[0], std::strerror(cause)),
                         cause == ENOENT ? 127 : 126);
 
@@ -84,7 +93,8 @@ class Launch {
   posix_spawnattr_t attributes{};
 };
 
-constexpr std::array kRelayedSignals{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+constexpr std::array kRelayedSignals{SIGHUP,  SIGINT,  SIGQUIT,   SIGTERM, SIGUSR1,
+                                     SIGUSR2, SIGALRM, SIGVTALRM, SIGIO,   SIGPWR};
 std::atomic<uint32_t> received_signals = 0;
 
 /// Passes on the signals that the program did not get itself. Nothing tells a process whether a signal was

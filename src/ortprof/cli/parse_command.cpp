@@ -127,6 +127,8 @@ class Parser {
     add_session_choice(group, command_.session);
     add_method(group, command_.run);
     add_session_options(record, command_.run);
+    record.get_option("--threads")->type_name("N")->description("Intra-op threads");
+    record.get_option("--provider")->description("Repeat in order of priority");
     add_output_options(record, command_, true);
   }
 

@@ -20,7 +20,7 @@ void add_session_options(CLI::App& app, RunOptions& run) {
   group.number("--parallel", "N", "The parallel executor, with N inter-op threads", session.parallel, 0,
                1024);
   group.flag("--no-arena", "No CPU memory arena", session.arena, false);
-  group.flag("--arena", "", session.arena);
+  group.flag("--arena", "The arena, even if a program switches it off", session.arena);
   group.flag("--no-memory-pattern", "No memory pattern", session.memory_pattern, false);
   group.flag("--memory-pattern", "", session.memory_pattern);
   group.text({"--fix-dim"}, "NAME=N", "Let ORT optimise for one size of a dimension",
@@ -94,7 +94,7 @@ void add_output_options(CLI::App& app, Command& command, bool with_view) {
                      : name == "md"  ? Format::kMarkdown
                                      : Format::kText;
   };
-  group.choice("--format", "text|json|csv|md", "What goes to standard output", set_format);
+  group.choice("--format", "text|json|csv|md", "The form of the printed result", set_format);
   group.action("--csv", "", [=](bool on) { set_format(on ? "csv" : "text"); });
   group.list({"-o", "--output"}, "FILE", "Also write .html .png .svg .csv .md .json .runs.csv or .trace.json",
              command.outputs);

@@ -98,6 +98,15 @@ Provider on_device(Text name, const auto* settings) {
   return {name, settings != nullptr ? Facts{{"device_id", std::to_string(settings->device_id)}} : Facts()};
 }
 
+/// Sessions that share the environment's pool take no notice of their own count of threads.
+void override_shared_pool(const Build& build, const OrtThreadingOptions* pool) {
+  const std::string threads = Recorder::of_environment()->threads_for_all();
+  if (threads.empty() || pool == nullptr) return;
+  succeeded(build, build.real.SetGlobalIntraOpNumThreads(const_cast<OrtThreadingOptions*>(pool),
+                                                         std::stoi(threads)));
+  update(&builds, [&](Watched& entry) { entry.facts["threads"] = threads; });
+}
+
 void watch_providers(Build& build) {
   const auto note_pairs = [](Facts& facts, Texts keys, Texts values, size_t count) {
     for (const auto& [key, value] : pairs(keys, values, count)) facts[key] = value;
@@ -230,6 +239,17 @@ void watch_options(Build& build) {
   watch<&OrtApi::SetGlobalIntraOpNumThreads>(
       build, [](Facts&, int count) { watched()[&builds].facts["threads"] = std::to_string(count); });
 
+  wrap<&OrtApi::CreateEnvWithGlobalThreadPools>(
+      build, [](Build& own, auto level, Text name, const OrtThreadingOptions* pool, OrtEnv** out) {
+        quietly([&] { override_shared_pool(own, pool); });
+        return own.real.CreateEnvWithGlobalThreadPools(level, name, pool, out);
+      });
+  wrap<&OrtApi::CreateEnvWithCustomLoggerAndGlobalThreadPools>(
+      build, [](Build& own, auto log, void* data, auto level, Text name, const OrtThreadingOptions* pool,
+                OrtEnv** out) {
+        quietly([&] { override_shared_pool(own, pool); });
+        return own.real.CreateEnvWithCustomLoggerAndGlobalThreadPools(log, data, level, name, pool, out);
+      });
   forget_on<&OrtApi::ReleaseSessionOptions>(build);
   wrap<&OrtApi::CloneSessionOptions>(
       build, [](Build& own, const OrtSessionOptions* options, OrtSessionOptions** copy) {

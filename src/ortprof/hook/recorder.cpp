@@ -46,6 +46,16 @@ std::string name_of(const std::string& path) {
   return file.ends_with(".onnx") || file.ends_with(".ort") ? file.substr(0, file.rfind('.')) : file;
 }
 
+/// The same for files of the same bytes under the same options. A large file is known by its two ends.
+std::string identity_of_temporary(Facts facts) {
+  constexpr size_t kEnd = 1 << 20;
+  const FileView file(facts["real_model"]);
+  const size_t end = std::min(file.bytes.size(), kEnd);
+  for (const char* key : {"name", "model", "real_model", "stamp"}) facts.erase(key);
+  return encode(facts) + std::to_string(file.bytes.size()) + hash_of(file.bytes.substr(0, end)) +
+         hash_of(file.bytes.substr(file.bytes.size() - end));
+}
+
 bool exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
 
 }  // namespace
@@ -70,6 +80,13 @@ bool SessionFolder::log_run(RunRecord& run) const {
   run.thread = thread.id;
   const auto number = static_cast<size_t>(add_to(log->runs, 1));
   const int64_t total_ns = add_to(log->run_ns, run.duration_ns) + run.duration_ns;
+  const int64_t end_ns = run.start_ns + run.duration_ns;
+  const std::atomic_ref last_end(program->last_run_end_ns);
+  int64_t before_ns = last_end.load(std::memory_order_relaxed);
+  while (before_ns < end_ns &&
+         !last_end.compare_exchange_weak(before_ns, end_ns, std::memory_order_relaxed)) {
+  }
+  add_to(program->covered_ns, std::clamp<int64_t>(end_ns - before_ns, 0, run.duration_ns));
   const auto chance = [&] { return static_cast<double>(thread.random()) / std::minstd_rand::modulus; };
   if (number < log->first_runs.size()) {
     log->first_runs[number] = run;
@@ -148,6 +165,7 @@ void Recorder::identify_bytes(std::string_view bytes, Facts& facts) {
   facts["name"] = "model-" + hash.substr(0, 6);
   const std::string copy = folder_ + "/" + hash + (bytes.find("ORTM") == 4 ? ".ort" : ".onnx");
   facts["copy"] = copy;
+  if (facts.contains("config:session.model_external_initializers_file_folder_path")) facts["in_memory"];
   if (orders_.contains("sample") && !exists(copy) && program_->sessions < kMostSessions &&
       add_to(program_->model_bytes, std::ssize(bytes)) < kMostBytes)
     write_file(copy, {bytes});
@@ -206,7 +224,15 @@ SessionFolder* Recorder::log_creation(Facts facts, int64_t start_ns, int64_t end
   const auto trace = facts.extract("trace");
   auto site = facts.extract("site");
   std::string path = folder_ + "/" + kSessionPrefix + hash_of(encode(facts));
+  const std::string real_model = value_of(facts, "real_model");
+  const bool is_temporary = real_model.starts_with(folder_.substr(0, folder_.rfind('/') + 1));
+  const std::string identity = is_temporary ? identity_of_temporary(facts) : "";
   const std::lock_guard lock(process_mutex());
+  // A model that is written to a new temporary file each time stays one session.
+  if (is_temporary) {
+    const auto& [first_file, first_path] = temporaries_.try_emplace(identity, real_model, path).first->second;
+    if (!exists(first_file)) path = first_path;
+  }
   if (!sessions_.contains(path) && !exists(path) && add_to(program_->sessions, 1) >= kMostSessions) {
     path = folder_ + "/" + kSessionPrefix + "others";
     facts = {{"name", "(further sessions)"}, {"overflow", "1"}};
@@ -215,8 +241,7 @@ SessionFolder* Recorder::log_creation(Facts facts, int64_t start_ns, int64_t end
   if (session.log == nullptr) {
     const bool keeps_samples = orders_.contains("sample") && !facts.contains("overflow");
     // A program may delete a temporary model. A link to it costs nothing.
-    if (::mkdir(path.c_str(), 0700) == 0 && keeps_samples &&
-        value_of(facts, "real_model").starts_with(folder_.substr(0, folder_.rfind('/') + 1)))
+    if (::mkdir(path.c_str(), 0700) == 0 && keeps_samples && is_temporary)
       std::ignore = ::link(facts["real_model"].c_str(), (path + "/model").c_str());
     facts.insert(std::move(site));
     write_file(path + "/facts", {encode(facts)});

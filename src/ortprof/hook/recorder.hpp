@@ -62,6 +62,10 @@ class Recorder {
   void add_known_file(const char* path);
 
   bool overrides_providers() const { return orders_.contains("set:provider:0"); }
+  /// Empty unless the user overrides the threads of all sessions.
+  std::string threads_for_all() const {
+    return orders_.contains("session") ? "" : value_of(orders_, "set:threads");
+  }
   ProgramLog& program() const { return *program_; }
 
  private:
@@ -76,6 +80,8 @@ class Recorder {
   const Facts orders_;
   std::vector<std::string> known_files_;
   std::map<std::string, SessionFolder> sessions_;
+  std::map<std::string, std::pair<std::string, std::string>>
+      temporaries_;  ///< the first file of each, and its session
 };
 
 }  // namespace ortprof::hook

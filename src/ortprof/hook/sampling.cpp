@@ -140,7 +140,9 @@ void keep_sample(const SessionFolder& session, const RunRecord& run, std::span<c
   if (is_sampling.exchange(1) != 0) return;
   quietly([&] { write_sample(session, run, inputs); });
   is_sampling = 0;
-  add_to(session.log->sampling_ns, now_ns() - run.start_ns - run.duration_ns);
+  // The first two are due anyway, and are slowed by all that is done for the first time.
+  if (session.log->sample_folders > 2)
+    add_to(session.log->sampling_ns, now_ns() - run.start_ns - run.duration_ns);
 }
 
 }  // namespace ortprof::hook

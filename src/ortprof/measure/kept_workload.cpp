@@ -126,7 +126,13 @@ void check_place_to_keep(const Path& folder) {
          folder.string());
 }
 
-void keep_workload(KeptWorkload workload, const Path& folder) {
+std::string without_quoted_inputs(const std::string& error) {
+  return contains_any(error, {"does not run", "ONNX Runtime failed"})
+             ? "ONNX Runtime failed on the sampled inputs."
+             : error;
+}
+
+std::vector<Note> keep_workload(KeptWorkload workload, const Path& folder) {
   const Path place = (fs::weakly_canonical(fs::absolute(folder)) / "").parent_path();
   const Path draft =
       place.parent_path() / fmt::format(".{}.{:x}", place.filename().string(), std::random_device()());
@@ -135,14 +141,33 @@ void keep_workload(KeptWorkload workload, const Path& folder) {
     fs::permissions(draft, fs::perms::owner_all);
     std::vector<std::string> models;
     for (const KeptSession& session : workload.sessions) models.push_back(session.model);
+    std::vector<KeptSession> copied;
+    std::vector<Note> notes;
     for (size_t at = 0; const auto& weights : WorkerProcess({}).weight_files(models)) {
-      KeptSession& session = workload.sessions[at];
-      copy_session(session, weights, draft, fmt::format("{}-{}", at++, replace_all(session.name, "/", "-")));
+      KeptSession& session = workload.sessions[at++];
+      if (!std::ranges::all_of(weights, [](const std::string& file) { return fs::exists(file); })) {
+        notes.push_back({NoteCode::kNotKept,
+                         fmt::format("A session was not kept: the weights of {} are gone.", session.name)});
+        continue;
+      }
+      copy_session(session, weights, draft,
+                   fmt::format("{}-{}", copied.size(), replace_all(session.name, "/", "-")));
+      copied.push_back(std::move(session));
     }
-    const nlohmann::json saved{{"version", kVersion}, {"sessions", workload.sessions}};
+    if (copied.empty()) fail("the weights of its models are gone.");
+    const nlohmann::json saved{{"version", kVersion}, {"sessions", copied}};
     write_atomically(draft / kManifest,
                      saved.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
-    fs::rename(draft, place);
+    // The program may have put files of its own there.
+    fs::create_directory(place);
+    fs::permissions(place, fs::perms::owner_all);
+    for (const KeptSession& session : copied) {
+      const Path own = *Path(session.model).begin();
+      fs::rename(draft / own, place / own);
+    }
+    fs::rename(draft / kManifest, place / kManifest);
+    fs::remove(draft);
+    return notes;
   } catch (...) {
     std::error_code absent;
     fs::remove_all(draft, absent);

@@ -43,7 +43,11 @@ KeptWorkload read_kept_workload(const Path& folder);
 
 /// Fails, before any long work, unless `folder` is new or empty.
 void check_place_to_keep(const Path& folder);
-/// Copies all into a folder that only its owner can read. It appears whole, or not at all.
-void keep_workload(KeptWorkload workload, const Path& folder);
+/// Copies all into a folder that only its owner can read, whose manifest appears last. Returns a note for
+/// each session that it had to leave out.
+std::vector<Note> keep_workload(KeptWorkload workload, const Path& folder);
+
+/// An error of a replay, fit to be saved. What ORT says of a failed run may quote the program's inputs.
+std::string without_quoted_inputs(const std::string& error);
 
 }  // namespace ortprof

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "ortprof/base/fail.hpp"
 #include "ortprof/profile/merge.hpp"
 #include "ortprof/profile/ort_names.hpp"
 #include "ortprof/profile/run_roles.hpp"
@@ -35,6 +36,8 @@ Profile start_profile(const Subject& subject, const Loaded& loaded) {
   session.model_hash = subject.model_hash;
   if (const std::optional<KeptSession>& kept = subject.kept) {
     std::tie(session.name, session.created_at) = std::tie(kept->name, kept->created_at);
+    if (profile.samples.size() != kept->samples.size() && !profile.samples.empty())
+      fail("the samples of {} do not all feed the same inputs of {}.", kept->name, session.model);
     session.dims.clear();  // other runs of the program had other sizes
     for (size_t at = 0; Sample& sample : profile.samples) {
       sample.name = fmt::format("{} {}", kept->name, at);

@@ -15,7 +15,7 @@ namespace ortprof {
 
 ORTPROF_ENUM(WorkerCommand, kUnknown, kLoad, kInterleave, kEndProfiling, kStartNodeTimer, kTime, kCollect,
              kSaveOutputs, kCompareOutputs, kFinishComparison, kSaveTrace, kSaveOptimized, kMeasurePeaks,
-             kDescribe, kWeightFiles, kAnnotate)
+             kDescribe, kWeightFiles, kFreeDims, kAnnotate)
 
 struct Job {
   std::string model;

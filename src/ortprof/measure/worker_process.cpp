@@ -115,6 +115,10 @@ std::vector<std::vector<std::string>> WorkerProcess::weight_files(const std::vec
   return call(WorkerCommand::kWeightFiles, models, "reading the models beside an output");
 }
 
+std::map<std::string, std::string> WorkerProcess::free_dims(const Path& model) {
+  return call(WorkerCommand::kFreeDims, model.string(), "reading the model");
+}
+
 Profile WorkerProcess::annotate(const Profile& profile, const Path& model) {
   return call(WorkerCommand::kAnnotate, {{"profile", profile}, {"model", model.string()}},
               "reading the model");

@@ -48,6 +48,8 @@ class WorkerProcess {
   RuntimeDetails describe(const std::vector<std::string>& plugins);
   /// For each model, the other files that hold its weights.
   std::vector<std::vector<std::string>> weight_files(const std::vector<std::string>& models);
+  /// The name of each free dimension, by "INPUT:AXIS".
+  std::map<std::string, std::string> free_dims(const Path& model);
   /// Returns `profile` with its nodes mapped to `model` by name.
   Profile annotate(const Profile& profile, const Path& model);
 

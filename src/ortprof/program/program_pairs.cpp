@@ -97,8 +97,9 @@ PairedRuns run_program_in_pairs(const RunOptions& a, const RunOptions& b, const 
     result.outputs = compare_outputs(first.workload(), {a, b});
   } catch (const Error& error) {
     for (Profile& side : result.profiles)
-      side.notes.push_back({NoteCode::kOutputsUnchecked,
-                            fmt::format("The sessions' outputs were not compared: {}", error.what())});
+      side.notes.push_back(
+          {NoteCode::kOutputsUnchecked,
+           fmt::format("The sessions' outputs were not compared: {}", without_quoted_inputs(error.what()))});
   }
   return result;
 }

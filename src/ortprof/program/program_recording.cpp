@@ -50,7 +50,11 @@ Variables ProgramRecording::variables() const {
           {"ASAN_OPTIONS", after("ASAN_OPTIONS", ":") + "verify_asan_link_order=0"}};
 }
 
-void ProgramRecording::read_logs() { sessions_ = read_session_logs(folder()); }
+void ProgramRecording::read_logs() {
+  if (const Path file = folder().string() + kProgramFile; std::filesystem::exists(file))
+    std::memcpy(static_cast<void*>(&log_.emplace()), MappedFile(file).bytes().data(), sizeof(ProgramLog));
+  sessions_ = read_session_logs(folder());
+}
 
 void ProgramRecording::run_in_foreground() {
   outcome_ = ortprof::run_in_foreground(options_.command, variables());
@@ -73,13 +77,11 @@ void ProgramRecording::run_unattended() {
 std::string ProgramRecording::output_hash() const { return hash_files(std::array{folder() / "output"}); }
 
 Note ProgramRecording::explain_no_session() const {
-  if (!std::filesystem::exists(folder().string() + kProgramFile))
+  if (!log_)
     return {NoteCode::kNoSession,
             "The temporary folder of the recording was removed while the program ran. TMPDIR chooses another "
             "place."};
-  ProgramLog log;
-  std::memcpy(static_cast<void*>(&log), MappedFile(folder().string() + kProgramFile).bytes().data(),
-              sizeof log);
+  const ProgramLog& log = *log_;
   return {NoteCode::kNoSession,
           std::string("No session of ONNX Runtime was seen. ") +
               (log.old_runtimes > 0 ? "The program loaded a release before 1.16, which ortprof leaves alone."
@@ -93,20 +95,38 @@ Note ProgramRecording::explain_no_session() const {
                          "container, or by a server that ran already.")};
 }
 
+bool ProgramRecording::is_chosen(const LoggedSession& logged) const {
+  return logged.facts.contains("chosen") ||
+         (logged.session.name == options_.only_session && override_flags(options_).empty());
+}
+
 std::vector<Note> ProgramRecording::unused_overrides() const {
   std::vector<Note> notes;
   std::vector<std::string> names;
   for (const LoggedSession& logged : sessions_) names.push_back(logged.session.name);
   const auto check = [&](const char* flag, const std::string& word, const auto& was_used) {
-    if (!sessions_.empty() && std::ranges::none_of(sessions_, was_used, &LoggedSession::facts))
-      notes.push_back({NoteCode::kOptionsUnused,
-                       fmt::format("{} {}: no session has that model, so nothing was changed. {}", flag, word,
-                                   suggest(word, names))});
+    if (sessions_.empty() || std::ranges::any_of(sessions_, was_used)) return;
+    const std::string cause =
+        std::ranges::count(names, word) == 0 ? "no session has that model. " + suggest(word, names)
+        : contains(word, "#")                ? "a session gets its number only afterwards, so name its model."
+                                             : "--session leaves that one out.";
+    notes.push_back({NoteCode::kOptionsUnused, fmt::format("{} {} changed nothing: {}", flag, word, cause)});
   };
   if (!options_.only_session.empty())
-    check("--session", options_.only_session, [](const Facts& facts) { return facts.contains("chosen"); });
-  for (const auto& [old, replacement] : below(orders_for(options_), "replace:"))
-    check("--replace", old, [&](const Facts& facts) { return value_of(facts, "replaced") == old; });
+    check("--session", options_.only_session, [&](const LoggedSession& logged) { return is_chosen(logged); });
+  const Facts orders = orders_for(options_);
+  for (const auto& [old, replacement] : below(orders, "replace:"))
+    check("--replace", old,
+          [&](const LoggedSession& logged) { return value_of(logged.facts, "replaced") == old; });
+  for (const LoggedSession& logged : sessions_) {
+    if (orders.contains("set:threads") && orders.contains("session") && is_chosen(logged) &&
+        logged.session.shares_pool)
+      notes.push_back(
+          {NoteCode::kOptionsUnused,
+           fmt::format(
+               "--threads changed nothing in {}, which shares the program's one pool. Leave out --session.",
+               logged.session.name)});
+  }
   return notes;
 }
 
@@ -124,7 +144,7 @@ Profile ProgramRecording::profile(bool with_nodes) const {
     std::optional<Profile> own;
     try {
       const Step step("Replaying " + logged.session.name, at, sessions_.size());
-      const bool is_wanted = logged.facts.contains("chosen") || !override_flags(options_).empty();
+      const bool is_wanted = is_chosen(logged) || !override_flags(options_).empty();
       if (with_nodes && is_wanted && !is_minor && !logged.runs.empty())
         own = profile_with_nodes(logged, options_);
     } catch (const Interrupted&) {
@@ -146,7 +166,8 @@ Profile ProgramRecording::profile(bool with_nodes) const {
   if (sessions_.empty()) notes.push_back(explain_no_session());
   whole.notes.insert(whole.notes.begin(), notes.begin(), notes.end());
   whole.overrides = override_flags(options_);
-  if (outcome_) whole.program = account_for(options_.command, *outcome_, sessions_);
+  if (outcome_)
+    whole.program = account_for(options_.command, *outcome_, log_.value_or(ProgramLog()), sessions_);
   return whole;
 }
 

@@ -34,12 +34,14 @@ class ProgramRecording {
 
  private:
   Variables variables() const;
+  bool is_chosen(const LoggedSession& logged) const;
   std::vector<Note> unused_overrides() const;
   Note explain_no_session() const;
 
   RunOptions options_;
   ScratchFolder folder_;
   std::optional<ProgramOutcome> outcome_;
+  std::optional<recording::ProgramLog> log_;  ///< empty if the program removed it
   std::vector<LoggedSession> sessions_;
 };
 

@@ -8,6 +8,7 @@
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/units.hpp"
+#include "ortprof/base/watcher.hpp"
 #include "ortprof/import/read_trace.hpp"
 #include "ortprof/measure/measure.hpp"
 #include "ortprof/profile/phases.hpp"
@@ -23,7 +24,8 @@ void add_recorded_runs(const LoggedSession& logged, std::span<const SampleMatch>
   Source& source = profile.sources.front() = {.name = logged.session.name,
                                               .probe_cost_us = profile.sources.front().probe_cost_us,
                                               .tally = logged.tally};
-  source.startup.init_us = logged.tally.start_us / static_cast<double>(logged.tally.creations);
+  if (logged.tally.start_us > 0)
+    source.startup.init_us = logged.tally.start_us / static_cast<double>(logged.tally.creations);
   if (!logged.first_runs.empty())
     source.startup.first_run_us = static_cast<double>(logged.first_runs.front().duration_ns) / 1e3;
   for (size_t at = 0; const recording::RunRecord& run : logged.runs) {
@@ -52,7 +54,7 @@ void describe_session(const LoggedSession& logged, Profile& profile) {
   std::erase_if(seen.runtime.providers, [&](const std::string& provider) {
     return !profile.nodes.empty() && std::ranges::count(profile.nodes, provider, &Node::provider) == 0;
   });
-  for (InputSummary& input : seen.inputs) input.values = "from the program";
+  for (InputSummary& input : seen.inputs) input.values = "sampled from the program";
 }
 
 std::vector<double> median_of_each_sample(const Profile& replayed) {
@@ -154,11 +156,16 @@ Profile profile_with_nodes(const LoggedSession& logged, const RunOptions& option
   try {
     if (!has_trace && !logged.obstacle.empty()) fail("it cannot be replayed, as {}.", logged.obstacle);
     profile = has_trace ? from_trace(logged) : from_replay(logged, options);
-  } catch (const Error& error) {
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const std::exception& error) {
+    const std::string cause = contains(error.what(), "keeps its weights in")
+                                  ? "its weights are gone."
+                                  : without_quoted_inputs(error.what());
     profile = profile_without_nodes(logged);
     const bool could_trace = logged.trace.empty() && !logged.facts.contains("own_profiler");
     profile.notes.push_back(
-        {NoteCode::kNoNodeTimes, fmt::format("its nodes were not timed: {}{}", error.what(),
+        {NoteCode::kNoNodeTimes, fmt::format("its nodes were not timed: {}{}", cause,
                                              could_trace ? " --method ort times them in the program." : "")});
   }
   for (Note& note : profile.notes) note.message.insert(0, "In " + logged.session.name + ": ");

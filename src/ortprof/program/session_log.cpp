@@ -12,6 +12,7 @@
 #include "ortprof/base/files.hpp"
 #include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/measure/worker_process.hpp"
 #include "ortprof/program/orders.hpp"
 #include "ortprof/stats/summary.hpp"
 
@@ -86,11 +87,22 @@ std::string obstacle_to_replay(const SessionLog& log, const LoggedSession& logge
                                                  : "none of its inputs were kept";
 }
 
+/// A live session does not tell which dimensions were overridden, but its inputs show their sizes.
+void add_fixed_dims(const Path& model, const Facts& sizes, SessionSettings& settings) {
+  if (sizes.empty()) return;
+  for (const auto& [axis, name] : WorkerProcess({}).free_dims(model)) {
+    if (const std::optional<int64_t> size = parse_number<int64_t>(value_of(sizes, axis)))
+      settings.fixed_dims[name] = *size;
+  }
+}
+
 LoggedSession read_session(const Path& folder, const SessionLog& log) {
   LoggedSession logged{decode(MappedFile(folder / "facts").bytes())};
   const Session& session = logged.session = session_from(logged.facts);
   read_runs(log, logged);
-  KeptSession& kept = logged.kept = {.model = find_model(folder, logged.facts),
+  const Path model = find_model(folder, logged.facts);
+  if (!model.empty()) add_fixed_dims(model, below(logged.facts, "size:"), logged.session.settings);
+  KeptSession& kept = logged.kept = {.model = model,
                                      .original_model = session.model,
                                      .model_hash = session.model_hash,
                                      .runtime = session.runtime.path,

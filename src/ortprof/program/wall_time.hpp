@@ -7,6 +7,6 @@ namespace ortprof {
 
 /// Splits a program's wall time, and lays its sessions' starts and runs out along it.
 Program account_for(std::vector<std::string> command, const ProgramOutcome& outcome,
-                    std::span<const LoggedSession> sessions);
+                    const recording::ProgramLog& log, std::span<const LoggedSession> sessions);
 
 }  // namespace ortprof

@@ -12,6 +12,7 @@
 #include "ortprof/base/stopwatch.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/watcher.hpp"
+#include "ortprof/graph/inputs/input_files.hpp"
 #include "ortprof/graph/inputs/input_planner.hpp"
 #include "ortprof/import/read_trace.hpp"
 #include "ortprof/profile/provider.hpp"
@@ -162,14 +163,25 @@ void note_settings(Loaded& loaded) {
            count_of(static_cast<size_t>(session.machine.allowed_cores), "core"), session.reachable_cores)});
 }
 
+/// The inputs that the first of a program's samples feeds.
+std::vector<std::string> fed_by_program(const Job& job) {
+  std::vector<std::string> names;
+  if (job.name.empty() || job.inputs.files.empty()) return names;
+  for (const Path& file : std::filesystem::directory_iterator(job.inputs.files.front().path)) {
+    if (file.extension() == ".pb") names.push_back(stored_name(file));
+  }
+  return names;
+}
+
 void find_inputs(Workspace& workspace, PlainSession& plain) {
   constexpr double kMostSearchSeconds = 20;
   InputRequest request = workspace.job.inputs;
   for (const auto& [name, size] : workspace.job.session.fixed_dims)
     request.dims.erase(name);  // no longer free
-  const InputPlanner planner(workspace.job.model,
-                             declared_inputs(plain.session->ort_session(), workspace.graph()),
-                             workspace.graph(), request);
+  const InputPlanner planner(
+      workspace.job.model,
+      declared_inputs(plain.session->ort_session(), workspace.graph(), fed_by_program(workspace.job)),
+      workspace.graph(), request);
   std::optional<std::pair<InputPlan, std::string>> first_failure;
   bool is_first = true;
   bool found = false;

@@ -25,6 +25,18 @@ Profile annotate_trace(Profile profile, const Path& model) {
   return profile;
 }
 
+std::map<std::string, std::string> free_dims(const Path& model) {
+  std::map<std::string, std::string> names;
+  const onnx::ModelProto outline = check_model_file(model) ? onnx::ModelProto() : read_model_outline(model);
+  for (const auto& input : outline.graph().input()) {
+    for (int axis = 0; const auto& dim : input.type().tensor_type().shape().dim()) {
+      if (!dim.dim_param().empty()) names[input.name() + ":" + std::to_string(axis)] = dim.dim_param();
+      ++axis;
+    }
+  }
+  return names;
+}
+
 /// For each model, the files that hold its weights. A file that is no model has none.
 std::vector<std::vector<std::string>> weight_files(const std::vector<std::string>& models) {
   std::vector<std::vector<std::string>> files;
@@ -157,6 +169,7 @@ nlohmann::json Server::handle(WorkerCommand command, const nlohmann::json& argum
     case kMeasurePeaks: return measure_peaks(ort(), scratch_, argument);
     case kDescribe: ort().register_plugins(argument); return describe_runtime(ort());
     case kWeightFiles: return weight_files(argument);
+    case kFreeDims: return free_dims(argument.get<std::string>());
     case kAnnotate: return annotate_trace(argument["profile"], argument["model"].get<std::string>());
     case kUnknown: break;
   }

@@ -151,14 +151,20 @@ std::vector<NamedTensors> read_matrices(const Inputs& feeds) {
   return inputs;
 }
 
-std::vector<InputDeclaration> declared_inputs(const Ort::Session& session, const GraphIndex* graph) {
+std::vector<InputDeclaration> declared_inputs(const Ort::Session& session, const GraphIndex* graph,
+                                              const std::vector<std::string>& fed) {
   std::vector<InputDeclaration> inputs;
-  for (const std::string& name : session.GetInputNames()) {
-    InputDeclaration input{.name = name};
-    read_type(session.GetInputTypeInfo(inputs.size()), input);
+  const auto add = [&](const std::string& name, const Ort::TypeInfo& type) {
+    InputDeclaration& input = inputs.emplace_back(name);
+    read_type(type, input);
     const uint32_t tensor = graph != nullptr ? graph->find_tensor(0, name) : kNone;
-    if (tensor != kNone) refine(*graph->tensors[tensor].declared_type, input);
-    inputs.push_back(std::move(input));
+    if (tensor != kNone && graph->tensors[tensor].declared_type != nullptr)
+      refine(*graph->tensors[tensor].declared_type, input);
+  };
+  for (const std::string& name : session.GetInputNames()) add(name, session.GetInputTypeInfo(inputs.size()));
+  for (size_t at = 0; const std::string& name : session.GetOverridableInitializerNames()) {
+    if (std::ranges::count(fed, name) > 0) add(name, session.GetOverridableInitializerTypeInfo(at));
+    ++at;
   }
   return inputs;
 }

@@ -32,7 +32,9 @@ std::vector<HostTensor> read_tensors(const Ort::Value& value);
 /// The inputs that have two dimensions, as masks and tokens do.
 std::vector<NamedTensors> read_matrices(const Inputs& feeds);
 
-/// `graph`, if there is one, tells a scalar from a tensor of free rank, and gives denotations.
-std::vector<InputDeclaration> declared_inputs(const Ort::Session& session, const class GraphIndex* graph);
+/// `graph`, if there is one, tells a scalar from a tensor of free rank, and gives denotations. Of the weights
+/// that may be overridden, those in `fed` count too.
+std::vector<InputDeclaration> declared_inputs(const Ort::Session& session, const class GraphIndex* graph,
+                                              const std::vector<std::string>& fed = {});
 
 }  // namespace ortprof

@@ -177,9 +177,16 @@ class RowJudge {
 /// For each name, its time in each run of a program, or in a mean step of each process of a workload.
 std::map<std::string, std::vector<double>> session_times(const Profile& profile) {
   std::vector<double> source_us(profile.sources.size()), weights(source_us.size());
+  // By medians, as in the verdict.
+  std::map<std::pair<uint32_t, uint32_t>, std::vector<double>> of_sample;
   for (const Run& run : profile.runs) {
-    source_us[run.source] += run.role == RunRole::kCounted ? run.weight * run.duration_us : 0;
-    weights[run.source] += run.role == RunRole::kCounted ? run.weight : 0;
+    if (run.role == RunRole::kCounted && !profile.program && run.sample != kNone)
+      of_sample[{run.source, run.sample}].push_back(run.duration_us);
+  }
+  for (auto& [key, latencies] : of_sample) {
+    const auto [source, sample] = key;
+    source_us[source] += profile.samples[sample].weight * median(std::move(latencies));
+    weights[source] += profile.samples[sample].weight;
   }
   std::vector<size_t> process_of;
   std::vector<double> process_weights;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "ortprof/analysis/findings/rules.hpp"
 
@@ -27,17 +28,30 @@ std::optional<Finding> rules::pools_compete(const Evidence& evidence) {
   const int cores = evidence.session.machine.usable_cores();
   std::vector<bool> competes(sessions.size());
   std::vector<double> spins_until_us(sessions.size(), -HUGE_VAL);
+  // Those that were created before its first run live side by side. One that is created again was dropped.
+  std::vector<int> pools(sessions.size());
+  std::vector<bool> has_run(sessions.size());
   size_t contested = 0;
   double contested_us = 0;
   for (const Activity& run : evidence.profile.program->timeline) {
-    if (run.is_start != 0) continue;
+    if (run.is_start != 0) {
+      const bool is_in_one_process =
+          evidence.profile.sources[run.session].tally.value_or(Tally()).processes == 1;
+      if (!has_run[run.session]) pools[run.session] = is_in_one_process ? pools[run.session] + 1 : 1;
+      for (size_t other = 0; other < sessions.size(); ++other) {
+        if (std::cmp_greater(evidence.report.sessions[other].created, pools[other]))
+          spins_until_us[other] = -HUGE_VAL;
+      }
+      continue;
+    }
+    has_run[run.session] = true;
     int others = 0;
-    for (size_t other = 0; other < sessions.size(); ++other)
-      others += other != run.session && spins_until_us[other] > run.start_us
-                    ? spinning_threads(sessions[other])
-                    : 0;
+    for (size_t other = 0; other < sessions.size(); ++other) {
+      if (spins_until_us[other] > run.start_us)
+        others += (pools[other] - (other == run.session ? 1 : 0)) * spinning_threads(sessions[other]);
+    }
     spins_until_us[run.session] = run.start_us + run.duration_us + kSpinUs;
-    if (others == 0 ||
+    if (others <= 0 ||
         others + std::max(sessions[run.session].threads, spinning_threads(sessions[run.session]) + 1) <=
             cores)
       continue;
@@ -54,7 +68,7 @@ std::optional<Finding> rules::pools_compete(const Evidence& evidence) {
   for (size_t at = 0; at < sessions.size(); ++at) {
     if (!competes[at]) continue;
     names.push_back(sessions[at].name);
-    threads += spinning_threads(sessions[at]);
+    threads += pools[at] * spinning_threads(sessions[at]);
   }
   Finding finding{
       .message = fmt::format(

@@ -148,7 +148,7 @@ void Search::try_move(const Move& move, double seconds) {
     }
   } catch (const Error& error) {
     trial.status = TrialStatus::kFailed;
-    trial.detail = error.what();
+    trial.detail = best.workload ? without_quoted_inputs(error.what()) : error.what();
     holder_.reset();  // it may be the one that failed
   }
   trials.push_back(std::move(trial));

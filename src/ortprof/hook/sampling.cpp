@@ -140,9 +140,11 @@ void keep_sample(const SessionFolder& session, const RunRecord& run, std::span<c
   if (is_sampling.exchange(1) != 0) return;
   quietly([&] { write_sample(session, run, inputs); });
   is_sampling = 0;
-  // The first two are due anyway, and are slowed by all that is done for the first time.
-  if (session.log->sample_folders > 2)
-    add_to(session.log->sampling_ns, now_ns() - run.start_ns - run.duration_ns);
+  // The first two are slowed by all that is done for the first time, so at most their bytes count.
+  int64_t most_ns = session.log->sample_folders > 2 ? INT64_MAX / 2 : 0;
+  for (const InputView& input : inputs)
+    most_ns += is_left_empty(input) ? 0 : 2 * static_cast<int64_t>(input.bytes);
+  add_to(session.log->sampling_ns, std::min(now_ns() - run.start_ns - run.duration_ns, most_ns));
 }
 
 }  // namespace ortprof::hook

@@ -68,6 +68,11 @@ std::vector<Finding> findings_of_parts(const Report& report) {
   std::vector<Finding> findings;
   for (const Report& part : report.parts) {
     for (Finding finding : apply_rules(part)) {
+      // No remedy pays in a session that takes next to none of a program's time.
+      const double all_us = report.latency_us.mean * static_cast<double>(report.runs.counted);
+      if (report.profile->program && finding.code != FindingCode::kProviderFallback &&
+          part.sessions.front().total_us < 0.03 * all_us)
+        continue;
       finding.message.insert(0, "In " + part.part_name + ": ");
       finding.time_at_stake_us *=
           static_cast<double>(part.runs.counted) / static_cast<double>(report.runs.counted);

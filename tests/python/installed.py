@@ -72,7 +72,8 @@ def check_venv(venv, folder):
 
 
 _USE_BOTH = """
-import {}, {}, ortprof, numpy, onnxruntime
+import {}, {}, ortprof, numpy, onnxruntime, os
+del os.environ["LD_PRELOAD"]  # it stands for the interpreter's own library, which a worker does not get
 try:
     ortprof.report("absent.json")
 except ortprof.Error:

@@ -54,7 +54,7 @@ def test_import_order(venv, other, tmp_path):
     check_import_order(venv / "bin/python", other, tmp_path)
 
 
-def test_an_older_runtime_says_what_to_switch_on(venv, tmp_path):
+def test_an_older_runtime_is_replayed_and_else_says_what_to_switch_on(venv, tmp_path):
     python = venv / "bin/python"
     call(
         sys.executable,
@@ -69,10 +69,21 @@ def test_an_older_runtime_says_what_to_switch_on(venv, tmp_path):
         "onnxruntime==1.22.1",
     )
     models.save(models.mlp(), tmp_path)
-    script = (
-        "import onnxruntime, ortprof\nwith ortprof.profile(onnxruntime.InferenceSession('model.onnx')): pass"
-    )
+    script = """
+import numpy, onnxruntime, ortprof
+session, x = onnxruntime.InferenceSession("model.onnx"), numpy.ones((32, 128), "f")
+with ortprof.profile(session) as live:
+    live.run(None, {"x": x})
+print(live.report().profile["method"])
+binding = session.io_binding()
+binding.bind_cpu_input("x", x)
+binding.bind_output("y")
+with ortprof.profile(session) as live:
+    live.run_with_iobinding(binding)
+live.report()
+"""
     done = subprocess.run([python, "-c", script], cwd=tmp_path, env=PLAIN, capture_output=True, text=True)
+    assert done.stdout == "probe\n"
     assert "1.22.1 cannot profile single runs" in done.stderr
     assert "enable_profiling = True" in done.stderr
 

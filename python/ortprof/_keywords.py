@@ -60,6 +60,8 @@ class ModelOptions(SessionOptions, RuntimeOptions, total=False):
     input: Mapping[str, _Paths] | _Paths | None
     value: Mapping[str, float | Sequence[float] | str] | _Texts | None
     seed: int | None
+    prompt: _Sizes | None
+    generate: int | None
     warmup: int | None
     concurrency: _Sizes | None
     rate: float | None

@@ -175,6 +175,8 @@ def _run_setters(run: core.RunOptions) -> _Setters:
         "input": _entries(add_input, lambda file: add_input("", file)),
         "value": _entries(add_value, run.parse_value),
         "seed": _field(run, "seed", _whole),
+        "prompt": one_or_sweep(run, "prompt", "prompts"),
+        "generate": _field(run, "generate", _whole),
         "threads": one_or_sweep(session, "threads", "thread_counts"),
         "provider": _entries(add_provider, lambda entry: add_provider(*_listed(entry))),
         "opt_level": session.set_opt_level,

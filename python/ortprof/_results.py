@@ -113,6 +113,7 @@ class Report(Result):
     slow_calls: list[Fields]
     sessions: list[_fields.Session]
     program: Fields
+    generation: Fields
 
     notes: list[_fields.Note]
     findings: list[_fields.Finding]
@@ -154,6 +155,7 @@ class Comparison(Result):
     summary: str
     ratio: float | None
     ratio_interval: list[float] | None
+    phases: list[Fields]
     rows: list[_fields.ChangedRow]
     outputs: list[_fields.Output]
     findings: list[_fields.Finding]

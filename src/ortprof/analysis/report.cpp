@@ -75,9 +75,10 @@ void sum_up_processes(Report& report, const Session& session) {
   if (!slowdowns.empty()) report.slowdown = median(slowdowns);
   if (!probe_costs_us.empty()) report.probe_cost_us = median(probe_costs_us);
   if (report.usage.seconds <= 0) return;
-  report.runs_per_second = static_cast<double>(report.runs.counted) / report.usage.seconds;
+  if (!report.profile->has_steps())
+    report.runs_per_second = static_cast<double>(report.runs.counted) / report.usage.seconds;
   // The samples of a kept workload take equal turns, which is not the mix that its latency stands for.
-  if (has_weights(*report.profile) && report.latency_us.mean > 0)
+  if (report.runs_per_second && has_weights(*report.profile) && report.latency_us.mean > 0)
     *report.runs_per_second *= mean(counted_latencies(*report.profile)) / report.latency_us.mean;
   // Over a shorter time, reading the clocks is much of the work.
   constexpr double kShortestSeconds = 0.002;
@@ -106,6 +107,11 @@ void add_parts(Report& report) {
   const ProfileSlicer slicer(*report.profile);
   for (const Part& part : parts) {
     Profile own = slicer.slice(part.runs);
+    // A process's use of time and memory is that of all phases.
+    for (Source& source : own.has_steps() ? std::span(own.sources) : std::span<Source>()) {
+      std::tie(source.usage, source.memory) = std::pair(Usage(), ProcessMemory());
+      source.slowdown = slowdown_by_sample(own);
+    }
     // One of the sessions may have run on the host alone.
     if (view.has(Key::kKernel) && own.device_calls.empty()) continue;
     report.parts.push_back(make_report(std::make_shared<const Profile>(std::move(own)), view));
@@ -150,6 +156,7 @@ std::string Report::subject() const {
   if (!view.title.empty()) return view.title;
   if (!part_name.empty()) return part_name;
   if (profile->program) return join_for_shell(profile->program->command);
+  if (profile->generation) return profile->generation->model;
   if (measured() != nullptr) return measured()->model;
   const std::vector<Source>& sources = profile->sources;
   if (std::ranges::count(sources, sources.front().name, &Source::name) == std::ssize(sources) &&
@@ -176,6 +183,7 @@ Report make_report(std::shared_ptr<const Profile> profile, const View& view,
   add_run_groups(report);
   add_parts(report);
   add_replay_notes(report);
+  if (source.generation) report.generation = sum_up_generation(report);
   choose_keys(report);
 
   report.slow = find_slow_calls(source);

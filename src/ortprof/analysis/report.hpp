@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ortprof/analysis/finding.hpp"
+#include "ortprof/analysis/generation.hpp"
 #include "ortprof/analysis/rows.hpp"
 #include "ortprof/analysis/view.hpp"
 #include "ortprof/stats/figures.hpp"
@@ -68,6 +69,7 @@ struct Report {
   std::optional<double> slowdown;
   std::optional<double> probe_cost_us;
 
+  std::optional<GenerationFigures> generation;
   std::vector<RunGroup> sessions;
   std::vector<RunGroup> phases;   ///< empty if no run has one
   std::vector<RunGroup> samples;  ///< those that ran, the slowest first; empty unless there are several
@@ -90,9 +92,11 @@ struct Report {
 
   std::vector<RemedyTrial> trials;
 
-  /// The session that ortprof ran, if that is all that the profile holds.
+  /// The session that ortprof ran, if that is all that the profile holds. Of a generation, that which reads
+  /// the prompt.
   const Session* measured() const {
-    return profile->sessions.size() == 1 && profile->latency_instrument() == Instrument::kNone
+    return (profile->sessions.size() == 1 || profile->generation) &&
+                   profile->latency_instrument() == Instrument::kNone
                ? profile->sessions.data()
                : nullptr;
   }

@@ -7,19 +7,18 @@
 namespace ortprof {
 namespace {
 
-/// Of the nearest level of memory that holds `bytes`, give or take the gap between measured sizes.
-double bandwidth_for(const MachinePeaks& peaks, double bytes) {
-  const auto level = std::ranges::find_if(
-      peaks.bandwidth, [&](const auto& measured) { return bytes <= 4 * measured.working_set_bytes; });
-  return (level != peaks.bandwidth.end() ? *level : peaks.bandwidth.back()).gb_per_s;
-}
-
 bool multiplies_integers(const std::string& op) {
   return contains_any(op, {"Integer", "DynamicQuantizeMatMul", "DynamicQuantizeLSTM"}) ||
          is_one_of(op, {"QLinearConv", "QLinearMatMul", "QGemm", "QAttention"});
 }
 
 }  // namespace
+
+double bandwidth_for(const MachinePeaks& peaks, double bytes) {
+  const auto level = std::ranges::find_if(
+      peaks.bandwidth, [&](const auto& measured) { return bytes <= 4 * measured.working_set_bytes; });
+  return (level != peaks.bandwidth.end() ? *level : peaks.bandwidth.back()).gb_per_s;
+}
 
 void add_bounds(const Profile& profile, std::vector<Row>& node_rows) {
   if (profile.sessions.size() != 1) return;

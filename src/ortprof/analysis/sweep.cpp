@@ -17,6 +17,7 @@ std::vector<Finding> Sweep::findings() const {
 }
 
 std::optional<double> Sweep::Point::items_per_second() const {
+  if (report.generation) return report.generation->tokens_per_second;
   const std::optional<double> batch = report.profile->sessions.front().batch;
   return batch && report.runs_per_second ? std::optional(*batch * *report.runs_per_second) : std::nullopt;
 }
@@ -30,8 +31,7 @@ double Sweep::throughput(const Point& point) const {
 }
 
 const Sweep::Point& Sweep::quickest() const {
-  return *std::ranges::min_element(points, {},
-                                   [](const Point& point) { return point.report.latency_us.median; });
+  return *std::ranges::min_element(points, {}, [](const Point& point) { return point.latency_us().median; });
 }
 
 const Sweep::Point& Sweep::most_productive() const {

@@ -15,7 +15,12 @@ struct Sweep {
     Report report;
 
     std::vector<Coordinate> coordinates;
+    /// Of a generation, its later tokens.
     std::optional<double> items_per_second() const;
+    /// Of a generation, to its first token.
+    const Summary& latency_us() const {
+      return report.generation ? report.generation->first_token_us : report.latency_us;
+    }
   };
   struct Failure {
     std::string label;

@@ -37,7 +37,7 @@ void add_timing_notes(Report& report, const Session& measurement) {
   constexpr double kTinyCallUs = 1;
   const double calls = static_cast<double>(measured.calls.size()) /
                        std::max(static_cast<double>(measured.runs.size() - report.runs.complete), 1.0);
-  if (report.node_instrument == Instrument::kProbe && report.slowdown > 1.5 &&
+  if (report.node_instrument == Instrument::kProbe && report.slowdown > 1.5 && !latencies.empty() &&
       median(latencies) < kTinyCallUs * calls) {
     notes.push_back(
         {NoteCode::kProbeOverhead,
@@ -48,7 +48,7 @@ void add_timing_notes(Report& report, const Session& measurement) {
   // Each third holds whole passes over the samples.
   const ptrdiff_t pass = std::max<ptrdiff_t>(std::ssize(measured.samples), 1);
   const ptrdiff_t third = std::ssize(latencies) / 3 / pass * pass;
-  if (third < kFewestInThird || measured.sources.size() > 1) return;
+  if (third < kFewestInThird || measured.sources.size() > 1 || measured.has_steps()) return;
   const double early = median({latencies.begin(), latencies.begin() + third});
   const double late = median({latencies.end() - third, latencies.end()});
   if (std::max(early, late) <= 1.1 * std::min(early, late)) return;

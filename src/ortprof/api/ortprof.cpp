@@ -65,7 +65,7 @@ Comparison diff_programs(RunOptions a, RunOptions b, const DiffOptions& options)
 
 /// Anything but a model is left to the trace reader, which names what is wrong with it.
 bool is_model(const Path& path) {
-  if (is_kept_workload(path)) return true;
+  if (is_kept_workload(path) || is_model_folder(path)) return true;
   if (is_one_of(lowercase(path.extension().string()), {".onnx", ".ort"})) return true;
   std::error_code unreachable;
   return std::filesystem::is_regular_file(path, unreachable) && MappedFile(path).bytes().starts_with('\x08');
@@ -73,6 +73,13 @@ bool is_model(const Path& path) {
 
 /// Measures a model in the way that the recorded side was measured.
 Profile measure_like(RunOptions side, const Profile& recorded) {
+  if (const std::optional<Generation>& generation = recorded.generation) {
+    InputRequest inputs = single_input_request(side);
+    if (side.prompt == 0 && !inputs.has_data() && inputs.values.empty())
+      side.prompt = static_cast<int>(generation->prompt_tokens);
+    if (side.generate == 0) side.generate = static_cast<int>(generation->token_ids.size());
+    return measure(Subject::from(side, std::move(inputs))).profile;
+  }
   if (recorded.sessions.size() > 1)
     fail("{} holds {} sessions, and a model is one. Pick it with --session.", recorded.name(),
          recorded.sessions.size());
@@ -98,6 +105,8 @@ std::vector<std::string> flags_for_running(const RunOptions& options) {
         {"--shape", !options.shapes.empty()},
         {"--input", !options.inputs.empty() || !options.samples.files().empty()},
         {"--value", !options.values.empty()},
+        {"--prompt", options.prompt > 0},
+        {"--generate", options.generate > 0},
         {"--seed", options.seed != usual.seed},
         {"--runs", options.runs.has_value()},
         {"--time", options.seconds.has_value()},
@@ -130,7 +139,10 @@ PairedRuns measure_both(RunOptions a, RunOptions b, const DiffOptions& options) 
   const PairingPlan plan = plan_for(a, b, PairingPlan().seconds);
   if (!options.session.empty()) a.only_session = b.only_session = options.session;
   Subject first = Subject::from(a, single_input_request(a));
-  Subject second = Subject::from(b, single_input_request(b));
+  Subject second = Subject::from(b, single_input_request(b), first.generation.has_value());
+  if (second.generation && !first.generation) first = Subject::from(a, single_input_request(a), true);
+  if (first.generation.has_value() != second.generation.has_value())
+    fail<UsageError>("only one side generates text, so they do not do the same work.");
   const auto count_sessions = [](const Subject& side) {
     return side.workload ? side.workload->sessions.size() : 1;
   };

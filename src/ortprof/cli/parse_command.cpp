@@ -8,6 +8,7 @@
 #include "ortprof/cli/completion.hpp"
 #include "ortprof/cli/shared_options.hpp"
 #include "ortprof/measure/kept_workload.hpp"
+#include "ortprof/measure/model_folder.hpp"
 
 namespace ortprof {
 namespace {
@@ -37,7 +38,8 @@ std::vector<std::string> take_program(std::vector<std::string>& words) {
     return {};
   const bool is_subject = is_one_of(lowercase(Path(dashes[1]).extension().string()),
                                     {".onnx", ".ort", ".json", ".jsonl", ".gz", ".zst"});
-  if (words.front() != "record" && (is_subject || is_kept_workload(dashes[1]))) return {};
+  if (words.front() != "record" && (is_subject || is_kept_workload(dashes[1]) || is_model_folder(dashes[1])))
+    return {};
   std::vector<std::string> program(dashes + 1, words.end());
   words.erase(dashes, words.end());
   return program;
@@ -133,8 +135,9 @@ class Parser {
   }
 
   void add_run() {
-    CLI::App& run = add_command("run", "Measure a model and profile it", "MODEL",
-                                "An .onnx or .ort file, or a kept workload; --model MODEL is the same");
+    CLI::App& run =
+        add_command("run", "Measure a model and profile it", "MODEL",
+                    "An .onnx or .ort file, a model's folder, or a kept workload; --model MODEL is the same");
     add_run_options(run, command_.run);
     const OptionGroup more(run, "Going further");
     add_session_choice(more, command_.session);

@@ -65,6 +65,9 @@ void add_run_options(CLI::App& app, RunOptions& run, bool with_counts) {
   inputs.text({"--value"}, "INPUT=N", "A value, a list 1,2,3 or a range 0..9",
               [&](const std::string& word) { run.values.push_back(parse_value(word)); });
   inputs.number<uint64_t>("--seed", "N", "Seed of the generated inputs", run.seed, 0, UINT64_MAX);
+  inputs.number_or_sweep("--prompt", "Tokens in a language model's prompt (default 128); a list sweeps",
+                         run.prompt, run.prompts, 1, 1 << 20);
+  inputs.number("--generate", "N", "Tokens to generate (default 64)", run.generate, 1, 1 << 16);
   add_session_options(app, run);
   add_runtime_options(OptionGroup(app, "Session"), run);
 

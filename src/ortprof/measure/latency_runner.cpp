@@ -16,6 +16,8 @@
 namespace ortprof {
 namespace {
 
+constexpr size_t kMaxRuns = 40'000'000;
+
 Subject settled(Subject subject, const Loaded& loaded) {
   subject.options.session = loaded.session.settings;
   subject.inputs_to_copy = loaded.input_plans;
@@ -66,6 +68,15 @@ LatencyRunner::LatencyRunner(const Subject& subject, double warmup_seconds)
     : worker_(std::make_shared<WorkerProcess>(subject.worker_options())), warmup_seconds_(warmup_seconds) {
   const std::vector<Subject> parts = subject.parts();
   record_.pace.needs_whole_passes = parts.front().kept.has_value();
+  if (subject.generation) {
+    const std::optional<Block> first = load_generation(subject, parts);
+    if (!first) return;
+    const bool first_counts = subject.options.warmup == 0U;
+    if (first_counts) record_.profile.sources.front().usage = first->usage;
+    set_pace(add_runs(*first, first_counts ? RunRole::kCounted : RunRole::kWarmup).typical_us() / 1e6);
+    if (subject.options.warmup || record_.seconds_per_run < warmup_seconds) warm_up(warmup_seconds);
+    return;
+  }
   if (parts.size() > 1) {
     load_together(subject, parts);
     return;
@@ -120,6 +131,45 @@ void LatencyRunner::load_together(const Subject& subject, const std::vector<Subj
   warm_up(warmup_seconds_);
 }
 
+std::optional<Block> LatencyRunner::load_generation(const Subject& subject,
+                                                    const std::vector<Subject>& parts) {
+  ProfileMerger merger;
+  uint64_t weight_bytes = 0;
+  for (const Subject& part : parts) {
+    const Loaded loaded = worker_->load(part.job());
+    LatencyRecord& own = record_.sessions.emplace_back(settled(part, loaded), loaded);
+    own.loaded.has_real_inputs = true;
+    Profile profile = start_profile(own.subject, loaded);
+    profile.sources.front().joins_previous = record_.sessions.size() > 1;
+    merger.add_session(std::move(profile), part.session_name);
+    for (const std::string& file : loaded.model_files) weight_bytes += std::filesystem::file_size(file);
+  }
+  record_.subject = subject;
+  record_.loaded = record_.sessions.back().loaded;
+  record_.subject.options.session = record_.loaded.session.settings;
+  Profile& profile = record_.profile = std::move(merger).finish().profile;
+  for (Source& source : profile.sources) source.name = subject.options.model;
+  if (subject.options.runs == 0U) return std::nullopt;
+
+  GenerationJob job = subject.generation.value().job;
+  std::tie(job.prompt_tokens, job.new_tokens, job.inputs) =
+      std::tuple(static_cast<uint32_t>(subject.options.prompt),
+                 static_cast<uint32_t>(subject.options.generate), subject.inputs);
+  Generated generated = worker_->start_generation(job);
+  generated.generation.weight_bytes = weight_bytes;
+  std::tie(profile.generation, profile.samples, source_of_sample_) =
+      std::tie(generated.generation, generated.steps, generated.session_of_step);
+  profile.sessions.front().inputs = generated.inputs;
+  for (const std::string& file : generated.files_read)
+    profile.files_read.push_back(std::filesystem::absolute(file));
+  for (size_t session = 0; session < parts.size(); ++session)
+    record_.sessions[session].steps_for_nodes = std::move(generated.for_nodes[session]);
+  for (size_t step = source_of_sample_.size(); step-- > 0;)
+    profile.sources[source_of_sample_[step]].startup.first_run_us = generated.first_pass.latency_us[step];
+  profile.sources.front().memory = record_.loaded.source.memory = generated.first_pass.memory;
+  return generated.first_pass;
+}
+
 void LatencyRunner::end_profiling() {
   if (!record_.loaded.is_profiled) return;
   Startup& startup = record_.profile.sources.front().startup;
@@ -134,7 +184,16 @@ void LatencyRunner::set_pace(double seconds_per_run) {
       std::max({seconds_per_run, record_.subject.options.traffic.interval_seconds(), 1e-7});
 }
 
-Block LatencyRunner::time(const BlockRequest& request) {
+Block LatencyRunner::time(BlockRequest request) {
+  if (record_.profile.generation) {
+    const auto steps = static_cast<uint32_t>(record_.profile.samples.size());
+    const double wanted =
+        std::max<double>(std::round(request.seconds / record_.pace.seconds_per_request), request.min_runs);
+    const uint32_t runs =
+        steps * static_cast<uint32_t>(std::clamp<double>(std::min<double>(wanted, request.max_runs), 1,
+                                                         std::max<size_t>(kMaxRuns / 8 / steps, 1)));
+    request = {runs, runs, 0, request.settle_seconds, {}, {steps, steps}};
+  }
   for (;;) {
     const unsigned stops = times_stopped();
     Block block = worker_->time(request);
@@ -142,15 +201,27 @@ Block LatencyRunner::time(const BlockRequest& request) {
   }
 }
 
-void LatencyRunner::add_runs(const Block& block, RunRole role) {
+Block LatencyRunner::add_runs(Block block, RunRole role) {
+  Profile& profile = record_.profile;
+  std::vector<float> generations_us;
   for (size_t at = 0; at < block.latency_us.size(); ++at) {
     const uint32_t sample = block.samples.empty() ? 0 : block.samples[at];
-    record_.profile.runs.push_back({.duration_us = block.latency_us[at],
-                                    .role = role,
-                                    .instrument = Instrument::kNone,
-                                    .source = source_of_sample_.empty() ? 0 : source_of_sample_[sample],
-                                    .sample = sample});
+    Run& run =
+        profile.runs.emplace_back(Run{.duration_us = block.latency_us[at],
+                                      .role = role,
+                                      .instrument = Instrument::kNone,
+                                      .source = source_of_sample_.empty() ? 0 : source_of_sample_[sample],
+                                      .sample = sample});
+    if (!profile.generation) continue;
+    const GenerationStep step = profile.samples[sample].step.value();
+    run.phase = step.phase;
+    if (step.token == kNone) run.role = RunRole::kSkipped;
+    if (sample == 0) generations_us.push_back(0);
+    if (step.token != kNone) generations_us.back() += block.latency_us[at];
   }
+  if (!profile.generation) return block;
+  const double median_us = median({generations_us.begin(), generations_us.end()});
+  return {std::move(generations_us), {}, block.usage, block.memory, median_us};
 }
 
 void LatencyRunner::warm_up(double seconds) {
@@ -162,9 +233,7 @@ void LatencyRunner::warm_up(double seconds) {
   const auto add = [&](BlockRequest request) {
     std::tie(request.traffic.concurrency, request.rotation, request.first_turn) =
         std::tuple(options.traffic.concurrency, rotation, runs.size());
-    const Block block = time(request);
-    add_runs(block, RunRole::kWarmup);
-    set_pace(block.typical_us() / 1e6);
+    set_pace(add_runs(time(request), RunRole::kWarmup).typical_us() / 1e6);
   };
   if (options.warmup) {
     if (*options.warmup > 1) add({.min_runs = *options.warmup - 1, .max_runs = *options.warmup - 1});
@@ -179,13 +248,12 @@ void LatencyRunner::warm_up(double seconds) {
        .seconds = seconds});
   // Few long runs fit in that time, so they go on while each is clearly faster than the one before.
   constexpr size_t kMostRuns = 10;
-  while (rotation.samples == 1 && runs.size() < kMostRuns &&
+  while (record_.profile.samples.size() == 1 && runs.size() < kMostRuns &&
          runs.end()[-2].duration_us > kColdFactor * runs.back().duration_us)
     add({});
 }
 
 Block LatencyRunner::run(BlockRequest request) {
-  constexpr size_t kMaxRuns = 40'000'000;
   request.traffic = record_.subject.options.traffic;
   // Callers that start together and stop apart overlap fully only in between.
   if (request.traffic.concurrency > 1)
@@ -194,8 +262,7 @@ Block LatencyRunner::run(BlockRequest request) {
       std::min(request.max_runs,
                static_cast<uint32_t>(kMaxRuns - std::min(record_.profile.runs.size(), kMaxRuns - 1)));
   request.settle_seconds = record_.settling_seconds();
-  Block block = time(request);
-  add_runs(block, RunRole::kCounted);
+  Block block = add_runs(time(request), RunRole::kCounted);
   if (record_.pace.needs_whole_passes)
     std::ranges::transform(record_.profile.samples, std::back_inserter(block.weights), &Sample::weight);
   Source& source = record_.profile.sources.front();
@@ -214,8 +281,11 @@ Block LatencyRunner::Reference::run(BlockRequest request) {
   return block;
 }
 
-std::vector<OutputDifference> LatencyRunner::compare_outputs_with(LatencyRunner& a,
-                                                                  const Rotation& rotation) {
+std::vector<OutputDifference> LatencyRunner::compare_outputs_with(LatencyRunner& a, Rotation rotation) {
+  if (const auto& [own, theirs] = std::tie(record_.profile.generation, a.record_.profile.generation);
+      own && theirs)
+    rotation.samples = rotation.in_turn =
+        static_cast<uint32_t>(std::min(own->token_ids.size(), theirs->token_ids.size()));
   for (uint32_t turn = 0; turn < rotation.in_turn;) {
     const SavedOutputs saved = a.worker_->save_outputs(rotation, turn);
     worker_->compare_outputs(rotation, turn, saved.file);

@@ -18,6 +18,12 @@ struct LatencyRecord {
 
   std::shared_ptr<WorkerProcess> profiled_process;  ///< if `loaded.is_profiled`, for the nodes to be timed in
 
+  /// Of a generation, whose whole is one run to `pace`, to a Block and to the scheduler.
+  std::vector<LatencyRecord> sessions;
+  StepsForNodes steps_for_nodes;  ///< of one of those
+
+  /// A median needs that many. A generation is long, and holds many runs of its own.
+  uint32_t fewest_runs(uint32_t usual) const { return sessions.empty() ? usual : usual * 3 / 5; }
   /// Each block starts with untimed runs for at least this long.
   double settling_seconds() const;
 };
@@ -37,7 +43,7 @@ class LatencyRunner final : public Contestant {
   Contestant& as_reference() { return reference_; }
 
   /// This process's outputs as side B, over one pass.
-  std::vector<OutputDifference> compare_outputs_with(LatencyRunner& a, const Rotation& rotation);
+  std::vector<OutputDifference> compare_outputs_with(LatencyRunner& a, Rotation rotation);
 
   const LatencyRecord& record() const { return record_; }
   /// Ends the process, which frees its memory.
@@ -51,10 +57,13 @@ class LatencyRunner final : public Contestant {
   };
 
   /// Starts again after Ctrl-Z, whose pause would count as latency.
-  Block time(const BlockRequest& request);
+  Block time(BlockRequest request);
   /// Several sessions share the process, and take turns in the order that the program had.
   void load_together(const Subject& subject, const std::vector<Subject>& parts);
-  void add_runs(const Block& block, RunRole role);
+  /// Returns the first generation, unless the options ask for no run.
+  std::optional<Block> load_generation(const Subject& subject, const std::vector<Subject>& parts);
+  /// Returns the block, with one latency for each generation if it holds their steps.
+  Block add_runs(Block block, RunRole role);
   void set_pace(double seconds_per_run);
   void warm_up(double seconds);
 

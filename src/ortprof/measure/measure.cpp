@@ -38,7 +38,8 @@ Heat latency_heat(LatencyRunner& runner) {
                       : pace.rotation_within(options.seconds.value_or(kMostSecondsForOnePass), kFewestRuns);
   heat.quota = options.runs ? Quota{*options.runs}
                             : pace.quota_for(options.seconds.value_or(kDefaultSeconds), heat.rotation);
-  while (!options.runs && heat.quota.runs < kFewestRuns) heat.quota.runs += heat.rotation.in_turn;
+  while (!options.runs && heat.quota.runs < runner.record().fewest_runs(kFewestRuns))
+    heat.quota.runs += heat.rotation.in_turn;
   if (!heat.quota.seconds) heat.quota.runs -= counted_already;
   return heat;
 }
@@ -103,8 +104,9 @@ std::pair<Profile, NodeRunner> record(LatencyRunner&& plain) {
 
   Heat latency = latency_heat(plain);
   const double block_seconds = std::max(kBlockSeconds, 10 * so_far.settling_seconds());
-  const uint32_t rounds = std::max(
-      count_rounds(latency.quota, so_far.pace, block_seconds, options.runs ? 10 : kFewestRuns, 60), 1U);
+  const uint32_t rounds = std::max(count_rounds(latency.quota, so_far.pace, block_seconds,
+                                                options.runs ? 10 : so_far.fewest_runs(kFewestRuns), 60),
+                                   1U);
 
   // A queue of requests would drain at each pause.
   const bool has_traffic = options.traffic.concurrency > 1 || options.traffic.rate > 0;
@@ -117,7 +119,7 @@ std::pair<Profile, NodeRunner> record(LatencyRunner&& plain) {
   if (alternates && !has_traffic) {
     heats.push_back(latency);
   } else {
-    latency.quota.fewest_in_block = kFewestRuns;
+    latency.quota.fewest_in_block = so_far.fewest_runs(kFewestRuns);
     scheduler.take_turns({&latency, 1}, 1);
     if (needs_reference && alternates) heats.push_back(reference);
     if (needs_reference && !alternates) scheduler.take_turns({&reference, 1}, 1);
@@ -209,11 +211,12 @@ Measured measure(const Subject& subject) {
   }
   if (!options.save_optimized.empty())
     save_optimized(nodes.worker(), settled.job(), options.save_optimized, profile.files_read);
-  Session& session = profile.sessions.front();
+  const Session& session = profile.sessions.front();
   if (options.roofline && session.runtime.providers.front() != kCpuProvider) {
     profile.notes.push_back({NoteCode::kNoRoofline, "The roofline is measured for the CPU provider only."});
   } else if (options.roofline) {
-    session.peaks = nodes.worker().measure_peaks(session.threads);
+    const MachinePeaks peaks = nodes.worker().measure_peaks(session.threads);
+    for (Session& each : profile.sessions) each.peaks = peaks;
   }
   weigh_runs(profile);
   return {std::move(profile), std::move(settled)};

@@ -8,9 +8,11 @@
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/measure/generation_nodes.hpp"
 #include "ortprof/profile/provider.hpp"
 #include "ortprof/profile/run_shapes.hpp"
 #include "ortprof/profile/tensor_shape.hpp"
+#include "ortprof/profile/weights.hpp"
 #include "ortprof/stats/summary.hpp"
 
 namespace ortprof {
@@ -49,6 +51,11 @@ NodeRunner::NodeRunner(const LatencyRecord& latency, std::optional<Instrument> i
       worker_(latency.profiled_process),
       shares_process_(worker_) {
   subject_.inputs = {};  // it follows the plans of the other process
+  if (!latency.sessions.empty()) {
+    generation_ = std::make_unique<GenerationNodes>(latency, instrument);
+    std::tie(instrument_, ready_.max_runs) = std::pair(generation_->instrument(), generation_->max_runs());
+    return;
+  }
   if (instrument == Instrument::kNone) return;
   std::string against_probes;
   if (const std::string& provider = latency.loaded.session.runtime.providers.front();
@@ -72,6 +79,9 @@ NodeRunner::NodeRunner(const LatencyRecord& latency, std::optional<Instrument> i
   }
 }
 
+NodeRunner::NodeRunner(NodeRunner&&) noexcept = default;
+NodeRunner::~NodeRunner() = default;
+
 std::string NodeRunner::try_instrument(Instrument instrument, const Rotation& rotation) {
   try {
     ready_ = worker().start_node_timer(
@@ -90,11 +100,15 @@ WorkerProcess& NodeRunner::worker() {
 }
 
 Block NodeRunner::run(BlockRequest request) {
+  request.rotation = ready_.rotation;
+  return generation_ ? generation_->run(request) : run_on(request);
+}
+
+Block NodeRunner::run_on(BlockRequest request) {
   if (instrument_ == Instrument::kProbe)
     request.settle_seconds = settling_seconds_;  // ORT's profiler would record those runs too
   // Between spaced requests the caches cool and the pool's threads sleep, which the nodes must show too.
   request.traffic.rate = subject_.options.traffic.rate;
-  request.rotation = ready_.rotation;
   Block block = worker_->time(request);
   medians_us_.push_back(block.median_run_us);
   return block;
@@ -104,19 +118,11 @@ std::optional<double> NodeRunner::slowdown(const Profile& joined, const LatencyR
   if (latency.reference_us.empty()) return std::nullopt;
   if (joined.samples.size() == 1) return median(medians_us_) / median(latency.reference_us);
   if (subject_.options.traffic.concurrency > 1 || subject_.options.traffic.rate > 0) return std::nullopt;
-  HashMap<uint32_t, std::array<std::vector<double>, 2>> by_sample;
-  for (const Run& run : joined.runs) {
-    if (run.role == RunRole::kCounted)
-      by_sample[run.sample][run.counts_nodes() ? 1 : 0].push_back(run.duration_us);
-  }
-  std::vector<double> ratios;
-  for (const auto& [sample, times] : by_sample) {
-    if (!times[0].empty() && !times[1].empty()) ratios.push_back(median(times[1]) / median(times[0]));
-  }
-  return ratios.empty() ? std::nullopt : std::optional(median(ratios));
+  return slowdown_by_sample(joined);
 }
 
 Profile NodeRunner::join_with(LatencyRecord latency) {
+  if (generation_) return generation_->join_with(std::move(latency));
   Profile profile = std::move(latency.profile);
   if (!medians_us_.empty()) {
     auto [nodes, probe_cost_us] = worker_->collect();
@@ -127,6 +133,11 @@ Profile NodeRunner::join_with(LatencyRecord latency) {
     std::erase_if(session.runtime.providers, [&](const std::string& provider) {
       return !nodes.nodes.empty() && std::ranges::count(nodes.nodes, provider, &Node::provider) == 0;
     });
+    if (const std::vector<std::string>& names = latency.steps_for_nodes.samples; !names.empty()) {
+      for (Run& run : nodes.runs)
+        run.sample = static_cast<uint32_t>(
+            std::ranges::find(profile.samples, names[run.sample], &Sample::name) - profile.samples.begin());
+    }
     // The runs with calls go first, so that they keep their numbers.
     std::ranges::copy(profile.runs, std::back_inserter(nodes.runs));
     std::ranges::copy(nodes.notes, std::back_inserter(profile.notes));

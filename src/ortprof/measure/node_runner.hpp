@@ -14,11 +14,16 @@ class NodeRunner final : public Contestant {
   /// nothing.
   NodeRunner(const LatencyRecord& latency, std::optional<Instrument> instrument, const Rotation& rotation);
 
+  NodeRunner(NodeRunner&&) noexcept;
+  ~NodeRunner() override;
+
   Instrument instrument() const { return instrument_; }
   const NodeTimerReady& ready() const { return ready_; }
   /// Only if it has an instrument.
   Block run(BlockRequest request) override;
 
+  /// The same on the request's own rotation, which must start as that of `ready` does.
+  Block run_on(BlockRequest request);
   /// One profile of the latency and the nodes.
   Profile join_with(LatencyRecord latency);
   /// For a file that needs a session of its own. After `join_with`, it holds any trace of the timed runs.
@@ -37,6 +42,7 @@ class NodeRunner final : public Contestant {
   NodeTimerReady ready_;
   std::vector<double> medians_us_;
   std::vector<Note> notes_;
+  std::unique_ptr<class GenerationNodes> generation_;  ///< does all of the work, if the subject is one
 };
 
 }  // namespace ortprof

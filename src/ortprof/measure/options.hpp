@@ -54,6 +54,11 @@ struct RunOptions {
   Samples samples;
   uint64_t seed = 0;
 
+  /// Tokens in a language model's prompt, and new ones. Either makes a decoder's file generate, as its folder
+  /// does.
+  int prompt = 0, generate = 0;
+  std::vector<int> prompts;  ///< for a sweep, in place of `prompt`
+
   std::optional<uint32_t> runs;  ///< 0 only creates the session
   std::optional<double> seconds;
   std::optional<uint32_t> warmup;

@@ -35,7 +35,8 @@ class PairRunner {
   PairRunner(Subject a, Subject b, const PairingPlan& plan)
       : subjects_{std::move(a), std::move(b)},
         plan_(plan),
-        have_same_inputs_(subjects_[0].inputs == subjects_[1].inputs) {
+        have_same_inputs_(subjects_[0].inputs == subjects_[1].inputs &&
+                          subjects_[0].options.prompt == subjects_[1].options.prompt) {
     for (Subject& subject : subjects_) {
       if (!plan.with_nodes || subject.workload) subject.options.method = Instrument::kNone;
     }
@@ -194,8 +195,11 @@ class PairRunner {
                              .on_block = [&](size_t side, const Block& block) {
                                logs[side].push_back(std::log(plan_.metric(block)));
                              }}};
-    uint32_t rounds =
-        count_rounds(heats.front().quota, pace_, plan_.block_seconds, pairs_ > 1 ? 2 : 10, 1000);
+    uint32_t rounds = count_rounds(heats.front().quota, pace_, plan_.block_seconds,
+                                   pairs_ == 1               ? 10
+                                   : subjects_[0].generation ? 1
+                                                             : 2,
+                                   1000);
     if (Quota& quota = heats.front().quota; pace_.needs_whole_passes && !quota.seconds) {
       const uint32_t passes = std::max(quota.runs / rotation_.in_turn, 1U);
       rounds = std::min(rounds, passes);

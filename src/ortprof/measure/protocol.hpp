@@ -13,9 +13,9 @@
 // "command" and "argument"; an answer has "result" or "error"; "progress" may come before it.
 namespace ortprof {
 
-ORTPROF_ENUM(WorkerCommand, kUnknown, kLoad, kInterleave, kEndProfiling, kStartNodeTimer, kTime, kCollect,
-             kSaveOutputs, kCompareOutputs, kFinishComparison, kSaveTrace, kSaveOptimized, kMeasurePeaks,
-             kDescribe, kWeightFiles, kFreeDims, kAnnotate)
+ORTPROF_ENUM(WorkerCommand, kUnknown, kLoad, kInterleave, kStartGeneration, kEndProfiling, kStartNodeTimer,
+             kTime, kCollect, kSaveOutputs, kCompareOutputs, kFinishComparison, kSaveTrace, kSaveOptimized,
+             kMeasurePeaks, kDescribe, kWeightFiles, kFreeDims, kAnnotate)
 
 struct Job {
   std::string model;
@@ -26,14 +26,41 @@ struct Job {
   bool create_only = false;
   std::string cache_folder;        ///< for compiled graphs, shared by all processes of the subject
   bool may_stay_profiled = false;  ///< see `Loaded::is_profiled`
-  std::map<std::string, std::string> shared_buffers;  ///< for an input, the output that is written over it
-  std::string name;                                   ///< of a workload's session
+  std::map<std::string, std::string>
+      shared_buffers;  ///< for an input of zeros, any output that is written over it
+  std::string name;    ///< of a workload's session
 };
 
 /// One run of one of several sessions, numbered in the order of their loading.
 struct WorkloadStep {
   uint32_t session = 0;
   uint32_t sample = 0;
+};
+
+/// The models are numbered in the order of their loading.
+struct GenerationJob {
+  std::string model;  ///< the folder or file, whose config files count
+  uint32_t encoder = kNone, embedder = kNone, prefill = 0, decode = 0;
+  uint32_t prompt_tokens = 0, new_tokens = 0;  ///< 0 leaves it to the worker
+  InputRequest inputs;
+};
+
+/// A few of one session's steps, as fixed inputs of the same shapes, on which to time its nodes.
+struct StepsForNodes {
+  std::string input_plans;
+  std::map<std::string, std::string> shared_buffers;
+  std::vector<std::string> samples;  ///< their names; those of later tokens come first
+  uint32_t later_tokens = 0;
+};
+
+struct Generated {
+  Generation generation;
+  std::vector<Sample> steps;
+  std::vector<uint32_t> session_of_step;
+  std::vector<InputSummary> inputs;  ///< of the prompt
+  std::vector<std::string> files_read;
+  Block first_pass;
+  std::vector<StepsForNodes> for_nodes;  ///< of each session
 };
 
 struct Loaded {
@@ -79,6 +106,8 @@ struct SavedOutputs {
 ORTPROF_DECLARE_JSON(Job);
 ORTPROF_DECLARE_JSON(WorkloadStep);
 ORTPROF_DECLARE_JSON(Loaded);
+ORTPROF_DECLARE_JSON(GenerationJob);
+ORTPROF_DECLARE_JSON(Generated);
 ORTPROF_DECLARE_JSON(Rotation);
 ORTPROF_DECLARE_JSON(NodeTimerRequest);
 ORTPROF_DECLARE_JSON(NodeTimerReady);

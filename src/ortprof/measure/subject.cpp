@@ -4,6 +4,7 @@
 
 #include "ortprof/base/range_check.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/profile/provider.hpp"
 #include "ortprof/profile/session_settings.hpp"
 
 namespace ortprof {
@@ -14,6 +15,9 @@ void check_ranges(const RunOptions& options) {
   check_range("--threads", options.session.threads, 0, 1024);
   check_range("--parallel", options.session.parallel, 0, 1024);
   check_range("--concurrency", options.traffic.concurrency, 1, 1024);
+  constexpr int kMaxPrompt = 1 << 20, kMaxNewTokens = 1 << 16;
+  check_range("--prompt", options.prompt, 0, kMaxPrompt);
+  check_range("--generate", options.generate, 0, kMaxNewTokens);
   check_range("--runs", options.runs.value_or(0), 0U, kMaxRuns);
   check_range("--warmup", options.warmup.value_or(0), 0U, kMaxRuns);
   check_range("--time", options.seconds.value_or(1), 0.001, 1e6);
@@ -30,6 +34,26 @@ void check_sizes(const RunOptions& options, const InputRequest& inputs) {
   for (const auto& [name, shape] : inputs.shapes) {
     for (const int64_t size : shape) check_range("--shape", size, kZero, INT64_MAX);
   }
+}
+
+/// Makes the subject generate or, for the folder of another kind of model, run that model's file.
+void adopt_folder(Subject& subject, bool is_asked) {
+  RunOptions& options = subject.options;
+  ModelFolder folder = read_model_folder(options.model);
+  std::ranges::copy(folder.notes, std::back_inserter(subject.runtime.notes));
+  if (!folder.may_generate && !is_asked) {
+    options.model = folder.files.back();
+    return;
+  }
+  if (options.traffic.concurrency > 1 || options.traffic.rate > 0)
+    fail<UsageError>("a generation runs one sequence at a time. Leave out --concurrency and --rate.");
+  if (!options.save_trace.empty() || !options.save_optimized.empty() || !options.only_session.empty())
+    fail<UsageError>(
+        "--save-trace, --save-optimized and --session are not for a generation. Run one of its files, such "
+        "as {}.",
+        folder.files.back().string());
+  options.session = overlay(folder.settings, options.session, options.restated);
+  subject.generation = std::move(folder);
 }
 
 }  // namespace
@@ -57,9 +81,11 @@ Subject Subject::of_kept_folder(const RunOptions& options, double seconds) {
 void check_fits_workload(const RunOptions& options) {
   check_ranges(options);
   if (!options.dims.empty() || !options.shapes.empty() || !options.inputs.empty() ||
-      !options.values.empty() || !options.samples.files().empty())
+      !options.values.empty() || !options.samples.files().empty() || options.prompt > 0 ||
+      options.generate > 0)
     fail<UsageError>(
-        "a program or a kept workload has its own inputs. Leave out --dim, --shape, --input and --value.");
+        "a program or a kept workload has its own inputs. Leave out --dim, --shape, --input, --value, "
+        "--prompt and --generate.");
   for (const auto& [old, replacement] : options.replacements) open_for_reading(replacement);
 }
 
@@ -94,11 +120,23 @@ Subject Subject::of_workload(const RunOptions& options, KeptWorkload workload, d
 }
 
 std::vector<Subject> Subject::parts() const {
-  if (!workload) return {*this};
   std::vector<Subject> parts;
+  for (const Path& file : generation ? generation->files : std::vector<Path>()) {
+    Subject& part = parts.emplace_back(Subject{.options = options,
+                                               .runtime = runtime,
+                                               .compiled_graphs = compiled_graphs,
+                                               .timeout_option = timeout_option});
+    std::tie(part.options.model, part.options.runs, part.session_name) = std::tuple(file, 0, file.stem());
+    // Only a binding leaves the cache on a device.
+    part.options.traffic.io_binding |= std::ranges::any_of(
+        options.session.providers,
+        [](const ProviderRequest& provider) { return !same_provider(provider.name, kCpuProvider); });
+  }
+  if (!workload) return generation ? parts : std::vector{*this};
   for (const KeptSession& session : workload->sessions) {
     Subject& part = parts.emplace_back(*this);
     std::tie(part.workload, part.kept, part.model_hash) = std::tuple(nullptr, session, session.model_hash);
+    std::tie(part.session_name, part.shared_buffers) = std::tie(session.name, session.shared_buffers);
     const bool is_chosen = options.only_session.empty() || session.is_named(options.only_session);
     part.options.session =
         is_chosen ? overlay(session.settings, options.session, options.restated) : session.settings;
@@ -112,7 +150,7 @@ std::vector<Subject> Subject::parts() const {
   return parts;
 }
 
-Subject Subject::from(const RunOptions& options, InputRequest inputs) {
+Subject Subject::from(const RunOptions& options, InputRequest inputs, bool generates) {
   if (is_kept_workload(options.model)) {
     constexpr double kPassSeconds = 1;
     Subject whole = of_kept_folder(options, kPassSeconds);
@@ -126,29 +164,35 @@ Subject Subject::from(const RunOptions& options, InputRequest inputs) {
   // ORT would write that file in every session, and over whatever is there.
   if (options.session.config.contains("session.optimized_model_filepath"))
     fail<UsageError>("--config session.optimized_model_filepath: use --save-optimized.");
-  open_for_reading(options.model);
-  return {.options = options,
-          .inputs = std::move(inputs),
-          .runtime = choose_runtime(options.runtime),
-          .compiled_graphs = std::make_shared<ScratchFolder>()};
+  std::error_code absent;
+  const bool is_folder = std::filesystem::is_directory(options.model, absent);
+  if (!is_folder) open_for_reading(options.model);
+  Subject subject{.options = options,
+                  .inputs = std::move(inputs),
+                  .runtime = choose_runtime(options.runtime),
+                  .compiled_graphs = std::make_shared<ScratchFolder>()};
+  generates |= options.prompt > 0 || options.generate > 0;
+  if (is_folder || generates) adopt_folder(subject, generates);
+  return subject;
 }
 
 Job Subject::job() const {
   // A first run that counts must not be profiled, and a long warm-up would fill the trace.
   constexpr uint32_t kLongWarmup = 100;
   const uint32_t warmup = options.warmup.value_or(1);
-  return {.model = options.model.string(),
-          .session = options.session,
-          .io_binding = options.traffic.io_binding,
-          .inputs = inputs,
-          .inputs_to_copy = inputs_to_copy,
-          .create_only = options.runs == 0U,
-          .cache_folder =
-              compiled_graphs->path() / (kept ? std::to_string(std::hash<std::string>()(kept->name)) : ""),
-          .may_stay_profiled = options.runs != 0U && options.method != Instrument::kNone && warmup > 0 &&
-                               warmup <= kLongWarmup,
-          .shared_buffers = kept ? kept->shared_buffers : std::map<std::string, std::string>(),
-          .name = kept ? kept->name : ""};
+  return {
+      .model = options.model.string(),
+      .session = options.session,
+      .io_binding = options.traffic.io_binding,
+      .inputs = inputs,
+      .inputs_to_copy = inputs_to_copy,
+      .create_only = options.runs == 0U,
+      .cache_folder = compiled_graphs->path() /
+                      (session_name.empty() ? "" : std::to_string(std::hash<std::string>()(session_name))),
+      .may_stay_profiled =
+          options.runs != 0U && options.method != Instrument::kNone && warmup > 0 && warmup <= kLongWarmup,
+      .shared_buffers = shared_buffers,
+      .name = session_name};
 }
 
 }  // namespace ortprof

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "ortprof/measure/kept_workload.hpp"
+#include "ortprof/measure/model_folder.hpp"
 #include "ortprof/measure/options.hpp"
 #include "ortprof/measure/runtime_search.hpp"
 #include "ortprof/measure/worker_process.hpp"
 
 namespace ortprof {
 
-/// One way to run one model, or the sessions of a workload.
+/// One way to run one model, a generation, or the sessions of a workload.
 struct Subject {
   RunOptions options;
   InputRequest inputs;
@@ -20,13 +21,17 @@ struct Subject {
 
   std::shared_ptr<const KeptWorkload> workload;  ///< if it is that; `options` then hold overrides
   std::optional<KeptSession> kept;               ///< if it is one session of a workload
+  std::optional<ModelFolder> generation;
+  std::string session_name;                           ///< if it is one of several
+  std::map<std::string, std::string> shared_buffers;  ///< see Job
 
-  /// Checks the options, and finds the runtime. A kept workload of one session gives that session.
-  static Subject from(const RunOptions& options, InputRequest inputs);
+  /// Checks the options, and finds the runtime. A kept workload of one session gives that session. With
+  /// `generates`, a file does so even if the options do not ask for it.
+  static Subject from(const RunOptions& options, InputRequest inputs, bool generates = false);
   /// Each session keeps the samples that fit its share of `seconds`.
   static Subject of_workload(const RunOptions& options, KeptWorkload workload, double seconds);
   static Subject of_kept_folder(const RunOptions& options, double seconds);
-  /// One for each session of a workload, and else itself.
+  /// One for each session of a workload or a generation, and else itself.
   std::vector<Subject> parts() const;
 
   Job job() const;

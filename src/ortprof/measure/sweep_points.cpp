@@ -76,12 +76,15 @@ std::vector<SweepPoint> sweep_points(const RunOptions& options) {
   for (const auto& [name, sizes] : options.dims)
     multiply(points, name, false, sizes,
              [&](SweepPoint& point, int64_t size) { point.request.dims[name] = size; });
+  multiply(points, "prompt", false, options.prompts,
+           [](SweepPoint& point, int tokens) { point.options.prompt = tokens; });
   return points;
 }
 
 InputRequest single_input_request(const RunOptions& options) {
   std::vector<SweepPoint> points = sweep_points(options);
-  if (points.size() > 1 || !options.thread_counts.empty() || !options.concurrencies.empty())
+  if (points.size() > 1 || !options.thread_counts.empty() || !options.concurrencies.empty() ||
+      !options.prompts.empty())
     fail<UsageError>("only run sweeps over a list of sizes or settings. Give one value.");
   return std::move(points.front().request);
 }

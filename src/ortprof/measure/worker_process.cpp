@@ -119,6 +119,10 @@ std::map<std::string, std::string> WorkerProcess::free_dims(const Path& model) {
   return call(WorkerCommand::kFreeDims, model.string(), "reading the model");
 }
 
+Generated WorkerProcess::start_generation(const GenerationJob& job) {
+  return call(WorkerCommand::kStartGeneration, job, "generating for the first time");
+}
+
 Profile WorkerProcess::annotate(const Profile& profile, const Path& model) {
   return call(WorkerCommand::kAnnotate, {{"profile", profile}, {"model", model.string()}},
               "reading the model");

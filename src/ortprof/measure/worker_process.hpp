@@ -26,6 +26,9 @@ class WorkerProcess {
   Loaded load(const Job& job);
   /// After a `load` for each of several sessions. From then on, a sample's number is that of a step.
   void interleave(const std::vector<WorkloadStep>& steps);
+  /// After a `load` that only creates each session. It generates once. From then on, a sample's number is
+  /// that of a step, and outputs are compared token by token.
+  Generated start_generation(const GenerationJob& job);
   /// If `Loaded::is_profiled`. Returns the part of the start that went to loading, which only the trace
   /// tells.
   std::optional<double> end_profiling();

@@ -27,6 +27,7 @@ void visit_profile(auto& profile, const auto& visit) {
   visit(profile.saved_as);
   visit_all(profile.overrides, visit);
   if (profile.program) visit_all(profile.program->command, visit);
+  if (profile.generation) visit(profile.generation->model);
   for (auto& source : profile.sources) visit(source.name);
   visit_notes(profile.notes, visit);
   for (auto& sample : profile.samples) visit(sample.name);

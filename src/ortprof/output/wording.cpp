@@ -138,7 +138,8 @@ std::string describe_settings(const Report& report) {
                        format_time(run.wall_us), format_time(run.runs_us), format_time(run.start_us),
                        format_time(run.outside_us()));
   }
-  if (report.sessions.size() > 1 && report.profile->latency_instrument() == Instrument::kNone)
+  if (report.sessions.size() > 1 && report.profile->latency_instrument() == Instrument::kNone &&
+      !report.generation)
     return fmt::format("ONNX Runtime {}, {}", report.profile->sessions.front().runtime.version,
                        count_of(report.sessions.size(), "session"));
   const Session* measurement = report.measured();
@@ -159,6 +160,13 @@ std::string describe_change(const ChangedRow& row) {
   if ((row.status != ChangeStatus::kFaster && row.status != ChangeStatus::kSlower) || row.a_us == 0)
     return to_string(*row.status);
   return fmt::format("{:+.0f}% {}", 100 * (row.b_us - row.a_us) / row.a_us, to_string(*row.status));
+}
+
+std::string describe_speed(const GenerationFigures& generation) {
+  return "First token in " + format_time(generation.first_token_us.median) +
+         (generation.tokens_per_second
+              ? fmt::format(", then {} tokens/s", format_count(*generation.tokens_per_second))
+              : "");
 }
 
 std::string status_text(const Trial& trial) { return replace_all(to_string(trial.status), "-", " "); }

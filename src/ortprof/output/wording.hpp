@@ -58,4 +58,7 @@ std::string remedy_text(const Finding& finding);
 /// What measuring the remedy showed, or "".
 std::string trial_text(const Finding& finding);
 
+/// "First token in 203 ms, then 183 tokens/s".
+std::string describe_speed(const GenerationFigures& generation);
+
 }  // namespace ortprof

@@ -39,7 +39,7 @@ inline constexpr double kOutputTolerance = 1e-3;
 ORTPROF_ENUM(FindingCode, kOther, kProviderFallback, kHostDeviceCopies, kManyPartitions, kSlowIntegerOps,
              kUnfusedQdq, kFp16Casts, kDenormals, kLayoutChanges, kUnfusedAttention, kDispatchBound,
              kTooManyThreads, kThreadsDoNotHelp, kSlowNewShapes, kSlowStart, kMemoryHeld, kProfilerDistortion,
-             kSessionRebuilt, kPoolsCompete, kArenaOff)
+             kSessionRebuilt, kPoolsCompete, kArenaOff, kAllLogits, kCacheCopies)
 
 /// Whether a speed-up is beyond noise, and large enough to act on. `low` is the end of its interval.
 inline bool is_real_gain(double speedup, double low) { return low > 1 && speedup >= 1.02; }

@@ -190,12 +190,19 @@ void ProfileMerger::add_profile(Profile& part, bool may_join) {
     whole.saved_as = part.saved_as;
     whole.overrides = part.overrides;
   } else if (whole.latency_instrument() != part.latency_instrument() ||
-             whole.is_recorded() != part.is_recorded() ||
+             whole.is_recorded() != part.is_recorded() || whole.has_steps() != part.has_steps() ||
              (may_join && whole.node_instrument() != part.node_instrument())) {
     fail("{} and {} were timed in different ways, so their runs cannot be merged. Report each alone.",
          whole.name(), part.name());
   }
+  const size_t sessions_before = whole.sessions.size();
   const Renumbering sessions = add_sessions(part, may_join);
+  // Only repeats of one generation have figures in common.
+  if (parts_ == 1) whole.generation = part.generation;
+  if (parts_ > 1 && whole.generation &&
+      !(part.generation && whole.sessions.size() == sessions_before &&
+        whole.generation->is_as_long_as(*part.generation)))
+    whole.generation.reset();
   if (parts_ == 1) {
     whole.program = std::move(part.program);
   } else if (whole.program && part.program) {

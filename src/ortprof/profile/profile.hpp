@@ -25,11 +25,11 @@ ORTPROF_ENUM(NoteCode, kOther, kAmbiguousRuns, kAssumedDims, kBudgetSpent, kBusy
              kDifferentModels, kDifferentSettings, kDifferentTraffic, kDrift, kEmptyTensor, kEventCap,
              kFixedDims, kGraphCapture, kHostTimesOnly, kIncompleteRuns, kInterrupted, kIoBinding,
              kMappedByName, kNoNodeTimes, kNoRoofline, kNoSession, kNonFiniteOutputs, kNotInterleaved,
-             kNotKept, kOneProcess, kOptionsUnused, kOutputsDiffer, kOutputsUnchecked, kOutsideAffinity,
-             kPointFailed, kProbeOverhead, kProbesUnavailable, kProfiledInProgram, kProfiledLatency,
-             kProviderChosen, kProviderUnavailable, kRateNotMet, kRepaired, kRepeatedProgram, kReplayDiffers,
-             kRunsThinned, kRunsWithoutNodes, kRuntimeSkipped, kSamplesLeftOut, kSavedDiff, kSkippedFile,
-             kTestData, kTruncated, kUnknownConfig)
+             kNotKept, kOneProcess, kOneStep, kOptionsUnused, kOtherVariants, kOutputsDiffer,
+             kOutputsUnchecked, kOutsideAffinity, kPointFailed, kProbeOverhead, kProbesUnavailable,
+             kProfiledInProgram, kProfiledLatency, kProviderChosen, kProviderUnavailable, kRateNotMet,
+             kRepaired, kRepeatedProgram, kReplayDiffers, kRunsThinned, kRunsWithoutNodes, kRuntimeSkipped,
+             kSamplesLeftOut, kSavedDiff, kSkippedFile, kTestData, kTruncated, kUnknownConfig)
 
 /// Something that limits the figures.
 struct Note {
@@ -140,6 +140,29 @@ struct Run {
   bool counts_nodes() const { return role == RunRole::kCounted && instrument != Instrument::kNone; }
 };
 
+/// The place of a run in a generation.
+struct GenerationStep {
+  Phase phase = Phase::kNone;  ///< none for a model that only embeds tokens
+  /// The new one that it leads to. kNone in the few steps on a short cache that follow, which do not count.
+  uint32_t token = kNone;
+  uint32_t cache_length = 0;
+};
+
+/// A prompt, and the tokens that a greedy loop made of it.
+struct Generation {
+  std::string model;  ///< the folder or file
+  uint32_t prompt_tokens = 0;
+  std::vector<int64_t> token_ids;  ///< the new ones
+  uint64_t weight_bytes = 0;
+  uint64_t cache_bytes = 0;  ///< at the end
+  uint64_t cache_bytes_per_token = 0;
+  bool shares_cache = false;  ///< one buffer is both the past and the present
+
+  bool is_as_long_as(const Generation& other) const {
+    return prompt_tokens == other.prompt_tokens && token_ids.size() == other.token_ids.size();
+  }
+};
+
 /// One set of inputs.
 struct Sample {
   std::string name;
@@ -147,6 +170,8 @@ struct Sample {
   double weight = 1;         ///< of a kept one: how many of the program's runs it stands for
   double recorded_us = 0;    ///< of one that was replayed: the usual time of its runs in the program,
   double replayed_us = 0;    ///< and in the replay, with no instrument
+  std::optional<GenerationStep>
+      step;  ///< if it is one; `shapes` are then its new tokens and its cache's length
 };
 
 struct Startup {
@@ -348,6 +373,7 @@ struct Profile {
   std::vector<Note> notes;
 
   std::optional<Program> program;
+  std::optional<Generation> generation;
   std::vector<std::string> overrides;  ///< the flags that changed a program or a kept workload
   std::string saved_as;                ///< the saved profile that it was read from, if any
   std::vector<Path> files_read;        ///< absolute, so that no output replaces one; not saved
@@ -359,6 +385,8 @@ struct Profile {
   }
   /// Whether the runs with no instrument are a program's own, and the others stand for them.
   bool is_recorded() const { return sources.empty() || sources.front().tally.has_value(); }
+  /// Whether it is a generation, or a part of one.
+  bool has_steps() const { return !samples.empty() && samples.front().step.has_value(); }
   /// That of the runs which give the nodes' times.
   Instrument node_instrument() const;
   /// What the user called it.

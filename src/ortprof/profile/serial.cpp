@@ -16,7 +16,10 @@ ORTPROF_DEFINE_JSON(Origin, mapping, source_nodes, module, producers, denormal_s
 ORTPROF_DEFINE_JSON(Node, name, op, provider, index, parent, session, partition, uses_pool, origin)
 ORTPROF_DEFINE_JSON(Work, node, shapes, flops, bytes)
 ORTPROF_DEFINE_JSON(Kernel, name, is_copy)
-ORTPROF_DEFINE_JSON(Sample, name, shapes, weight, recorded_us, replayed_us)
+ORTPROF_DEFINE_JSON(GenerationStep, phase, token, cache_length)
+ORTPROF_DEFINE_JSON(Generation, model, prompt_tokens, token_ids, weight_bytes, cache_bytes,
+                    cache_bytes_per_token, shares_cache)
+ORTPROF_DEFINE_JSON(Sample, name, shapes, weight, recorded_us, replayed_us, step)
 ORTPROF_DEFINE_JSON(Tally, runs, run_us, creations, start_us, processes, distinct_shapes)
 ORTPROF_DEFINE_JSON(ProgramRun, exit_status, signal, wall_us, runs_us, start_us, cpu_us, peak_bytes)
 ORTPROF_DEFINE_JSON(Startup, load_us, init_us, first_run_us)
@@ -103,6 +106,7 @@ void visit_fields(auto& profile, const auto& field) {
   field("work", profile.work);
   field("notes", profile.notes);
   field("program", profile.program);
+  field("generation", profile.generation);
   field("overrides", profile.overrides);
 }
 

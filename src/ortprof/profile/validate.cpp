@@ -44,6 +44,10 @@ void validate_sessions(const Profile& profile) {
     for (const Activity& each : profile.program->timeline)
       require(in(each.session, profile.sessions) && each.thread < kMaxTimelineSpans, "timelines");
   }
+  require(std::ranges::all_of(
+              profile.samples,
+              [&](const Sample& sample) { return sample.step.has_value() == profile.has_steps(); }),
+          "samples");
   for (const Node& node : profile.nodes) require(in(node.session, profile.sessions), "nodes");
   for (const Session& session : profile.sessions) {
     for (const Arena& arena : session.arenas) {

@@ -1,7 +1,10 @@
 #include "ortprof/profile/weights.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
+
+#include "ortprof/stats/summary.hpp"
 
 namespace ortprof {
 namespace {
@@ -46,6 +49,19 @@ void weigh_runs(Profile& profile) {
   std::ranges::transform(profile.samples, weights.begin(), &Sample::weight);
   if (std::ranges::count(weights, 1) == std::ssize(weights)) return;
   for (const bool with_instrument : {false, true}) share_out(profile, weights, with_instrument, true);
+}
+
+std::optional<double> slowdown_by_sample(const Profile& profile) {
+  std::map<uint32_t, std::array<std::vector<double>, 2>> by_sample;
+  for (const Run& run : profile.runs) {
+    if (run.role == RunRole::kCounted)
+      by_sample[run.sample][run.counts_nodes() ? 1 : 0].push_back(run.duration_us);
+  }
+  std::vector<double> ratios;
+  for (const auto& [sample, times] : by_sample) {
+    if (!times[0].empty() && !times[1].empty()) ratios.push_back(median(times[1]) / median(times[0]));
+  }
+  return ratios.empty() ? std::nullopt : std::optional(median(ratios));
 }
 
 bool has_weights(const Profile& profile) {

@@ -10,4 +10,7 @@ void weigh_runs(Profile& profile);
 
 bool has_weights(const Profile& profile);
 
+/// The time of the counted runs with an instrument over that of those without: the median over the samples.
+std::optional<double> slowdown_by_sample(const Profile& profile);
+
 }  // namespace ortprof

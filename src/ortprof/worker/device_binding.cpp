@@ -97,7 +97,21 @@ void DeviceBinding::copy(const Ort::Value& from, Ort::Value& to) {
 }
 
 void DeviceBinding::bind_outputs() {
-  for (const auto& [name, place] : output_places_) binding_.BindOutput(name.c_str(), place);
+  const std::set<std::string>* carried = inputs_ ? inputs_->carried_outputs : nullptr;
+  for (const auto& [name, place] : output_places_) {
+    if (carried != nullptr && inputs_->shared_outputs.contains(name)) {
+      binding_.BindOutput(name.c_str(), inputs_->values[inputs_->shared_outputs.at(name)]);
+    } else {
+      binding_.BindOutput(name.c_str(),
+                          carried == nullptr || carried->contains(name) ? place : host_.GetConst());
+    }
+  }
+}
+
+Ort::Value DeviceBinding::allocate_output(const std::string& name, const InputSpec& like) {
+  const auto output = std::ranges::find(output_places_, name, [](const auto& each) { return each.first; });
+  return Ort::Value::CreateTensor(allocators_.emplace_back(session_, output->second), like.shape.data(),
+                                  like.shape.size(), to_ort(like.type));
 }
 
 void DeviceBinding::bind_fixed_inputs() {
@@ -153,7 +167,7 @@ void DeviceBinding::run(const Ort::RunOptions& options) {
   if (!is_captured_) bind_outputs();
   session_.Run(options, binding_);
   binding_.SynchronizeOutputs();
-  if (reads_back_) outputs_on_host();
+  if (reads_back_ && inputs_->carried_outputs == nullptr) outputs_on_host();
 }
 
 std::vector<Ort::Value> DeviceBinding::outputs_on_host() {

@@ -22,6 +22,8 @@ class DeviceBinding {
   void run(const Ort::RunOptions& options);
   /// Those of the last run.
   std::vector<Ort::Value> outputs_on_host();
+  std::vector<Ort::Value> outputs() { return binding_.GetOutputValues(); }
+  Ort::Value allocate_output(const std::string& name, const InputSpec& like);
 
  private:
   /// WebGPU's sessions share one queue, and ORT guards it only within each.

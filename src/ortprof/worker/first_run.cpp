@@ -12,6 +12,7 @@
 #include "ortprof/base/stopwatch.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/watcher.hpp"
+#include "ortprof/graph/generation/decoder_inputs.hpp"
 #include "ortprof/graph/inputs/input_files.hpp"
 #include "ortprof/graph/inputs/input_planner.hpp"
 #include "ortprof/import/read_trace.hpp"
@@ -131,6 +132,14 @@ void add_notes(const Workspace& workspace, const InputPlan& plan, const std::vec
                               : "{} was not used: other inputs were set, or it does not fit the model."),
              folder->string())});
   }
+  std::vector<std::string> names;
+  std::ranges::transform(outputs, std::back_inserter(names), &NamedTensors::name);
+  if (!plan.assumed.empty() && std::ranges::any_of(plan.inputs, [&](const InputSpec& input) {
+        return !find_present(input.name, names).empty();
+      }))
+    loaded.notes.push_back({NoteCode::kOneStep,
+                            "This is one step of a decoder. For the time to the first token and tokens a "
+                            "second, add --generate 64."});
   std::vector<std::string> non_finite;
   for (const NamedTensors& output : outputs) {
     if (std::ranges::count(output.tensors, 0U, &HostTensor::size) > 0)

@@ -50,9 +50,19 @@ void InferenceSession::feed(std::shared_ptr<const Inputs> inputs, size_t caller)
                                     : nullptr);
   }
   if (!keeps_data_on_device_ && !is_captured_) return;
-  if (!own.binding)
-    own.binding = std::make_unique<DeviceBinding>(ort_, session_, settings_, keeps_data_on_device_);
-  own.binding->feed(own.inputs);
+  binding_of(own).feed(own.inputs);
+}
+
+DeviceBinding& InferenceSession::binding_of(Caller& caller) {
+  if (!caller.binding)
+    caller.binding = std::make_unique<DeviceBinding>(ort_, session_, settings_, keeps_data_on_device_);
+  return *caller.binding;
+}
+
+Ort::Value InferenceSession::allocate_output(const std::string& name, const InputSpec& like) {
+  if (keeps_data_on_device_) return binding_of(callers_.front()).allocate_output(name, like);
+  return Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), like.shape.data(), like.shape.size(),
+                                  to_ort(like.type));
 }
 
 std::vector<Ort::Value> InferenceSession::run_for_values(size_t caller) {
@@ -77,8 +87,12 @@ std::vector<Ort::Value> InferenceSession::run_for_values(size_t caller) {
 }
 
 void InferenceSession::run(size_t caller) {
-  if (callers_[caller].binding) {
-    callers_[caller].binding->run(run_options_);
+  const Caller& own = callers_[caller];
+  if (own.binding) {
+    own.binding->run(run_options_);
+    if (own.inputs->carried_outputs != nullptr) held_outputs_ = own.binding->outputs();
+  } else if (own.inputs->carried_outputs != nullptr) {
+    held_outputs_ = run_for_values(caller);
   } else {
     run_for_values(caller);
   }

@@ -21,12 +21,19 @@ class InferenceSession {
   /// For a caller's next runs. With IO binding, this copies them to the provider's device.
   void feed(std::shared_ptr<const Inputs> inputs, size_t caller = 0);
 
-  /// One request, whose outputs are dropped.
+  /// One request, whose outputs are dropped unless its inputs say that some are carried.
   void run(size_t caller = 0);
   /// One request, whose outputs come to the host.
   std::vector<Ort::Value> run_for_values(size_t caller = 0);
   std::vector<NamedTensors> run_for_outputs() { return read_outputs(run_for_values()); }
   std::vector<NamedTensors> read_outputs(const std::vector<Ort::Value>& values) const;
+
+  /// Those of the last run in a loop, in the order of their names. One that was written over an input may be
+  /// null.
+  std::vector<Ort::Value>& held_outputs() { return held_outputs_; }
+  const std::vector<std::string>& output_names() const { return output_names_; }
+  /// A tensor for an output to be written into, on that output's device. Its values are undefined.
+  Ort::Value allocate_output(const std::string& name, const InputSpec& like);
 
   bool is_profiling() const { return is_profiling_; }
   /// Switches ORT's profiler off, if it is still on, and returns its trace.
@@ -41,6 +48,8 @@ class InferenceSession {
     std::unique_ptr<DeviceBinding> binding;
   };
 
+  DeviceBinding& binding_of(Caller& caller);
+
   OrtLibrary& ort_;
   const SessionSettings settings_;
   Ort::Session session_;
@@ -52,6 +61,7 @@ class InferenceSession {
   bool is_profiling_;
   Path trace_;
   std::vector<Caller> callers_{1};
+  std::vector<Ort::Value> held_outputs_;
 };
 
 }  // namespace ortprof

@@ -139,10 +139,10 @@ ProbeLog::Result ProbeLog::finish() && {
   std::vector<double> durations(profile_.runs.size());
   std::ranges::transform(profile_.runs, durations.begin(), &Run::duration_us);
   const double typical_us = median(std::move(durations));
-  Timeline typical =
-      std::move(*std::ranges::min_element(profile_.timelines, {}, [&](const Timeline& timeline) {
-        return std::abs(profile_.runs[timeline.run].duration_us - typical_us);
-      }));
+  const auto length_of = [&](const Timeline& timeline) { return profile_.runs[timeline.run].duration_us; };
+  Timeline typical = *std::ranges::min_element(profile_.timelines, {}, [&](const Timeline& timeline) {
+    return std::abs(length_of(timeline) - typical_us);
+  });
 
   // What a traced run of the same sample saw of the arena holds for this one too.
   const std::vector<Span>& traced_spans = traced_.timelines.front().spans;
@@ -160,7 +160,15 @@ ProbeLog::Result ProbeLog::finish() && {
     for (Arena::Raise& raise : arena.raises) raise.node = renumbered[raise.node];
     std::erase_if(arena.raises, [](const Arena::Raise& raise) { return raise.node == kNone; });
   }
-  profile_.timelines = {std::move(typical)};
+  // The last sample of a generation is its prompt, whose run is like no other.
+  std::erase_if(profile_.timelines, [&](const Timeline& timeline) {
+    const uint32_t sample = profile_.runs[timeline.run].sample;
+    return sample + 1 != rotation_.samples || sample == profile_.runs[typical.run].sample ||
+           length_of(timeline) < 2 * typical_us;
+  });
+  if (!profile_.timelines.empty())
+    profile_.timelines = {*std::ranges::min_element(profile_.timelines, {}, length_of)};
+  profile_.timelines.insert(profile_.timelines.begin(), std::move(typical));
   return {std::move(profile_), std::move(profiled_), median(std::move(costs_))};
 }
 

@@ -14,11 +14,7 @@ class SampleInputs {
  public:
   /// `shared_buffers` is that of a Job. Each holds zeros at first, and serves all samples.
   SampleInputs(const OrtLibrary& ort, std::vector<InputPlan> plans,
-               std::map<std::string, std::string> shared_buffers = {})
-      : ort_(ort),
-        plans_(std::move(plans)),
-        shared_outputs_(std::move(shared_buffers)),
-        kept_(plans_.size()) {}
+               std::map<std::string, std::string> shared_buffers = {});
 
   uint32_t samples() const { return static_cast<uint32_t>(plans_.size()); }
   /// Safe from several threads. It may read files, so call it outside a timed run.
@@ -33,7 +29,7 @@ class SampleInputs {
   std::vector<InputPlan> plans_;
   std::map<std::string, std::string> shared_outputs_;
   std::mutex mutex_;
-  std::map<std::pair<std::string, size_t>, std::vector<char>> buffers_;
+  std::map<std::string, std::vector<char>> buffers_;  ///< large enough for any sample
   std::vector<std::shared_ptr<const Inputs>> kept_;
   double kept_bytes_ = 0;
 };

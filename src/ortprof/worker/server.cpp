@@ -75,6 +75,25 @@ void Server::interleave(std::vector<WorkloadStep> steps) {
   workload_ = std::make_unique<InterleavedWorkload>(std::move(sessions), steps_);
 }
 
+Generated Server::start_generation(const GenerationJob& job) {
+  std::vector<GenerationLoop::Model> models;
+  for (LoadedModel& model : models_) models.push_back({model.plain.session.get(), model.workspace.graph()});
+  auto loop = std::make_unique<GenerationLoop>(ort(), std::move(models), job);
+  generation_ = loop.get();
+  workload_ = std::move(loop);
+  const uint32_t steps = generation_->steps();
+  Block first_pass = time({.min_runs = steps, .max_runs = steps, .rotation = {steps, steps}});
+  Generated generated = generation_->describe();
+  generated.first_pass = std::move(first_pass);
+  return generated;
+}
+
+std::vector<NamedTensors> Server::outputs_at(uint32_t step) {
+  if (generation_ != nullptr) return generation_->outputs_for(step);
+  const auto [model, sample] = model_and_sample(step);
+  return outputs_of(*model.plain.session, model.workspace.inputs(), sample);
+}
+
 std::pair<Server::LoadedModel&, uint32_t> Server::model_and_sample(uint32_t step) {
   const WorkloadStep found = steps_.empty() ? WorkloadStep{0, step} : steps_[step];
   return {models_[found.session], found.sample};
@@ -84,7 +103,7 @@ std::vector<OutputDifference> Server::finish_comparison() {
   std::vector<OutputDifference> differences;
   for (LoadedModel& model : models_) {
     for (OutputDifference& output : model.comparison.finish()) {
-      if (models_.size() > 1) output.name += " of " + model.workspace.job.name;
+      if (!steps_.empty()) output.name += " of " + model.workspace.job.name;
       differences.push_back(std::move(output));
     }
   }
@@ -106,9 +125,7 @@ SavedOutputs Server::save_outputs(const Rotation& rotation, uint32_t turn) {
   constexpr size_t kBytesPerTensor = 1000;
   RunOutputs outputs;
   for (size_t bytes = 0; turn < rotation.in_turn && bytes < kEnoughBytes; ++turn) {
-    const auto [model, sample] = model_and_sample(rotation.sample_at(turn));
-    for (const NamedTensors& output :
-         outputs.emplace_back(outputs_of(*model.plain.session, model.workspace.inputs(), sample))) {
+    for (const NamedTensors& output : outputs.emplace_back(outputs_at(rotation.sample_at(turn)))) {
       for (const HostTensor& tensor : output.tensors) bytes += kBytesPerTensor + tensor.bytes.size();
     }
     report_progress("Comparing outputs", 0);
@@ -119,12 +136,18 @@ SavedOutputs Server::save_outputs(const Rotation& rotation, uint32_t turn) {
 
 void Server::compare_outputs(const Rotation& rotation, uint32_t turn, const Path& saved) {
   for (const std::vector<NamedTensors>& theirs : read_outputs(saved)) {
-    const auto [model, sample] = model_and_sample(rotation.sample_at(turn++));
-    SampleInputs& inputs = model.workspace.inputs();
-    const std::vector<NamedTensors> own = outputs_of(*model.plain.session, inputs, sample);
-    model.comparison.add(theirs, own,
-                         find_padding(model.workspace.graph(), read_matrices(*inputs.inputs_of(sample)), own),
-                         inputs.name_of(sample));
+    const uint32_t step = rotation.sample_at(turn++);
+    const std::vector<NamedTensors> own = outputs_at(step);
+    const auto [model, sample] = model_and_sample(step);
+    if (generation_ != nullptr) {
+      model.comparison.add(theirs, own);
+      generation_->follow(theirs);
+    } else {
+      SampleInputs& inputs = model.workspace.inputs();
+      model.comparison.add(
+          theirs, own, find_padding(model.workspace.graph(), read_matrices(*inputs.inputs_of(sample)), own),
+          inputs.name_of(sample));
+    }
     report_progress("Comparing outputs", 0);
   }
 }
@@ -155,6 +178,7 @@ nlohmann::json Server::handle(WorkerCommand command, const nlohmann::json& argum
   switch (command) {
     case kLoad: return load(argument);
     case kInterleave: interleave(argument); return {};
+    case kStartGeneration: return start_generation(argument);
     case kEndProfiling: return read_startup(models_.front().plain.session->end_profiling());
     case kStartNodeTimer: return start_node_timer(argument);
     case kTime: return time(argument);

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "ortprof/worker/first_run.hpp"
+#include "ortprof/worker/generation_loop.hpp"
 #include "ortprof/worker/node_timer.hpp"
 #include "ortprof/worker/workload.hpp"
 
@@ -32,6 +33,8 @@ class Server {
   OrtLibrary& ort();
   Loaded load(const Job& job);
   void interleave(std::vector<WorkloadStep> steps);
+  Generated start_generation(const GenerationJob& job);
+  std::vector<NamedTensors> outputs_at(uint32_t step);
   std::pair<LoadedModel&, uint32_t> model_and_sample(uint32_t step);
   std::vector<OutputDifference> finish_comparison();
   Workspace& workspace_for(const Job& job);
@@ -49,6 +52,7 @@ class Server {
   std::deque<LoadedModel> models_;
   std::vector<WorkloadStep> steps_;  ///< if there are several models
   std::unique_ptr<Workload> workload_;
+  GenerationLoop* generation_ = nullptr;  ///< the workload, if it is one
   std::unique_ptr<NodeTimer> timer_;
 };
 

@@ -62,7 +62,7 @@ class RequestStream {
       served.latency_us.push_back(static_cast<float>(to_us(now - (paced ? due : began))));
       if (workload_.steps() > 1) served.samples.push_back(sample);
       if (paced) served.run_us.push_back(to_us(now - began));
-      if (observer != nullptr) observer->after_run(turn, began, now);
+      if (observer != nullptr) observer->after_run(turn % request_.rotation.in_turn, began, now);
       if (caller == 0 && now - last_report > std::chrono::milliseconds(200)) {
         last_report = now;
         report_progress("Measuring", request_.seconds > 0 ? to_us(now - start_) / 1e6 / request_.seconds

@@ -17,11 +17,6 @@ namespace {
 constexpr auto kRenumbered = std::to_array<std::pair<int, int>>(
     {{onnx::TensorProto::UINT2, 24}, {onnx::TensorProto::INT2, 25}, {onnx::TensorProto::FLOAT8E8M0, 26}});
 
-ONNXTensorElementDataType to_ort(int type) {
-  const auto* found = std::ranges::find(kRenumbered, type, &std::pair<int, int>::first);
-  return static_cast<ONNXTensorElementDataType>(found != kRenumbered.end() ? found->second : type);
-}
-
 int from_ort(int type) {
   const auto* found = std::ranges::find(kRenumbered, type, &std::pair<int, int>::second);
   return found != kRenumbered.end() ? found->first : type;
@@ -94,6 +89,36 @@ Ort::Value view_of(const InputSpec& input, std::span<char> buffer) {
   return Ort::Value::CreateTensor(Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault),
                                   buffer.data(), buffer.size(), input.shape.data(), input.shape.size(),
                                   to_ort(input.type));
+}
+
+ONNXTensorElementDataType to_ort(int type) {
+  const auto* found = std::ranges::find(kRenumbered, type, &std::pair<int, int>::first);
+  return static_cast<ONNXTensorElementDataType>(found != kRenumbered.end() ? found->second : type);
+}
+
+InputSpec describe_tensor(const Ort::Value& tensor) {
+  const auto info = tensor.GetTensorTypeAndShapeInfo();
+  return {.type = from_ort(info.GetElementType()), .shape = info.GetShape()};
+}
+
+Ort::Value view_of(const Ort::Value& tensor) {
+  const InputSpec spec = describe_tensor(tensor);
+  return Ort::Value::CreateTensor(
+      tensor.GetTensorMemoryInfo(), Ort::UnownedValue(tensor).GetTensorMutableRawData(),
+      static_cast<size_t>(element_type(spec.type).bytes_for(element_count(spec.shape))), spec.shape.data(),
+      spec.shape.size(), to_ort(spec.type));
+}
+
+HostTensor last_row(const Ort::Value& tensor) {
+  const InputSpec spec = describe_tensor(tensor);
+  if (spec.shape.empty() || element_count(spec.shape) == 0) fail("the logits are empty.");
+  HostTensor row = HostTensor::allocate(spec.type, {spec.shape.back()}, "the logits");
+  const auto all_bytes = static_cast<size_t>(element_type(spec.type).bytes_for(element_count(spec.shape)));
+  std::memcpy(row.bytes.data(),
+              static_cast<const char*>(Ort::UnownedValue(tensor).GetTensorMutableRawData()) + all_bytes -
+                  row.bytes.size(),
+              row.bytes.size());
+  return row;
 }
 
 std::string_view type_name(ONNXTensorElementDataType type) { return element_type(from_ort(type)).name; }

@@ -96,7 +96,14 @@ void note_unlike_sides(Comparison& comparison) {
     if (!in_a.contains(own.message)) note(own.code, "B: " + own.message);
   }
   // Models that took turns have other shapes only where the user asked for that.
-  if (const std::string shapes = comparison.pairing.took_turns ? "" : describe_unlike_shapes(a, b);
+  const auto text_of = [](const Generation& own) {
+    return fmt::format("{} and {} tokens", own.prompt_tokens, own.token_ids.size());
+  };
+  if (const std::string shapes = comparison.pairing.took_turns    ? ""
+                                 : !a.generation || !b.generation ? describe_unlike_shapes(a, b)
+                                 : a.generation->is_as_long_as(*b.generation)
+                                     ? ""
+                                     : text_of(*a.generation) + " against " + text_of(*b.generation);
       !shapes.empty()) {
     comparison.has_other_shapes = true;
     note(NoteCode::kDifferentInputs,
@@ -131,14 +138,43 @@ void note_unlike_sides(Comparison& comparison) {
     note(NoteCode::kDifferentTraffic, "The sides differ in --concurrency, --rate or --io-binding.");
 }
 
+/// A ratio in logarithms, against what a verdict needs.
+struct Standing {
+  double limit, change, margin, needed;
+
+  Standing(const Comparison& comparison, const Ratio& ratio, bool spans_processes)
+      : limit(std::log1p(comparison.threshold)),
+        change(std::log(ratio.value)),
+        margin(std::log(ratio.interval.high) - change) {
+    // The noise within one process says nothing of that between two, so such sides must clear the threshold.
+    // Those that ortprof ran in one process each, to compile only once, must clear the luck of a process too.
+    constexpr double kLuckOfAProcess = 0.03;
+    needed = spans_processes ? 0 : limit + (comparison.pairing.took_turns ? kLuckOfAProcess : 0);
+  }
+  Verdict verdict() const {
+    if (std::abs(change) + margin <= limit) return Verdict::kSame;
+    if (!(std::abs(change) > limit && std::abs(change) - margin > needed)) return Verdict::kInconclusive;
+    return change < 0 ? Verdict::kFaster : Verdict::kSlower;
+  }
+};
+
+void judge_phases(Comparison& comparison, bool spans_processes) {
+  for (const Phase phase : {Phase::kEncode, Phase::kPrefill, Phase::kDecode}) {
+    const std::vector<double> a = generation_replicates(*comparison.sides[0].profile, phase, spans_processes);
+    const std::vector<double> b = generation_replicates(*comparison.sides[1].profile, phase, spans_processes);
+    if (a.empty() || b.empty()) continue;
+    const Ratio ratio = ratio_of(a, b, a == b || (comparison.pairing.took_turns && a.size() == b.size()));
+    comparison.phases.push_back({phase, ratio,
+                                 comparison.has_other_shapes
+                                     ? Verdict::kInconclusive
+                                     : Standing(comparison, ratio, spans_processes).verdict()});
+  }
+}
+
 void give_verdict(Comparison& comparison, const Ratio& ratio, bool spans_processes) {
-  const double limit = std::log1p(comparison.threshold);
-  const double change = std::log(ratio.value);
-  const double margin = std::log(ratio.interval.high) - change;
-  // The noise within one process says nothing of that between two, so such sides must clear the threshold.
-  // Those that ortprof ran in one process each, to compile only once, must clear the luck of a process too.
-  constexpr double kLuckOfAProcess = 0.03;
-  const double needed = spans_processes ? 0 : limit + (comparison.pairing.took_turns ? kLuckOfAProcess : 0);
+  const Standing standing(comparison, ratio, spans_processes);
+  const auto [limit, change, margin, needed] = standing;
+  if (!comparison.has_other_shapes) comparison.verdict = standing.verdict();
   const std::string figures =
       ratio.has_interval() ? fmt::format("it takes {:.3f} times as long (95% interval {:.3f} to {:.3f})",
                                          ratio.value, ratio.interval.low, ratio.interval.high)
@@ -146,12 +182,10 @@ void give_verdict(Comparison& comparison, const Ratio& ratio, bool spans_process
   if (comparison.has_other_shapes) {
     comparison.sentence =
         fmt::format("B against A is inconclusive: {}, but on inputs of other shapes.", figures);
-  } else if (std::abs(change) + margin <= limit) {
-    comparison.verdict = Verdict::kSame;
+  } else if (comparison.verdict == Verdict::kSame) {
     comparison.sentence =
         fmt::format("B is the same as A to within {:g}%: {}.", 100 * comparison.threshold, figures);
-  } else if (std::abs(change) > limit && std::abs(change) - margin > needed) {
-    comparison.verdict = change < 0 ? Verdict::kFaster : Verdict::kSlower;
+  } else if (comparison.verdict != Verdict::kInconclusive) {
     comparison.sentence = fmt::format("B is {} than A: {}.", to_string(comparison.verdict), figures);
   } else if (ratio.has_interval() && std::abs(change) > limit && std::abs(change) <= needed) {
     comparison.sentence = fmt::format(
@@ -200,7 +234,9 @@ bool Comparison::is_slower_by(double fraction) const {
   if (has_other_shapes) fail("these sides cannot be judged, since they ran on inputs of other shapes.");
   if (!ratio || !ratio->has_interval())
     fail("these sides cannot be judged, since their ratio has no interval.");
-  return ratio->interval.low > 1 + fraction;
+  return ratio->interval.low > 1 + fraction || std::ranges::any_of(phases, [&](const ChangedPhase& own) {
+           return own.ratio.interval.low > 1 + fraction;
+         });
 }
 
 ShortenedChanges shorten(const Comparison& comparison, const View& view) {
@@ -226,10 +262,12 @@ Comparison compare(std::array<Recording, 2> sides, const View& view, double thre
     fail<UsageError>("diff cannot group by run, since the sides' runs do not correspond.");
   const size_t sessions = sides[0].profile.sessions.size();
   if (sessions == 0 || sides[1].profile.sessions.empty()) fail("a side holds no session.");
-  if (!pairing.took_turns && sessions != sides[1].profile.sessions.size())
+  // Exports of one model may divide it into other sessions, so generations line up by phase.
+  const bool are_generations = sides[0].profile.generation && sides[1].profile.generation;
+  if (!pairing.took_turns && !are_generations && sessions != sides[1].profile.sessions.size())
     fail("A has {} and B has {}, so they did not do the same work. Pick one with --session.",
          count_of(sessions, "session"), sides[1].profile.sessions.size());
-  if (!pairing.took_turns) align_sessions(sides[0].profile, sides[1].profile);
+  if (!pairing.took_turns && !are_generations) align_sessions(sides[0].profile, sides[1].profile);
   for (const size_t side : {0, 1}) {
     if (pairing.labels[side].empty()) pairing.labels[side] = sides[side].title;
   }
@@ -253,7 +291,7 @@ Comparison compare(std::array<Recording, 2> sides, const View& view, double thre
   if (by.empty()) by = {Key::kOp};
   if (side_a.phases.size() > 1 && side_b.phases.size() > 1 && !view.has(Key::kPhase))
     by.insert(by.begin(), Key::kPhase);
-  if (sessions > 1 && !view.has(Key::kSession)) by.insert(by.begin(), Key::kSession);
+  if (sessions > 1 && !are_generations && !view.has(Key::kSession)) by.insert(by.begin(), Key::kSession);
   if (comparison.is_of_workloads()) by = {Key::kSession};
   comparison.labels = {label_of(side_a, side_b, took_turns), label_of(side_b, side_a, took_turns)};
   comparison.on_device = side_a.grouping.totals.device_us && side_b.grouping.totals.device_us;
@@ -280,6 +318,7 @@ Comparison compare(std::array<Recording, 2> sides, const View& view, double thre
                    ratio_of(samples[0].latency_us, samples[1].latency_us,
                             identical || (took_turns && comparison.samples[0] == comparison.samples[1]))),
                spans_processes);
+  if (are_generations) judge_phases(comparison, spans_processes);
   comparison.sentence += caveat_if_busy(comparison.notes);
   if (profiled)
     comparison.notes.push_back(

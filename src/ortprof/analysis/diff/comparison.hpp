@@ -27,6 +27,13 @@ struct ChangedRow {
   std::optional<ChangeStatus> status;  ///< a row that sums up others has none
 };
 
+/// Of a generation.
+struct ChangedPhase {
+  Phase phase = Phase::kNone;
+  Ratio ratio;  ///< of its median run
+  Verdict verdict = Verdict::kInconclusive;
+};
+
 /// Side B against side A.
 struct Comparison {
   std::array<Report, 2> sides;
@@ -44,6 +51,7 @@ struct Comparison {
   bool has_other_shapes = false;  ///< a recorded side ran on other shapes, so B is not judged
   SampleKind sample_kind = SampleKind::kBlocks;
 
+  std::vector<ChangedPhase> phases;
   bool on_device = false;        ///< the rows hold device time
   std::vector<ChangedRow> rows;  ///< by the time gained or lost
   std::vector<OutputDifference> outputs;
@@ -52,11 +60,13 @@ struct Comparison {
 
   /// Whether the sides are programs or workloads that took turns. The rows are then their sessions.
   bool is_of_workloads() const {
-    return pairing.took_turns && (sides[0].profile->program || sides[0].sessions.size() > 1);
+    return pairing.took_turns && !sides[0].generation &&
+           (sides[0].profile->program || sides[0].sessions.size() > 1);
   }
   /// The view's, or else "B against A" with the labels that the user gave.
   std::string title() const;
-  /// Whether all of the interval lies above a slowdown of `fraction`. Fails if the sides cannot be judged.
+  /// Whether all of the interval lies above a slowdown of `fraction`, or all of a phase's does. Fails if the
+  /// sides cannot be judged.
   bool is_slower_by(double fraction) const;
 };
 

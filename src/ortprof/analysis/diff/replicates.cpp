@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "ortprof/analysis/generation.hpp"
 #include "ortprof/base/interner.hpp"
 #include "ortprof/profile/run_shapes.hpp"
 #include "ortprof/profile/tensor_shape.hpp"
@@ -93,8 +94,10 @@ Replicates take_replicates(const Profile& profile, Instrument instrument, bool t
       .are_processes =
           took_turns ? processes > 1 : profile.sources.size() >= kEnoughProcesses * profile.sessions.size(),
       .of_run = std::vector(profile.runs.size(), kNone)};
-  if (result.are_processes && instrument == Instrument::kNone &&
-      (took_turns || (profile.samples.size() < 2 && !profile.is_recorded()))) {
+  if (profile.generation && instrument == Instrument::kNone) {
+    result.latency_us = generation_replicates(profile, std::nullopt, result.are_processes);
+  } else if (result.are_processes && instrument == Instrument::kNone &&
+             (took_turns || (profile.samples.size() < 2 && !profile.is_recorded()))) {
     for (const Source& source : profile.sources) {
       if (!source.joins_previous) result.latency_us.push_back(source.typical_latency_us.value_or(0));
     }

@@ -20,10 +20,12 @@ SweepCurves sweep_curves(const Sweep& sweep) {
   const Coordinate& axis = sweep.points.front().coordinates.back();
   SweepCurves result{axis.is_setting ? axis.name : "size", axis.name + (is_logarithmic ? " (log scale)" : ""),
                      sweep.counts_items() ? "items/s" : "runs/s"};
+  if (sweep.points.front().report.generation)
+    std::tie(result.latency, result.throughput_unit) = std::pair("time to the first token", "tokens/s");
   for (const Sweep::Point& point : sweep.points) {
     const Coordinate& last = point.coordinates.back();
     const std::string others = label_of({point.coordinates.begin(), point.coordinates.end() - 1});
-    const Summary& latency = point.report.latency_us;
+    const Summary& latency = point.latency_us();
     auto curve = std::ranges::find(result.curves, others, &SweepCurves::Curve::label);
     if (curve == result.curves.end()) curve = result.curves.insert(curve, {others});
     curve->points.push_back({last.text, most > least ? place(last.size) / place(most) : 0.5, latency.median,
@@ -36,11 +38,17 @@ SweepCurves sweep_curves(const Sweep& sweep) {
 
 SweepCurves sample_curves(const Report& report) {
   std::map<double, std::vector<const Summary*>> by_size;
-  for (const RunGroup& sample : report.samples) by_size[sample.elements].push_back(&sample.latency_us);
+  for (const RunGroup& sample : report.samples) {
+    const std::optional<GenerationStep>& step = report.profile->samples[sample.index].step;
+    if (!step || step->phase == Phase::kDecode)
+      by_size[step ? step->cache_length : sample.elements].push_back(&sample.latency_us);
+  }
   if (by_size.size() < 2) return {};
   const double least = by_size.begin()->first;
   const double most = by_size.rbegin()->first;
   SweepCurves result{"input size", "elements in the inputs", "runs/s", {{}}};
+  if (report.profile->has_steps())
+    result = {"the cache's length", "tokens in the cache", "tokens/s", {{}}, "time of a token"};
   for (const auto& [size, latencies] : by_size) {
     std::vector<double> medians_us;
     for (const Summary* latency : latencies) medians_us.push_back(latency->median);

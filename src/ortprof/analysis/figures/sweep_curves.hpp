@@ -25,6 +25,7 @@ struct SweepCurves {
   std::string axis;             ///< "sequence (log scale)"
   std::string throughput_unit;  ///< "items/s" or "runs/s"
   std::vector<Curve> curves;
+  std::string latency = "latency";
 };
 
 /// A point reaches from its fastest run to its 90th percentile.

@@ -51,6 +51,9 @@ struct Evidence {
   SessionSettings with_options(const std::string& provider,
                                const std::map<std::string, std::string>& options) const;
 
+  /// A report has a part for each phase, so its runs are all of one.
+  Phase phase() const { return profile.runs.empty() ? Phase::kNone : profile.runs.front().phase; }
+
   const Report& report;
   const Profile& profile;
   const Session& session;

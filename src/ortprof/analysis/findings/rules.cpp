@@ -19,6 +19,8 @@ constexpr auto kRules = std::to_array<Rule>({
     {FindingCode::kSlowIntegerOps, rules::slow_integer_ops},
     {FindingCode::kUnfusedQdq, rules::unfused_qdq},
     {FindingCode::kFp16Casts, rules::fp16_casts},
+    {FindingCode::kAllLogits, rules::all_logits},
+    {FindingCode::kCacheCopies, rules::cache_copies},
     {FindingCode::kDenormals, rules::denormals},
     {FindingCode::kLayoutChanges, rules::layout_changes},
     {FindingCode::kUnfusedAttention, rules::unfused_attention},
@@ -42,7 +44,8 @@ void complete(Finding& finding, const Evidence& evidence) {
   if (finding.settings) {
     spell_remedy(*finding.settings, evidence.session, finding);
   } else if (finding.flags.empty()) {
-    finding.flags = "diff OLD.onnx NEW.onnx";  // the remedy is another model
+    finding.flags = evidence.phase() == Phase::kNone ? "diff OLD.onnx NEW.onnx"
+                                                     : "diff OLD/ NEW/";  // the remedy is another model
   }
 
   const auto& trials = evidence.report.trials;

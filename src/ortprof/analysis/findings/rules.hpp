@@ -18,6 +18,8 @@ std::optional<Finding> many_partitions(const Evidence& evidence);
 std::optional<Finding> slow_integer_ops(const Evidence& evidence);
 std::optional<Finding> unfused_qdq(const Evidence& evidence);
 std::optional<Finding> fp16_casts(const Evidence& evidence);
+std::optional<Finding> all_logits(const Evidence& evidence);
+std::optional<Finding> cache_copies(const Evidence& evidence);
 std::optional<Finding> denormals(const Evidence& evidence);
 std::optional<Finding> layout_changes(const Evidence& evidence);
 std::optional<Finding> unfused_attention(const Evidence& evidence);

@@ -28,6 +28,11 @@ std::vector<std::string> loadable_providers(const Subject& subject) {
 
 Block as_one_block(const Report& report) {
   Block block{.usage = report.usage, .memory = report.memory};
+  if (report.generation) {
+    block.latency_us.assign(report.generation->first_token_us.count,
+                            static_cast<float>(report.generation->whole_us));
+    return block;
+  }
   for (const Run* run : timed_runs(*report.profile)) {
     if (run->role != RunRole::kCounted) continue;
     block.latency_us.push_back(static_cast<float>(run->duration_us));

@@ -155,19 +155,20 @@ class MoveList {
 
   void add_threads() {
     const int cores = measurement_.machine.usable_cores();
+    const bool tries_callers = options_.goal == Goal::kThroughput && !baseline_.generation;
     std::set<int, std::greater<>> counts{cores, std::min(cores, measurement_.machine.physical_cores),
                                          std::max(1, 3 * cores / 4)};
     for (int count = 1; count < cores; count *= 2) counts.insert(count);
     for (const int threads : counts) {
       if (threads != measurement_.threads)
         add({"threads"}, [threads](RunOptions& run) { run.session.threads = threads; });
-      if (options_.goal != Goal::kThroughput || threads > cores / 2) continue;
+      if (!tries_callers || threads > cores / 2) continue;
       add({"threads", "concurrency"}, [threads, cores](RunOptions& run) {
         run.session.threads = threads;
         run.traffic.concurrency = cores / threads;
       });
     }
-    if (options_.goal == Goal::kThroughput)
+    if (tries_callers)
       add({"concurrency"}, [cores](RunOptions& run) { run.traffic.concurrency = std::max(cores, 2); });
   }
 

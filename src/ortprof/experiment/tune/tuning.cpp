@@ -73,7 +73,7 @@ void choose(Tuning& tuning, const Baseline& baseline, const Subject& winner,
   tuning.best = winner.options.session;
   tuning.best_flags = flags_of(winner);
   const CodeLines code = winner.workload ? lines_to_change(baseline.report.profile->sessions, sessions)
-                                         : to_program(sessions.front());
+                                         : to_program(sessions.back());
   std::tie(tuning.python, tuning.cpp) = std::tie(code.python, code.cpp);
 }
 
@@ -135,7 +135,9 @@ void confirm(Tuning& tuning, const Baseline& baseline, const Search& search, dou
       std::tuple(true, gain.value, gain.interval, gain.a);
   tuning.sentence =
       fmt::format("The best settings cut the {} from {} to {}, {}.",
-                  baseline.recording && tuning.goal == Goal::kLatency ? "program's wall time" : goal.quantity,
+                  baseline.recording && tuning.goal == Goal::kLatency           ? "program's wall time"
+                  : baseline.report.generation && tuning.goal == Goal::kLatency ? "time of a generation"
+                                                                                : goal.quantity,
                   format_value(gain.b, tuning.goal), format_value(gain.a, tuning.goal), figures) +
       memory;
   if (search.checks_outputs) tuning.error = largest_error(samples.outputs);
@@ -173,9 +175,7 @@ Tuning tune(const RunOptions& given, const TuneOptions& options) {
   const Report& first = baseline.report;
   const Session& measured = first.profile->sessions.front();
   Subject subject = baseline.subject;
-  const std::string name = !subject.workload    ? measured.model
-                           : baseline.recording ? first.subject()
-                                                : given.model.string();
+  const std::string name = subject.workload && !baseline.recording ? given.model.string() : first.subject();
   Tuning tuning{.model = name,
                 .title = options.title.empty() ? name : options.title,
                 .goal = options.goal,

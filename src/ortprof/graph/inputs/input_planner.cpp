@@ -12,6 +12,7 @@
 #include "ortprof/graph/inputs/recorded_shapes.hpp"
 #include "ortprof/graph/inputs/size_demands.hpp"
 #include "ortprof/graph/inputs/size_search.hpp"
+#include "ortprof/profile/model_config.hpp"
 
 namespace ortprof {
 namespace {
@@ -178,6 +179,24 @@ std::optional<InputCandidate> InputPlanner::from_recording() const {
                         }};
 }
 
+PinnedSizes InputPlanner::configured_sizes() const {
+  ModelConfig config;
+  try {
+    config = read_model_config(model_);
+  } catch (const Error&) {
+    return {};  // a file of that name may be for something else
+  }
+  PinnedSizes sizes;
+  for (size_t at = 0; at < inputs_.size(); ++at) {
+    const std::vector<Axis> axes = inputs_[at].axes.value_or(std::vector<Axis>());
+    for (size_t axis = 0; axis < axes.size(); ++axis) {
+      if (config.dims.contains(axes[axis].symbol)) sizes[{at, axis}] = config.dims.at(axes[axis].symbol);
+      if (config.frames && axis == 2 && inputs_[at].named({"features"})) sizes[{at, axis}] = *config.frames;
+    }
+  }
+  return sizes;
+}
+
 PinnedSizes InputPlanner::demanded_sizes() const {
   if (graph_ == nullptr) return {};
   std::vector<int64_t> usual;
@@ -219,7 +238,9 @@ void InputPlanner::offer_candidates(const std::vector<InputPlan>& to_copy,
     large.push_back(std::move(candidate));
     return false;
   };
-  if (offer_guess({kSizeGuesses.front()})) return;
+  if (offer_guess({kSizeGuesses.front(), std::nullopt, configured_sizes()}) ||
+      offer_guess({kSizeGuesses.front()}))
+    return;
   const PinnedSizes demanded = demanded_sizes();
   for (const std::optional<double> timid :
        {std::optional<double>(), std::optional(1.0), std::optional(0.0)}) {

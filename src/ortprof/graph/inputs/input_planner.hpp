@@ -50,6 +50,8 @@ class InputPlanner {
   InputCandidate copying(const std::vector<InputPlan>& plans) const;
   std::optional<InputCandidate> from_test_data() const;
   std::optional<InputCandidate> from_recording() const;
+  /// The sizes that the config files beside the model give.
+  PinnedSizes configured_sizes() const;
   /// The sizes that nodes deep in the graph demand.
   PinnedSizes demanded_sizes() const;
 

@@ -78,6 +78,7 @@ Drawing draw_chart(const Report& report) {
   Sheet sheet(fmt::format("{}: {}", report.subject(),
                           has_rows ? "time by " + keys_name(report.view) : "no node was timed"));
   sheet.paragraph(describe_settings(report), Sheet::kTextSize, palette::kQuiet);
+  if (report.generation) sheet.paragraph(describe_speed(*report.generation), Sheet::kTextSize, palette::kInk);
   if (report.runs.counted > 0 && report.parts.empty()) {
     sheet.paragraph(fmt::format("Median latency {} over {}{}", format_time(report.latency_us.median),
                                 count_of(report.runs.counted, "run"),

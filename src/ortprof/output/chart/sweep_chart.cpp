@@ -93,7 +93,7 @@ class Plot {
 
 Drawing draw_curves(const SweepCurves& curves, const std::string& subject, const std::string& settings,
                     const std::string& whiskers) {
-  Sheet sheet(subject + ": latency against " + curves.varied);
+  Sheet sheet(fmt::format("{}: {} against {}", subject, curves.latency, curves.varied));
   sheet.paragraph(settings, Sheet::kTextSize, palette::kQuiet);
   std::vector<Sheet::Swatch> swatches;
   for (const SweepCurves::Curve& curve : curves.curves) {
@@ -103,7 +103,7 @@ Drawing draw_curves(const SweepCurves& curves, const std::string& subject, const
 
   const double slowest_us = largest(curves, &SweepCurves::Point::high_us);
   const TimeUnit unit = time_unit_for(slowest_us);
-  Plot(sheet, curves, Sheet::kMargin, fmt::format("Median latency ({})", unit.symbol), slowest_us,
+  Plot(sheet, curves, Sheet::kMargin, fmt::format("Median {} ({})", curves.latency, unit.symbol), slowest_us,
        unit.microseconds)
       .draw(&SweepCurves::Point::median_us, true);
   Plot(sheet, curves, Sheet::kMargin + kPanelWidth + kGap,

@@ -38,6 +38,9 @@ Facts describe_sides(const Comparison& comparison) {
     const Report& report = comparison.sides[side];
     facts.push_back({side == 0 ? "A" : "B", fmt::format("{}: {}", comparison.labels[side],
                                                         format_time(typical_us(comparison, side)))});
+    if (report.generation)
+      facts.push_back({"", fmt::format("{}; {} at the peak", describe_speed(*report.generation),
+                                       format_bytes(static_cast<double>(peak_bytes(report))))});
     if (comparison.is_of_workloads() && report.profile->program) {
       facts.push_back({"", fmt::format("{} at the peak, in {} of the program",
                                        format_bytes(static_cast<double>(peak_bytes(report))),
@@ -47,7 +50,9 @@ Facts describe_sides(const Comparison& comparison) {
     facts.push_back(
         {"",
          fmt::format("{}{} in {} {}", report.measured() != nullptr ? describe_runtime(report) + "; " : "",
-                     count_of(report.runs.counted, "run"), comparison.samples[side],
+                     report.generation ? count_of(report.generation->first_token_us.count, "generation")
+                                       : count_of(report.runs.counted, "run"),
+                     comparison.samples[side],
                      comparison.samples[side] > 1                    ? to_string(comparison.sample_kind)
                      : comparison.sample_kind == SampleKind::kBlocks ? "block"
                                                                      : "process"),
@@ -141,6 +146,7 @@ Blocks describe_outputs(const Comparison& comparison) {
 
 Document to_document(const Comparison& comparison) {
   Document document{comparison.title(), {describe_verdict(comparison), describe_sides(comparison)}};
+  if (!comparison.phases.empty()) document.blocks.emplace_back(phases_table(comparison));
   if (!comparison.rows.empty()) document.blocks.emplace_back(changes_table(comparison, comparison.view));
   document.add(describe_outputs(comparison));
   add_findings(comparison.findings, document);

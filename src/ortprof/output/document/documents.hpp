@@ -19,6 +19,12 @@ Facts describe_setup(const Report& report);
 Facts describe_latency(const Report& report);
 /// How the nodes of a measurement were timed.
 Facts describe_method(const Report& report);
+/// What was generated, how fast, and on how many bytes.
+Facts describe_generation(const Report& report);
+/// A line for each point.
+Table generations_table(const Sweep& sweep);
+/// A verdict for each phase.
+Table phases_table(const Comparison& comparison);
 Facts describe_program(const Report& report);
 /// Splits a program's wall time.
 Table program_table(const Report& report);

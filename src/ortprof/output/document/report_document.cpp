@@ -156,7 +156,7 @@ void add_figures(const Report& report, Facts facts, Document& document) {
                              {Heading{"Costliest nodes"},
                               TableMaker(report, report.node_totals, by_node, false).make(costliest)});
   }
-  if (!lists_samples && !report.samples.empty() && !profile.is_recorded())
+  if (!lists_samples && !report.samples.empty() && !profile.is_recorded() && !profile.has_steps())
     document.add({Heading{"Slowest samples"}, samples_table(report, at_most(kSlowestSamples, {}))});
 }
 
@@ -172,13 +172,20 @@ Document to_document(const Report& report) {
   if (is_program) {
     document.add({describe_program(report)});
     if (!report.sessions.empty()) document.add({program_table(report)});
+  } else if (report.generation) {
+    Facts facts = describe_setup(report);
+    std::ranges::move(describe_generation(report), std::back_inserter(facts));
+    if (report.parts.empty())
+      add_figures(report, std::move(facts), document);
+    else
+      document.add({std::move(facts), parts_table(report)});
   } else if (report.parts.empty()) {
     add_figures(report, describe_setup(report), document);
   } else {
     add_facts(describe_setup(report), document);
     document.blocks.emplace_back(parts_table(report));
   }
-  const bool has_sessions = report.sessions.size() > 1 || is_program;
+  const bool has_sessions = (report.sessions.size() > 1 && !report.generation) || is_program;
   for (std::string_view last_session; const Report& part : report.parts) {
     const std::string_view session = part.sessions.front().name;
     document.blocks.emplace_back(Heading{part.part_name});
@@ -188,7 +195,7 @@ Document to_document(const Report& report) {
         document);
     if (has_sessions && !is_program) add_facts(describe_statistics(part), document);
   }
-  if (!is_program) add_facts(describe_statistics(report), document);
+  if (!is_program && !report.generation) add_facts(describe_statistics(report), document);
   add_findings(report.findings, document);
   return document;
 }

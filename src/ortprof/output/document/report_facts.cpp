@@ -46,7 +46,7 @@ Facts describe_latency(const Report& report) {
                                    time(latency.max))});
   std::string runs = count_of(report.runs.counted, "run");
   if (report.profile->is_recorded()) runs += " in the program";
-  if (!report.samples.empty() && !report.profile->is_recorded())
+  if (!report.samples.empty() && !report.profile->is_recorded() && !report.profile->has_steps())
     runs += " on " + count_of(report.samples.size(), "sample");
   if (report.runs.warmup > 0)
     runs += fmt::format(" after {} to warm up", format_count(static_cast<double>(report.runs.warmup)));
@@ -118,7 +118,15 @@ Facts describe_setup(const Report& report) {
   } else if (!report.providers.empty()) {
     facts.push_back({"Ran on", describe_providers(report)});
   }
-  if (report.sessions.size() == 1) add_startup(report.startup, report.profile->is_recorded(), facts);
+  if (report.sessions.size() == 1) {
+    add_startup(report.startup, report.profile->is_recorded(), facts);
+  } else if (report.generation) {
+    std::vector<std::string> starts;
+    for (const RunGroup& session : report.sessions)
+      starts.push_back(session.name + " " +
+                       format_time(session.start_us / static_cast<double>(session.created)));
+    facts.push_back({"Start", list_of(starts)});
+  }
   return facts;
 }
 

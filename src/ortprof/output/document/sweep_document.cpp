@@ -19,6 +19,7 @@ std::string costliest(const Report& report) {
 }  // namespace
 
 Table points_table(const Sweep& sweep) {
+  if (sweep.points.front().report.generation) return generations_table(sweep);
   Table table{{{"Median"},
                {"p99", false, 1},
                {"Runs/s"},

@@ -117,6 +117,21 @@ std::string program_tiles(const Report& report) {
          tile("Peak memory", format_bytes(static_cast<double>(peak_bytes(report))), "of the largest process");
 }
 
+std::string generation_tiles(const Report& report) {
+  const GenerationFigures& figures = report.generation.value();
+  const Generation& generation = report.profile->generation.value();
+  std::string html = tile("First token", format_time(figures.first_token_us.median),
+                          "after a prompt of " + count_of(generation.prompt_tokens, "token"));
+  if (figures.tokens_per_second)
+    html += tile("Tokens a second", format_count(*figures.tokens_per_second),
+                 fmt::format("{} each, p90 {}", format_time(figures.token_us.median),
+                             format_time(figures.token_us.p90)));
+  return html +
+         tile("Weights", format_bytes(static_cast<double>(generation.weight_bytes)),
+              "and a cache of " + format_bytes(static_cast<double>(generation.cache_bytes))) +
+         tile("Peak memory", format_bytes(static_cast<double>(report.memory.peak_bytes)), "resident");
+}
+
 std::string top_rows_card(const Report& report) {
   const Totals& totals = report.grouping.totals;
   const std::string title = (totals.device_us ? "Device time by " : "Time by ") + keys_name(report.view);
@@ -170,6 +185,13 @@ std::string overview_html(const Report& report) {
     return tile_row(program_tiles(report)) + card("Sessions", to_html(program_table(report))) +
            "<div id=\"program\"></div>\n" + side_by_side(findings_card(findings), notes_html(report.notes));
   }
+  if (report.generation) {
+    return tile_row(generation_tiles(report)) + card("Phases", to_html(parts_table(report))) +
+           std::string(kPlaceForCurves) +
+           side_by_side(findings_card(findings),
+                        card("This generation", to_html(describe_generation(report)), "card settings") +
+                            notes_html(report.notes));
+  }
   if (!report.parts.empty()) {
     return card(report.sessions.size() > 1 ? "Sessions" : "Phases", to_html(parts_table(report))) +
            side_by_side(findings_card(findings), notes_html(report.notes));
@@ -179,12 +201,12 @@ std::string overview_html(const Report& report) {
   if (const Session* session = report.measured()) facts.push_back({"Machine", session->machine.cpu});
   std::ranges::move(describe_statistics(report), std::back_inserter(facts));
   std::string wide = top_rows_card(report);
-  if (!report.samples.empty())
+  if (!report.samples.empty() && !report.profile->has_steps())
     wide += card("Slowest samples", to_html(samples_table(report, at_most(kMostChanges, {}))));
   std::string narrow = findings_card(findings) + notes_html(report.notes);
   (findings.empty() ? narrow : wide) += card("This profile", to_html(facts), "card settings");
   return tile_row(tiles_of(report)) + side_by_side(wide, narrow) +
-         std::string(report.samples.empty() ? "" : kPlaceForCurves);
+         std::string(report.samples.empty() || report.profile->has_steps() ? "" : kPlaceForCurves);
 }
 
 std::string overview_html(const Sweep& sweep) {
@@ -220,7 +242,11 @@ std::string overview_html(const Comparison& comparison) {
   const std::string changes =
       comparison.rows.empty() ? ""
                               : to_html(changes_table(comparison, at_most(kMostChanges, comparison.view)));
-  return tile_row(tiles) + card("Changes", to_html(verdict) + changes, "card changes") +
+  return tile_row(tiles) +
+         card("Changes",
+              to_html(verdict) + (comparison.phases.empty() ? "" : to_html(phases_table(comparison))) +
+                  changes,
+              "card changes") +
          side_by_side(card("The sides", to_html(describe_sides(comparison))),
                       (findings.empty() ? "" : findings_card(findings)) + notes_html(comparison.notes) +
                           card("Outputs", blocks_html(describe_outputs(comparison))));

@@ -170,6 +170,7 @@ PageJson curves_data(const SweepCurves& curves) {
   return JsonObject()
       .set("axis", curves.axis)
       .set("varied", curves.varied)
+      .set("latency", curves.latency)
       .set("throughputUnit", curves.throughput_unit)
       .column("curves", curves.curves, curve_data)
       .finish();
@@ -181,15 +182,17 @@ PageJson page_data(const Report& report) {
   JsonObject page;
   const bool is_program = report.profile->program.has_value();
   if (is_program) page.set("program", program_data(*report.profile));
+  if (const SweepCurves curves = sample_curves(report);
+      !curves.curves.empty() && !is_program && (report.generation || report.parts.empty()))
+    page.set("sweep", curves_data(curves));
   if (!report.parts.empty() || is_program)
     return page
-        .set("eachSide",
-             std::string_view(report.sessions.size() > 1 || is_program ? "Each session" : "Each phase"))
+        .set("eachSide", std::string_view((report.sessions.size() > 1 && !report.generation) || is_program
+                                              ? "Each session"
+                                              : "Each phase"))
         .column("sides", report.parts,
                 [](const Report& part) { return lone_side_data(part, part.part_name); })
         .finish();
-  if (const SweepCurves curves = sample_curves(report); !curves.curves.empty())
-    page.set("sweep", curves_data(curves));
   return page
       .column("sides", std::span(&report, 1), [](const Report& whole) { return lone_side_data(whole, ""); })
       .finish();

@@ -60,6 +60,13 @@ Json as_json(const Comparison& comparison) {
     json[name].erase("schema");
     json[name].erase("title");
   }
+  for (const auto& [phase, own, verdict] : comparison.phases)
+    json["phases"].push_back({{"name", to_string(phase)},
+                              {"verdict", to_string(verdict)},
+                              {"ratio", number(own.value)},
+                              {"ratio_interval", interval_json(own.interval)},
+                              {"a_us", number(own.a)},
+                              {"b_us", number(own.b)}});
   json["by"] = keys_json(comparison.view);
   json["on_device"] = comparison.on_device;
   json["rows"] =

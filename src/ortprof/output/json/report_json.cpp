@@ -40,7 +40,7 @@ Json startup_json(const Startup& startup) {
 
 void add_measurement(const Report& report, const Session& measurement, Json& json) {
   const Machine& machine = measurement.machine;
-  json["model"] = measurement.model;
+  json["model"] = report.profile->generation ? report.profile->generation->model : measurement.model;
   json["runtime"] = runtime_json(measurement.runtime);
   json["threads"] = measurement.threads;
   json["flags"] = to_flags(measurement.settings);
@@ -200,6 +200,31 @@ Json program_json(const Report& report) {
           {"repeats", program.runs.size()}};
 }
 
+Json generation_json(const Generation& generation, const GenerationFigures& figures) {
+  Json json{{"prompt_tokens", generation.prompt_tokens},
+            {"new_tokens", generation.token_ids.size()},
+            {"repeats", figures.first_token_us.count},
+            {"first_token_us", number(figures.first_token_us.median)},
+            {"token_us", figures.tokens_per_second ? number(figures.token_us.median) : Json()},
+            {"tokens_per_second", number(figures.tokens_per_second)},
+            {"prompt_tokens_per_second", number(figures.prompt_tokens_per_second)},
+            {"first_token_latency_us", latency_json(figures.first_token_us)},
+            {"token_latency_us", latency_json(figures.token_us)},
+            {"weight_bytes", generation.weight_bytes},
+            {"cache_bytes", generation.cache_bytes},
+            {"cache_bytes_per_token", generation.cache_bytes_per_token},
+            {"shares_cache", generation.shares_cache}};
+  if (const auto& cost = figures.cache_cost)
+    json.update({{"fixed_token_us", number(cost->fixed_us)},
+                 {"us_per_cached_token", number(cost->us_per_cached_token)}});
+  if (const auto& bandwidth = figures.bandwidth)
+    json.update({{"bytes_per_token", number(bandwidth->bytes_per_token)},
+                 {"gb_per_s", number(bandwidth->gb_per_s)},
+                 {"efficiency", number(bandwidth->efficiency)}});
+  json["token_ids"] = generation.token_ids;
+  return json;
+}
+
 /// Flat, as a row of a table.
 Json sample_json(const Profile& profile, const RunGroup& group) {
   return {{"sample", group.name},
@@ -270,6 +295,8 @@ Json summary_json(const Report& report) {
   } else if (!report.profile->is_recorded()) {
     json["traces"] = list_json(report.profile->sources, [](const Source& source) { return source.name; });
   }
+  if (report.generation)
+    json["generation"] = generation_json(report.profile->generation.value(), *report.generation);
   if (!report.profile->overrides.empty()) json["overrides"] = report.profile->overrides;
   if (report.profile->is_recorded()) json.erase("memory");
   if (report.profile->program)

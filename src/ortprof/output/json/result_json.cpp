@@ -11,6 +11,14 @@ namespace {
 
 Json point_json(const Sweep::Point& point) {
   const Summary& latency = point.report.latency_us;
+  if (const std::optional<GenerationFigures>& figures = point.report.generation) {
+    return {{"size", point.label},
+            {"first_token_us", number(figures->first_token_us.median)},
+            {"prompt_tokens_per_second", number(figures->prompt_tokens_per_second)},
+            {"token_us", figures->tokens_per_second ? number(figures->token_us.median) : Json()},
+            {"tokens_per_second", number(figures->tokens_per_second)},
+            {"peak_rss_bytes", point.report.memory.peak_bytes}};
+  }
   return {{"size", point.label},
           {"mean_us", number(latency.mean)},
           {"median_us", number(latency.median)},

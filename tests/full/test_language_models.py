@@ -1,6 +1,5 @@
 """Published language models give the tokens of their own libraries' greedy loops."""
 
-
 import numpy as np
 import pytest
 from full.real_models import ensure

@@ -10,7 +10,7 @@ import time
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import models, traces
+from support import decoders, models, traces
 from support.command import QUICK, ortprof
 from support.programs import python_program
 
@@ -252,6 +252,15 @@ def test_a_program_has_a_timeline_of_its_sessions(page, tmp_path):
     ortprof("record", "-o", "page.html", "--", "true", cwd=tmp_path)
     page.reload()
     expect(page.get_by_text("No session of ONNX Runtime was seen")).to_be_visible()
+
+
+def test_a_generation_shows_its_speed_and_each_phase(page, show, tmp_path):
+    show("run", decoders.encoder_decoder(tmp_path / "split", merged=False), "--runs", 3)
+    expect(page.get_by_text("Time of a token against the cache's length").first).to_be_visible()
+    assert "Table" not in visit_every_view(page)
+    show("diff", tmp_path / "split", decoders.encoder_decoder(tmp_path / "merged", merged=True), "--runs", 5)
+    expect(page.get_by_text("decode, for each token")).to_be_visible()
+    assert "Changes" not in visit_every_view(page)
 
 
 def test_memory_is_drawn_where_the_trace_has_it(page, show, tmp_path):

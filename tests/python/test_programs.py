@@ -2,7 +2,7 @@ import pickle
 
 import ortprof
 import pytest
-from support import models
+from support import decoders, models
 from support.programs import NATIVE, ort_library
 
 
@@ -31,3 +31,11 @@ def test_diff_and_tune_take_a_command(command, tmp_path):
     smaller = models.save(models.mlp(8), tmp_path, "smaller.onnx")
     assert ortprof.diff(command=command, b={"replace": {"net": smaller}}, runs=5).ratio < 1
     assert ortprof.tune(command=command, budget=2).trials
+
+
+def test_a_language_model_takes_its_prompt_as_feeds(tmp_path):
+    report = ortprof.run(decoders.optimum(tmp_path), {"input_ids": [[4, 9, 2]]}, generate=5, runs=3)
+    assert report.generation.token_ids == decoders.greedy([4, 9, 2], 5)
+    assert [
+        point.generation.prompt_tokens for point in ortprof.run(tmp_path, prompt=[2, 6], runs=1).reports
+    ] == [2, 6]

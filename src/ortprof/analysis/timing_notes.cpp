@@ -26,7 +26,8 @@ void add_timing_notes(Report& report, const Session& measurement) {
   }
 
   const bool fits_the_cores =
-      measurement.threads + measurement.traffic.concurrency - 1 <= measurement.machine.usable_cores();
+      (measurement.threads - 1) * std::ssize(measured.sessions) + measurement.traffic.concurrency <=
+      measurement.machine.usable_cores();
   if (fits_the_cores && usage.waited_for_cores()) {
     notes.push_back(
         {NoteCode::kBusyMachine,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ortprof/base/stopwatch.hpp"
 #include "ortprof/profile/merge.hpp"
 #include "ortprof/profile/slice.hpp"
 #include "ortprof/stats/summary.hpp"
@@ -67,28 +68,30 @@ uint32_t GenerationNodes::max_runs() const {
   return std::max(most, 1U);
 }
 
+void GenerationNodes::visit(Part& part) {
+  // A graph with very many nodes has room for the shapes of only some steps.
+  const Rotation fitting = part.runner.ready().rotation;
+  const uint32_t later = fitting.in_turn == part.steps ? part.later_tokens : 0;
+  if (const uint32_t runs = fitting.in_turn - later; runs > 0)
+    part.runner.run_on({.min_runs = runs, .max_runs = runs, .rotation = fitting, .first_turn = later});
+  if (later == 0) return;
+  // The first ten tokens after a prompt are slower than the rest, and most of a text lies past them.
+  constexpr double kMostSettling = 0.06;
+  const double settling =
+      std::min(part.token_seconds > 0 ? 10 * part.token_seconds : HUGE_VAL, kMostSettling);
+  part.token_seconds =
+      part.runner.run_on({kRepeats * later, kRepeats * later, 0, settling, {}, {later, later}})
+          .median_run_us /
+      1e6;
+}
+
 Block GenerationNodes::run(const BlockRequest& request) {
   Block all;
   while (all.latency_us.size() < request.max_runs &&
          (all.latency_us.size() < request.min_runs || all.usage.seconds < request.seconds)) {
-    const double before = all.usage.seconds;
-    for (Part& part : parts_) {
-      // A graph with very many nodes has room for the shapes of only the first few steps.
-      const Rotation fitting = part.runner.ready().rotation;
-      const uint32_t later = part.later_tokens,
-                     runs = fitting.in_turn < part.steps ? fitting.in_turn : part.steps - later;
-      if (runs > 0)
-        all.usage +=
-            part.runner.run_on({.min_runs = runs, .max_runs = runs, .rotation = fitting, .first_turn = later})
-                .usage;
-      if (later > 0 && fitting.in_turn == part.steps)
-        all.usage +=
-            part.runner
-                .run_on(
-                    {.min_runs = kRepeats * later, .max_runs = kRepeats * later, .rotation = {later, later}})
-                .usage;
-    }
-    all.latency_us.push_back(static_cast<float>(1e6 * (all.usage.seconds - before)));
+    const Stopwatch visiting;
+    std::ranges::for_each(parts_, visit);
+    all.usage.seconds += all.latency_us.emplace_back(static_cast<float>(visiting.microseconds())) / 1e6;
   }
   return all;
 }

@@ -22,8 +22,10 @@ class GenerationNodes {
     uint32_t session;
     uint32_t steps, later_tokens;
     NodeRunner runner;
+    double token_seconds = 0;
   };
 
+  static void visit(Part& part);
   void start(const LatencyRecord& latency, std::optional<Instrument> instrument);
 
   std::deque<Part> parts_;

@@ -105,8 +105,9 @@ Block NodeRunner::run(BlockRequest request) {
 }
 
 Block NodeRunner::run_on(BlockRequest request) {
-  if (instrument_ == Instrument::kProbe)
-    request.settle_seconds = settling_seconds_;  // ORT's profiler would record those runs too
+  // ORT's profiler would record the untimed runs too.
+  request.settle_seconds =
+      instrument_ == Instrument::kProbe ? std::max(request.settle_seconds, settling_seconds_) : 0;
   // Between spaced requests the caches cool and the pool's threads sleep, which the nodes must show too.
   request.traffic.rate = subject_.options.traffic.rate;
   Block block = worker_->time(request);

@@ -19,10 +19,32 @@ int spinning_threads(const Session& session) {
   return (session.threads > 0 ? session.threads : session.machine.logical_cores) - 1;
 }
 
+constexpr double kSpinUs = 20'000;  // about how long a pool spins
+constexpr const char* kAdvice = "Stop the spinning when a run ends, in each session.";
+
+/// Each of its models starts just as the one before it ends.
+std::optional<Finding> in_generation(const Evidence& evidence) {
+  const int spinning = spinning_threads(evidence.session);
+  const double at_stake_us = std::min(evidence.report.generation.value().first_token_us.median, kSpinUs) / 2;
+  if (evidence.profile.sessions.size() < 2 || spinning == 0 ||
+      2 * spinning + 1 <= evidence.session.machine.usable_cores() || at_stake_us < kSpinUs / 20)
+    return std::nullopt;
+  Finding finding{
+      .message = fmt::format(
+          "Each of the {} has a pool of its own, which still spins while the next one runs, on {}.",
+          count_of(evidence.profile.sessions.size(), "session"),
+          count_of(static_cast<size_t>(evidence.session.machine.usable_cores()), "core")),
+      .time_at_stake_us = at_stake_us / static_cast<double>(evidence.profile.samples.size()),
+      .advice = kAdvice,
+      .settings = evidence.settings};
+  finding.settings->config[kStopSpinning] = "1";
+  return finding;
+}
+
 }  // namespace
 
 std::optional<Finding> rules::pools_compete(const Evidence& evidence) {
-  constexpr double kSpinUs = 20'000;  // about how long a pool spins
+  if (evidence.report.generation) return in_generation(evidence);
   if (!evidence.profile.program) return std::nullopt;
   const std::vector<Session>& sessions = evidence.profile.sessions;
   const int cores = evidence.session.machine.usable_cores();
@@ -76,7 +98,7 @@ std::optional<Finding> rules::pools_compete(const Evidence& evidence) {
           list_of(names, 4), count_of(static_cast<size_t>(threads), "thread"),
           count_of(static_cast<size_t>(cores), "core"), count_of(contested, "run")),
       .time_at_stake_us = contested_us / 2 / static_cast<double>(evidence.report.runs.counted),
-      .advice = "Stop the spinning when a run ends, in each session."};
+      .advice = kAdvice};
   const Session& first = sessions[static_cast<size_t>(std::ranges::find(competes, true) - competes.begin())];
   SessionSettings remedy = first.settings;
   remedy.config[kStopSpinning] = "1";

@@ -95,7 +95,7 @@ std::vector<Finding> findings_of_parts(const Report& report) {
 std::vector<Finding> find_causes(const Report& report, size_t most) {
   std::vector<Finding> findings = report.parts.empty() ? apply_rules(report) : findings_of_parts(report);
   std::ranges::stable_sort(findings, std::greater(), &Finding::time_at_stake_us);
-  if (report.profile->is_recorded()) {
+  if (report.profile->is_recorded() || report.generation) {
     // How the program uses its sessions comes first, and leaves room for what is in them.
     const std::vector<Finding> of_program = apply_rules(report, kProgramRules);
     findings.insert(findings.begin(), of_program.begin(), of_program.end());

@@ -47,7 +47,9 @@ Facts describe_generation(const Report& report) {
                                  rate_text(figures.tokens_per_second), format_time(token.median),
                                  format_time(token.min), format_time(token.p90), format_time(token.max)),
                      Tone::kStrong});
-  if (const auto& cost = figures.cache_cost)
+  if (const auto& cost = figures.cache_cost; cost && cost->us_per_cached_token == 0)
+    facts.push_back({"", "a token shows no growth with a cache this short"});
+  else if (cost)
     facts.push_back(
         {"",
          fmt::format("{} is fixed, and {} grows with the cache: {} for each of its {:.0f} tokens",

@@ -33,7 +33,7 @@ def test_a_bad_model_is_refused_with_its_cause(tmp_path, content, cause):
 
 def test_a_missing_file_and_a_folder_are_named(tmp_path):
     assert "does not exist" in refusal("run", tmp_path / "m.onnx")
-    assert "is a folder" in refusal("run", tmp_path)
+    assert "holds no .onnx file" in refusal("run", tmp_path)
 
 
 @pytest.mark.parametrize(("fault", "message"), [("crash", "crashed with signal 6"), ("hang", "--timeout")])

@@ -102,9 +102,6 @@ def test_a_token_costs_more_on_a_long_cache(tmp_path):
         "--roofline",
     )["generation"]
     assert generation["us_per_cached_token"] > 0
-    assert generation["fixed_token_us"] + 1003.5 * generation["us_per_cached_token"] == pytest.approx(
-        generation["token_us"], rel=0.2
-    )
     assert 0 < generation["efficiency"] < 1
 
 

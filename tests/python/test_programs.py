@@ -37,5 +37,6 @@ def test_a_language_model_takes_its_prompt_as_feeds(tmp_path):
     report = ortprof.run(decoders.optimum(tmp_path), {"input_ids": [[4, 9, 2]]}, generate=5, runs=3)
     assert report.generation.token_ids == decoders.greedy([4, 9, 2], 5)
     assert [
-        point.generation.prompt_tokens for point in ortprof.run(tmp_path, prompt=[2, 6], runs=1).reports
+        point.generation.prompt_tokens
+        for point in ortprof.run(tmp_path, prompt=[2, 6], runs=1).reports.values()
     ] == [2, 6]

@@ -46,7 +46,7 @@ std::optional<Finding> rules::unfused_attention(const Evidence& evidence) {
       "plain (eager) attention.");
   finding.python =
       "from onnxruntime.transformers import optimizer; "
-      R"(optimizer.optimize_model(float_model,  model_type="bert").save_model_to_file(new_model))";
+      R"(optimizer.optimize_model(float_model, opt_level=0).save_model_to_file(new_model))";
   return finding;
 }
 

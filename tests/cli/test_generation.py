@@ -315,3 +315,37 @@ def test_a_cache_that_is_copied_is_found(tmp_path, layout, expected):
 def test_logits_for_the_whole_prompt_are_found(tmp_path, last_only):
     result = ortprof_json("run", decoders.optimum(tmp_path, last_only=last_only, vocabulary=5000), *BRIEF)
     assert ("all-logits" in codes(result["findings"])) != last_only
+
+
+def test_both_sides_get_the_lengths_that_fit_the_smaller_limit(tmp_path):
+    roomy, tight = decoders.optimum(tmp_path / "a"), decoders.optimum(tmp_path / "b")
+    config = json.loads((tight / "config.json").read_text())
+    (tight / "config.json").write_text(json.dumps(config | {"max_position_embeddings": 40}))
+    result = ortprof_json("diff", roomy, tight, "--runs", 2, "--method", "none")
+    assert [result[side]["generation"]["prompt_tokens"] for side in "ab"] == [20, 20]
+    assert [result[side]["generation"]["new_tokens"] for side in "ab"] == [21, 21]
+    assert [output["error"] for output in result["outputs"]] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--value", "input_ids=1,2,300"], "vocabulary of 300"),
+        (["--value", "input_ids=1,2,3", "--prompt", 2], "holds 3 tokens"),
+        (["--value", "position_ids=0"], "the loop feeds position_ids"),
+        (["--dim", "past_sequence_length=50"], "Use --prompt"),
+        (["--dim", "sequnce_length=16"], "Did you mean sequence_length"),
+    ],
+)
+def test_what_a_generation_cannot_use_is_refused(tmp_path, words, cause):
+    assert cause in refusal("run", decoders.optimum(tmp_path), *words)
+
+
+def test_a_config_is_never_overwritten(tmp_path):
+    folder = decoders.optimum(tmp_path)
+    before = (folder / "config.json").read_text()
+    assert (
+        "never overwrites"
+        in ortprof("run", folder / "model.onnx", "--runs", 1, "-o", folder / "config.json", status=1).stderr
+    )
+    assert (folder / "config.json").read_text() == before

@@ -116,3 +116,10 @@ def test_the_cache_stays_on_a_device(tmp_path, layout):
     result = generate(layout(tmp_path), *words, *device.words(), env=device.env)
     assert result["generation"]["token_ids"] == decoders.greedy(prompt, 16)
     assert result["runtime"]["providers"][0] == "WebGpuExecutionProvider"
+
+
+def test_a_token_moves_about_the_weights_and_the_cache():
+    generation = ortprof_json("run", folder_of("smollm-int4"), "--roofline")["generation"]
+    assert generation["bytes_per_token"] == pytest.approx(
+        generation["weight_bytes"] + generation["cache_bytes"], rel=0.15
+    )

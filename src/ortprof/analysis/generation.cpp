@@ -103,14 +103,18 @@ std::vector<double> generation_replicates(const Profile& profile, std::optional<
   std::vector<size_t> process_of, processes(profile.sessions.size());
   for (const Source& source : profile.sources) process_of.push_back(processes[source.session]++);
   struct Replicate {
-    std::map<Phase, std::vector<double>> times_us;
+    std::map<std::pair<Phase, Phase>, std::vector<double>> times_us;
     std::set<size_t> generations;
   };
   std::map<size_t, Replicate> replicates;
   for_each_step(profile, [&](const Run& run, const GenerationStep& step, size_t generation) {
-    if (step.token == kNone || phase.value_or(step.phase) != step.phase) return;
+    // A model that only embeds tokens counts toward the phase that takes them.
+    const Phase served = step.phase != Phase::kNone ? step.phase
+                         : step.token == 0          ? Phase::kPrefill
+                                                    : Phase::kDecode;
+    if (step.token == kNone || phase.value_or(served) != served) return;
     Replicate& own = replicates[by_process ? process_of[run.source] : generation];
-    own.times_us[step.phase].push_back(run.duration_us);
+    own.times_us[{served, step.phase}].push_back(run.duration_us);
     own.generations.insert(generation);
   });
   std::vector<double> values;

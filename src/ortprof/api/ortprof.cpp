@@ -143,6 +143,11 @@ PairedRuns measure_both(RunOptions a, RunOptions b, const DiffOptions& options) 
   if (second.generation && !first.generation) first = Subject::from(a, single_input_request(a), true);
   if (first.generation.has_value() != second.generation.has_value())
     fail<UsageError>("only one side generates text, so they do not do the same work.");
+  // Only genai's exports choose their threads, which would make them differ from the other side's.
+  if (int &of_a = first.options.session.threads, &of_b = second.options.session.threads;
+      first.generation && !a.restated.contains(Setting::kThreads) &&
+      !b.restated.contains(Setting::kThreads) && a.session.threads + b.session.threads == 0)
+    of_a = of_b = std::max(of_a, of_b);
   const auto count_sessions = [](const Subject& side) {
     return side.workload ? side.workload->sessions.size() : 1;
   };

@@ -51,9 +51,14 @@ Status deliver(const Command& command, const Result& result) {
   const auto* comparison = std::get_if<Comparison>(&result);
   if (comparison == nullptr || !command.fail_if_slower) return status;
   if (!comparison->is_slower_by(*command.fail_if_slower)) return status;
-  tell(
-      "ortprof:", "B is more than " + format_share(*command.fail_if_slower) + " slower than A, beyond noise.",
-      Tone::kBad);
+  const auto phase = std::ranges::max_element(comparison->phases, {},
+                                              [](const ChangedPhase& own) { return own.ratio.interval.low; });
+  const bool is_of_phase =
+      phase != comparison->phases.end() && phase->ratio.interval.low > 1 + *command.fail_if_slower;
+  tell("ortprof:",
+       "B is more than " + format_share(*command.fail_if_slower) + " slower than A" +
+           (is_of_phase ? " in " + to_string(phase->phase) : "") + ", beyond noise.",
+       Tone::kBad);
   return kGateTripped;
 }
 

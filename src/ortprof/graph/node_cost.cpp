@@ -66,10 +66,10 @@ class Operands {
   size_t rank(size_t slot) const { return input(slot) != nullptr ? input(slot)->dims.size() : 0; }
   bool is(std::initializer_list<std::string_view> ops) const { return is_one_of(node.op(), ops); }
 
+  double bytes_in(size_t slot) const { return input(slot) != nullptr ? bytes_of(*input(slot)) : 0; }
   double input_bytes(size_t from = 0) const {
     double sum = 0;
-    for (size_t slot = from; slot < inputs_.size(); ++slot)
-      sum += inputs_[slot] ? bytes_of(*inputs_[slot]) : 0;
+    for (size_t slot = from; slot < inputs_.size(); ++slot) sum += bytes_in(slot);
     return sum;
   }
   double output_bytes() const {
@@ -217,12 +217,27 @@ double count_flops(const Operands& call) {
   return reduces ? call.in(0) : flops_per_element(call) * call.out();
 }
 
+/// It reads only the filled part of a shared cache, and only its own tokens' rows of the rotary tables.
+double grouped_attention_bytes(const Operands& call) {
+  const double slots = Operands::dim(call.output(1), 2);
+  const double filled = slots == call.in(3, 2) ? keys_in_shared_cache(call) / slots : 1;
+  const double copied = slots == call.in(3, 2) ? 0 : call.bytes_in(3) + call.bytes_in(4);
+  const double own = call.output() != nullptr ? bytes_of(*call.output()) : NAN;
+  return call.bytes_in(0) + call.bytes_in(1) + call.bytes_in(2) + own + copied +
+         filled * (call.output_bytes() - own) +
+         (call.input(7) != nullptr ? 2 * call.bytes_in(7) / call.in(7, 0) * call.in(0, 0) * call.in(0, 1)
+                                   : 0);
+}
+
 /// Each tensor is read or written once.
 double count_bytes(const Operands& call, bool has_flops) {
   // These read only the part of their first inputs that they give out.
   if (call.is({"Gather", "GatherElements", "GatherND", "Slice"}))
     return 2 * call.output_bytes() + call.input_bytes(1);
   if (call.is({"EmbedLayerNormalization"})) return 4 * call.output_bytes();
+  if (call.is({"GroupQueryAttention"})) return grouped_attention_bytes(call);
+  if (call.is({"RotaryEmbedding"}))
+    return 2 * call.output_bytes() + std::min(call.input_bytes(1), call.output_bytes());
   const bool moves = call.is({"Transpose",
                               "Concat",
                               "Split",

@@ -9,6 +9,7 @@
 
 #include "ortprof/base/fail.hpp"
 #include "ortprof/profile/merge.hpp"
+#include "ortprof/profile/model_config.hpp"
 #include "ortprof/profile/ort_names.hpp"
 #include "ortprof/profile/run_roles.hpp"
 #include "ortprof/stats/summary.hpp"
@@ -51,6 +52,11 @@ Profile start_profile(const Subject& subject, const Loaded& loaded) {
   for (const auto* files : {&loaded.model_files, &loaded.input_files, &loaded.session.settings.op_libraries,
                             &loaded.session.settings.plugins}) {
     for (const std::string& file : *files) profile.files_read.push_back(std::filesystem::absolute(file));
+  }
+  for (const char* name : kConfigFiles) {
+    std::error_code absent;
+    if (const Path file = config_folder_of(session.model) / name; std::filesystem::exists(file, absent))
+      profile.files_read.push_back(file);
   }
   return profile;
 }

@@ -66,6 +66,17 @@ Path find_part(const std::vector<Path>& models, std::string_view part, const std
 }
 
 Path choose_decoder(const Path& folder, const std::vector<Path>& models) {
+  std::vector<std::string> exports;
+  std::error_code absent;
+  for (auto entry = fs::recursive_directory_iterator(models.empty() ? folder : Path(),
+                                                     fs::directory_options::skip_permission_denied, absent);
+       entry != fs::end(entry); ++entry) {
+    if (entry.depth() >= 2) entry.disable_recursion_pending();
+    if (entry.depth() > 0 && entry->path().filename() == "genai_config.json")
+      exports.push_back(entry->path().parent_path());
+  }
+  if (!exports.empty())
+    fail("{} keeps its exports in other folders. Name one: {}.", folder.string(), list_of(exports));
   if (models.empty())
     fail("{} holds no .onnx file, nor does a folder onnx in it. Export the model to ONNX first.",
          folder.string());
@@ -89,6 +100,7 @@ bool is_model_folder(const Path& folder) {
   std::error_code absent;
   if (folder.empty() || !fs::is_directory(folder, absent) || models_in(folder).empty()) return false;
   return fs::exists(folder / "config.json") || fs::exists(folder / "genai_config.json") ||
+         fs::exists(folder / "tokenizer.json") ||
          files_in(folder, {".json", ".jsonl", ".gz", ".zst", ".log"}).empty();
 }
 

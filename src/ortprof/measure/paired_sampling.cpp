@@ -89,6 +89,7 @@ class PairRunner {
       pace_ = {std::max(pace_.seconds_per_request, record.pace.seconds_per_request), record.pace.samples,
                record.pace.needs_whole_passes};
     }
+    if (agree_on_lengths(processes)) return start_first(processes);
     plan_runs();
     for (const size_t side : {0, 1}) start_nodes(processes, side);
     pairs_ = count_process_pairs(quota_, pace_, starting.seconds());
@@ -114,6 +115,29 @@ class PairRunner {
     }
     for (const size_t side : {0, 1}) subjects_[side].options.method = processes.nodes[side]->instrument();
     share_node_samples(processes);
+  }
+
+  /// Each language model shrinks the default lengths to its own limit. Returns whether they had to be
+  /// changed.
+  bool agree_on_lengths(const Processes& processes) {
+    const auto& a = processes.latency[0]->record().profile.generation;
+    const auto& b = processes.latency[1]->record().profile.generation;
+    if (!a || !b || a->is_as_long_as(*b)) return false;
+    auto& [of_a, of_b] = subjects_;
+    if (a->prompt_tokens != b->prompt_tokens && have_same_inputs_ && of_a.options.prompt == 0) {
+      of_a.options.prompt = of_b.options.prompt =
+          static_cast<int>(std::min(a->prompt_tokens, b->prompt_tokens));
+      return true;
+    }
+    if (a->token_ids.size() != b->token_ids.size() && of_a.options.generate == 0 &&
+        of_b.options.generate == 0) {
+      of_a.options.generate = of_b.options.generate =
+          static_cast<int>(std::min(a->token_ids.size(), b->token_ids.size()));
+      return true;
+    }
+    notes_.push_back({NoteCode::kDifferentInputs,
+                      "The sides were given texts of different lengths, so they do not do the same work."});
+    return false;
   }
 
   /// A large graph has room for the shapes of fewer samples, and both sides must time their nodes on the same

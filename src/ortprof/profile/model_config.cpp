@@ -136,17 +136,22 @@ void read_genai(const json& file, const Path& folder, ModelConfig& config) {
 
 }  // namespace
 
+Path config_folder_of(const Path& place) {
+  std::error_code absent;
+  const Path folder =
+      (fs::is_directory(place, absent) ? fs::absolute(place) / "" : fs::absolute(place)).parent_path();
+  const bool is_above = folder.filename() == "onnx" && !fs::exists(folder / "config.json", absent) &&
+                        !fs::exists(folder / "genai_config.json", absent);
+  return is_above ? folder.parent_path() : folder;
+}
+
 ModelConfig read_model_config(const Path& place) {
   std::error_code absent;
-  const bool is_folder = fs::is_directory(place, absent);
-  Path folder = is_folder ? (fs::absolute(place) / "").parent_path() : fs::absolute(place).parent_path();
-  if (folder.filename() == "onnx" && !fs::exists(folder / "config.json", absent) &&
-      !fs::exists(folder / "genai_config.json", absent))
-    folder = folder.parent_path();
+  const Path folder = config_folder_of(place);
   ModelConfig config;
   const auto read = [&](const char* name, const auto& take) {
     if (!fs::is_regular_file(folder / name, absent)) return;
-    const Path& file = config.files.emplace_back(folder / name);
+    const Path file = folder / name;
     try {
       // Python writes these two words for numbers, though JSON has no such thing.
       const std::string text =
@@ -159,7 +164,8 @@ ModelConfig read_model_config(const Path& place) {
   read("config.json", [&](const json& file) { read_transformers(file, config); });
   read("preprocessor_config.json", [&](const json& file) { read_preprocessor(file, config); });
   read("genai_config.json", [&](const json& file) { read_genai(file, folder, config); });
-  if (config.genai && !is_folder && place.filename() != Path(config.genai->decoder).filename())
+  if (config.genai && is_one_of(place.filename().string(), {config.genai->encoder, config.genai->embedder}) &&
+      place.has_filename())
     config.genai.reset();
   if (config.head_size) config.dims["kv_cache_dim"] = config.dims["head_size"] = *config.head_size;
   return config;

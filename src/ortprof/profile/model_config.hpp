@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -21,7 +22,6 @@ struct GenaiConfig {
 
 /// What the config files beside a model say. Any of it may be missing.
 struct ModelConfig {
-  std::vector<Path> files;
   bool may_generate = true;
   std::optional<int64_t> vocabulary, start_token;
   std::optional<int64_t> positions, encoder_positions;  ///< the most tokens
@@ -30,6 +30,10 @@ struct ModelConfig {
   std::map<std::string, int64_t> dims;  ///< by the names that exporters give free dimensions
   std::optional<GenaiConfig> genai;
 };
+
+inline constexpr std::array kConfigFiles{"config.json", "preprocessor_config.json", "genai_config.json"};
+/// Where those lie, for a model's folder or file.
+Path config_folder_of(const Path& place);
 
 /// `place` is a model's folder or file. Fails if a config file is damaged.
 ModelConfig read_model_config(const Path& place);

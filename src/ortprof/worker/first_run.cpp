@@ -134,7 +134,7 @@ void add_notes(const Workspace& workspace, const InputPlan& plan, const std::vec
   }
   std::vector<std::string> names;
   std::ranges::transform(outputs, std::back_inserter(names), &NamedTensors::name);
-  if (!plan.assumed.empty() && std::ranges::any_of(plan.inputs, [&](const InputSpec& input) {
+  if (workspace.job.name.empty() && std::ranges::any_of(plan.inputs, [&](const InputSpec& input) {
         return !find_present(input.name, names).empty();
       }))
     loaded.notes.push_back({NoteCode::kOneStep,

@@ -93,7 +93,8 @@ void GenerationLoop::study_models() {
   if (std::ranges::count(inputs_[job_.decode], Feed::kCache, &DecoderInput::feed) == 0)
     fail(
         "{} has no cache to feed back: no input such as past_key_values.0.key has an output such as "
-        "present.0.key. Export a language model "
+        "present.0.key. Put the rest of its export beside it, with any decoder_with_past_model.onnx or "
+        "genai_config.json. Or export it "
         "with its past, as with Optimum's task text-generation-with-past. To run another kind of model, name "
         "its file alone.",
         job_.model);
@@ -112,7 +113,7 @@ int64_t GenerationLoop::find_vocabulary() const {
     if (input.feed == Feed::kTokens && decoder.graph != nullptr)
       size = std::min(size, find_input_hints(*decoder.graph, input.name).table_rows.value_or(size));
   }
-  return size == INT64_MAX ? 2 : std::max<int64_t>(size, 1);
+  return size == INT64_MAX ? 0 : size;
 }
 
 void GenerationLoop::add_steps(uint32_t first_tokens, uint32_t new_tokens, bool counts) {
@@ -283,7 +284,6 @@ Generated GenerationLoop::describe() {
     generated.inputs.push_back(summarize(input));
     std::ranges::copy(input.files, std::back_inserter(generated.files_read));
   }
-  std::ranges::copy(config_.files, std::back_inserter(generated.files_read));
   for (uint32_t model = 0; StepsForNodes& own : generated.for_nodes) {
     std::vector<InputPlan> plans;
     for (const auto& [step, plan] : plans_ | std::views::reverse) {

@@ -35,8 +35,8 @@ std::optional<Finding> rules::cache_copies(const Evidence& evidence) {
     return joins.finding(fmt::format("Each step copies the whole cache to add one token, in {}. That takes "
                                      "{}, and grows with the cache.",
                                      count_of(joins.names.size(), "Concat node"), joins.cost()),
-                         "Export with onnxruntime-genai's builder, whose attention writes into one buffer: "
-                         "past_present_share_buffer.");
+                         "If onnxruntime-genai's builder knows the architecture, export with that. Its "
+                         "attention writes into one buffer: past_present_share_buffer.");
   // These copy within their other work, so only a part of their time is at stake.
   const Suspects attention = copying("GroupQueryAttention");
   if (attention.share < 0.1) return std::nullopt;

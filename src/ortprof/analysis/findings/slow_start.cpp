@@ -52,7 +52,8 @@ std::optional<Finding> rules::slow_start(const Evidence& evidence) {
       .advice =
           "Create it once and reuse it. Or save the optimised model, and load that with --opt-level none on "
           "the same provider and kind of processor.",
-      .flags = "--save-optimized optimized.onnx",
+      .flags = (evidence.profile.has_steps() ? "run " + join_for_shell({evidence.session.model}) + " " : "") +
+               "--save-optimized optimized.onnx",
       .python = R"(options.optimized_model_filepath = "optimized.onnx")"};
   const std::vector<Node>& nodes = evidence.profile.nodes;
   if (const auto compiled = std::ranges::find_if(nodes, &Node::partition); compiled != nodes.end()) {

@@ -72,8 +72,12 @@ void choose(Tuning& tuning, const Baseline& baseline, const Subject& winner,
             const std::vector<Session>& sessions) {
   tuning.best = winner.options.session;
   tuning.best_flags = flags_of(winner);
-  const CodeLines code = winner.workload ? lines_to_change(baseline.report.profile->sessions, sessions)
-                                         : to_program(sessions.back());
+  CodeLines code = winner.workload ? lines_to_change(baseline.report.profile->sessions, sessions)
+                                   : to_program(sessions.back());
+  for (const Session& session : std::span(sessions).first(winner.generation ? sessions.size() - 1 : 0)) {
+    const std::string remark = printable("Use the same options for " + session.model + ".");
+    code.add("# " + remark, "// " + remark);
+  }
   std::tie(tuning.python, tuning.cpp) = std::tie(code.python, code.cpp);
 }
 

@@ -1,5 +1,7 @@
 #include "ortprof/graph/generation/prompt.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "ortprof/base/fail.hpp"
@@ -27,14 +29,30 @@ std::vector<double> numbers_of(const InputSpec& input) {
 
 /// As a plain run would plan them, from what the user gave.
 std::vector<InputSpec> plan_inputs(const PromptRequest& request,
-                                   const std::vector<InputDeclaration>& declared) {
+                                   const std::vector<InputDeclaration>& declared,
+                                   const std::vector<DecoderInput>& of_decoders) {
   InputRequest inputs = request.inputs;
   // Sizes for the caches are not this planner's.
   std::erase_if(inputs.dims, [&](const auto& dim) {
-    return std::ranges::none_of(declared, [&](const InputDeclaration& input) {
+    const auto has_it = [&](const InputDeclaration& input) {
       return input.axes && std::ranges::count(*input.axes, dim.first, &Axis::symbol) > 0;
-    });
+    };
+    if (std::ranges::any_of(declared, has_it)) return false;
+    const auto cache = std::ranges::find_if(of_decoders, has_it);
+    if (cache == of_decoders.end()) return false;
+    if (!cache->is_cache() ||
+        (cache->token_axis && cache->axes.value()[*cache->token_axis].symbol == dim.first))
+      fail("--dim {}: the loop sets that size in each step. Use --prompt and --generate.", dim.first);
+    return true;
   });
+  const auto refuse_if_fed = [&](const std::string& name) {
+    if (std::ranges::count(declared, name, &InputDeclaration::name) == 0 &&
+        std::ranges::count(of_decoders, name, &DecoderInput::name) > 0)
+      fail("the loop feeds {} in each step, so leave it out.", name);
+  };
+  for (const InputValue& value : inputs.values) refuse_if_fed(value.input);
+  for (const InputFile& file : inputs.samples.empty() ? inputs.files : inputs.samples.front())
+    refuse_if_fed(file.input);
   std::vector<InputSpec> specs;
   InputPlanner(request.model, declared, nullptr, inputs)
       .offer_candidates({}, [&](const InputCandidate& candidate) {
@@ -55,16 +73,27 @@ void settle_tokens(InputSpec& ids, int64_t asked, int64_t usual, const PromptReq
   const bool is_list =
       ids.fill.is_given && ids.fill.kind == Fill::kRepeat && (ids.fill.numbers.size() > 1 || usual == 1);
   const int64_t planned = ids.shape.empty() ? 1 : ids.shape.back();
-  if (!ids.files.empty() && asked > 0 && asked != planned)
-    fail("--prompt is {}, but the file for {} holds {}. Leave one out.", asked, ids.name,
-         count_of(static_cast<size_t>(planned), "token"));
+  const int64_t given = !ids.files.empty()                       ? planned
+                        : is_list && ids.fill.numbers.size() > 1 ? std::ssize(ids.fill.numbers)
+                                                                 : asked;
+  if (asked > 0 && asked != given)
+    fail("--prompt is {}, but what was given for {} holds {}. Leave one out.", asked, ids.name,
+         count_of(static_cast<size_t>(given), "token"));
+  for (const double id : !ids.files.empty()  ? numbers_of(ids)
+                         : ids.fill.is_given ? ids.fill.numbers
+                                             : std::vector<double>()) {
+    if (id < 0 || (request.vocabulary > 0 && id >= static_cast<double>(request.vocabulary)))
+      fail("{} holds an id outside the model's vocabulary{}. Use the model's own tokenizer.", ids.name,
+           request.vocabulary > 0 ? fmt::format(" of {}", request.vocabulary) : "");
+  }
   if (!ids.files.empty()) return;
   ids.shape = {1, asked > 0                 ? asked
                   : is_list                 ? std::ssize(ids.fill.numbers)
                   : planned != kUsualPrompt ? planned
                                             : usual};
   ids.seed = request.inputs.seed;
-  if (!ids.fill.is_given) ids.fill = {Fill::kRandom, {0, static_cast<double>(request.vocabulary - 1)}};
+  if (!ids.fill.is_given)
+    ids.fill = {Fill::kRandom, {0, request.vocabulary > 0 ? static_cast<double>(request.vocabulary - 1) : 1}};
 }
 
 }  // namespace
@@ -90,12 +119,15 @@ Prompt plan_prompt(const PromptRequest& request, const std::vector<InputDeclarat
       declared.push_back(input);
   }
 
-  std::vector<InputSpec> specs = plan_inputs(request, declared);
+  std::vector<InputSpec> specs = plan_inputs(request, declared, of_decoders);
   Prompt prompt;
   for (const InputSpec& input : std::span(specs).subspan(of_encoder.size() + 1)) {
     if (std::ranges::find(of_decoders, input.name, &DecoderInput::name)->feed == Feed::kMask) {
       if (is_given(input) && std::ranges::count(numbers_of(input), 0) > 0)
         fail("{} holds zeros. Give the prompt without its padding.", input.name);
+    } else if (input.name.starts_with("past") && !is_given(input)) {
+      fail("no output feeds the cache {}. If the export has a decoder_model.onnx, put it beside this one.",
+           input.name);
     } else if (is_given(input)) {
       prompt.others.push_back(input);
     } else {

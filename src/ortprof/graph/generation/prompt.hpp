@@ -19,7 +19,7 @@ struct PromptRequest {
   Path model;
   InputRequest inputs;
   uint32_t length = 0, new_tokens = 0;  ///< 0 for a default that the model has room for
-  int64_t vocabulary = 0;
+  int64_t vocabulary = 0;               ///< 0 if it is not known
 };
 
 /// Fails for an input that neither the loop nor the user feeds, and for a length past the model's limit.

@@ -39,8 +39,11 @@ Facts describe_sides(const Comparison& comparison) {
     facts.push_back({side == 0 ? "A" : "B", fmt::format("{}: {}", comparison.labels[side],
                                                         format_time(typical_us(comparison, side)))});
     if (report.generation)
-      facts.push_back({"", fmt::format("{}; {} at the peak", describe_speed(*report.generation),
-                                       format_bytes(static_cast<double>(peak_bytes(report))))});
+      facts.push_back(
+          {"", fmt::format("{}, for {} and {} tokens; {} at the peak", describe_speed(*report.generation),
+                           report.profile->generation->prompt_tokens,
+                           report.profile->generation->token_ids.size(),
+                           format_bytes(static_cast<double>(peak_bytes(report))))});
     if (comparison.is_of_workloads() && report.profile->program) {
       facts.push_back({"", fmt::format("{} at the peak, in {} of the program",
                                        format_bytes(static_cast<double>(peak_bytes(report))),
@@ -112,7 +115,8 @@ Table outputs_table(std::vector<OutputDifference> outputs) {
     if (output.mismatch.empty()) {
       table.lines.push_back(
           {{fmt::format("{:.3g}%{}", 100 * output.size(), output.is_discrete ? " unequal" : ""),
-            fmt::format("{:.3g}", output.max_absolute), fmt::format("{:.6f}", output.cosine), output.name},
+            output.is_discrete ? "" : fmt::format("{:.3g}", output.max_absolute),
+            output.is_discrete ? "" : fmt::format("{:.6f}", output.cosine), output.name},
            {},
            tone});
     } else {

@@ -19,7 +19,7 @@ std::string costliest_in(const Report& report, Phase phase) {
   for (const Report* part : report.parts_or_whole()) {
     const auto row = std::ranges::max_element(part->grouping.rows, {}, &Row::share);
     if (row != part->grouping.rows.end() && part->profile->runs.front().phase == phase)
-      return fmt::format("{} {}", row->keys.back(), format_share(row->share));
+      return fmt::format("{} {}", row_name(*part->profile, part->view, *row), format_share(row->share));
   }
   return "";
 }
@@ -86,7 +86,8 @@ Table generations_table(const Sweep& sweep) {
           costliest_in(point.report, Phase::kPrefill), costliest_in(point.report, Phase::kDecode)},
          most > 0 ? sweep.throughput(point) / most : 0});
   }
-  table.caption = "Bars show tokens a second. Each phase has its costliest part.";
+  table.caption = "Bars show tokens a second.";
+  if (!sweep.points.front().report.node_rows.empty()) table.caption += " Each phase has its costliest part.";
   return table;
 }
 

@@ -30,7 +30,7 @@ Facts describe_latency(const Report& report) {
   const Summary& latency = report.latency_us;
   Facts facts;
   const Fact memory{"Memory", format_bytes(static_cast<double>(report.memory.peak_bytes)) + " at the peak"};
-  const bool has_memory = report.memory.peak_bytes > 0;
+  const bool has_memory = report.memory.peak_bytes > 0 && !report.generation;
   if (latency.count == 0 || !report.parts.empty()) return has_memory ? Facts{memory} : facts;
   const auto time = [unit = time_unit_for(latency.median)](double us) { return format_time(us, unit); };
   constexpr size_t kEnoughForP999 = 1000;

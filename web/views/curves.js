@@ -37,7 +37,13 @@ export function curveCards(sweep) {
   const throughputAxis = linearAxis(sweep.throughputUnit, 0, ceiling("throughput"));
   const showRate = (rate) => `${formatCount(rate)} ${sweep.throughputUnit}`;
   return [
-    curveCard(`${sweep.latency[0].toUpperCase()}${sweep.latency.slice(1)} against ${sweep.varied}`, sweep, "median", latencyAxis, formatTime),
+    curveCard(
+      `${sweep.latency[0].toUpperCase()}${sweep.latency.slice(1)} against ${sweep.varied}`,
+      sweep,
+      "median",
+      latencyAxis,
+      formatTime,
+    ),
     curveCard(`Throughput against ${sweep.varied}`, sweep, "throughput", throughputAxis, showRate),
   ];
 }

@@ -37,6 +37,7 @@ ortprof_layer(output USES experiment LINKS plutovg::plutovg PNG::PNG)
 ortprof_layer(api USES output)
 ortprof_layer(cli USES api LINKS CLI11::CLI11)
 
+target_compile_options(ortprof_graph PRIVATE -fopenmp-simd)
 target_compile_definitions(ortprof_worker PUBLIC ORT_API_MANUAL_INIT)
 target_compile_definitions(ortprof_measure PRIVATE ORTPROF_DEFAULT_RUNTIME="${ORTPROF_DEFAULT_RUNTIME}")
 target_compile_definitions(ortprof_api PRIVATE ORTPROF_VERSION="${PROJECT_VERSION}")

@@ -58,7 +58,11 @@ dependencies:
       # The official build, and a second release beside the one above.
       - onnxruntime==1.31.1
       - onnx==1.22.0
+      - onnx-ir
       # [full]
+      - scikit-image
+      - onnxslim
+      - psutil
       - duckdb
       - distributed
       - playwright

@@ -6,7 +6,16 @@ import sys
 import numpy  # noqa: F401  # first, for the reason in tests/conftest.py
 
 USUAL = ["traces", "latency", "probes", "interfaces"]
-SLOW = ["large_models", "busy_shares", "devices", "diff_honesty", "tuning", "record", "generation"]
+SLOW = [
+    "large_models",
+    "busy_shares",
+    "devices",
+    "diff_honesty",
+    "tuning",
+    "record",
+    "generation",
+    "accuracy",
+]
 
 for name in sys.argv[1:] or USUAL:
     if name not in USUAL + SLOW:

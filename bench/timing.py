@@ -1,5 +1,6 @@
 """Timing side by side, on a machine that may be noisy."""
 
+import contextlib
 import json
 import os
 import statistics
@@ -9,6 +10,8 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 ROOT = Path(__file__).parents[1]
 ORTPROF = ROOT / "build/release/bin/ortprof"
@@ -43,6 +46,19 @@ def peak_megabytes(*words: object) -> float:
     return int(done.stdout.split()[-1]) * 1024 / 1e6
 
 
+def watch_tree(*words: object) -> tuple[float, int]:
+    """The seconds that a command takes, and the most megabytes that all its processes hold at once."""
+    start, peak = time.perf_counter(), 0
+    child = psutil.Popen(list(map(str, words)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while child.poll() is None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(each.memory_info().rss for each in [child, *child.children(recursive=True)]))
+        time.sleep(0.1)
+    if child.returncode != 0:
+        raise RuntimeError(f"{words[0]} ended with {child.returncode}")
+    return time.perf_counter() - start, round(peak / 1e6)
+
+
 def ortprof(*words: object) -> Any:
     """The command's JSON, on the ONNX Runtime that this Python has."""
     environment = {**os.environ, "ORTPROF_RUNTIME": sys.prefix}
@@ -72,6 +88,12 @@ def real_folder(name: str) -> Path:
 
 def real_model(name: str) -> Path:
     return real_folder(name) / "model.onnx"
+
+
+def real_samples(name: str) -> Path:
+    script = ROOT / "tests/full/real_samples.py"
+    subprocess.run([sys.executable, script, ROOT / "build/models", name], check=True, capture_output=True)
+    return ROOT / "build/models/samples" / name
 
 
 def header(title: str, *columns: str) -> None:

@@ -133,6 +133,10 @@ nb::class_<Command> bind_options(nb::module_& module) {
       .def_rw("tolerance", &TuneOptions::tolerance)
       .def("set_goal",
            [](TuneOptions& tune, const std::string& name) { tune.goal = named<Goal>("goal", name); });
+  nb::class_<OptimizeOptions>(module, "OptimizeOptions")
+      .def_rw("max_error", &OptimizeOptions::max_error)
+      .def_rw("budget_seconds", &OptimizeOptions::budget_seconds)
+      .def_rw("python", &OptimizeOptions::python);
   return nb::class_<Command>(module, "Command")
       .def("__init__",
            [](Command* command, const std::string& action) {
@@ -145,6 +149,8 @@ nb::class_<Command> bind_options(nb::module_& module) {
       .def_rw("session", &Command::session)
       .def_rw("labels", &Command::labels)
       .def_rw("tune", &Command::tune)
+      .def_rw("optimize_options", &Command::optimize)
+      .def_rw("accuracy", &Command::accuracy)
       .def_rw("threshold", &Command::threshold)
       .def_rw("outputs", &Command::outputs)
       .def(

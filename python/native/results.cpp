@@ -16,7 +16,7 @@ using State = std::tuple<std::string, ViewState, std::vector<PartState>, double,
                          std::vector<std::pair<std::string, std::string>>>;
 
 std::string kind_of(const Result& result) {
-  return std::array{"Report", "Sweep", "Comparison", "Tuning", "Runtimes"}[result.index()];
+  return std::array{"Report", "Sweep", "Comparison", "Tuning", "Runtimes", "Optimization"}[result.index()];
 }
 
 ViewState state_of(const View& view) {
@@ -78,7 +78,7 @@ Result restore(const State& state) {
   return sweep;
 }
 
-std::vector<Result> parts_of(const Result& result) {
+std::vector<Result> reports_of(const Result& result) {
   std::vector<Result> parts;
   if (const auto* report = std::get_if<Report>(&result))
     parts.assign(report->parts.begin(), report->parts.end());
@@ -86,6 +86,18 @@ std::vector<Result> parts_of(const Result& result) {
     parts.assign(comparison->sides.begin(), comparison->sides.end());
   if (const auto* sweep = std::get_if<Sweep>(&result))
     for (const Sweep::Point& point : sweep->points) parts.emplace_back(point.report);
+  return parts;
+}
+
+nb::list parts_of(const Feeds& outputs) {
+  nb::list parts;
+  for (const auto& [name, tensors] : outputs) {
+    for (const Tensor& tensor : tensors) {
+      nb::list strings;
+      for (const std::string& text : tensor.strings) strings.append(to_str(text));
+      parts.append(nb::make_tuple(to_str(name), tensor.type, tensor.dims, to_bytes(tensor.bytes), strings));
+    }
+  }
   return parts;
 }
 
@@ -112,6 +124,18 @@ void bind_command(nb::module_& module) {
              return without_gil(
                  [&] { return with_outputs(command, diff(command.run, command.side_b, options)); });
            })
+      .def(
+          "optimize",
+          [](Command command, const std::optional<nb::callable>& metric) {
+            command.take_model_from_outputs();
+            if (metric)
+              command.optimize.metric = [&](const Feeds& original, const Feeds& candidate) {
+                const nb::gil_scoped_acquire gil;
+                return nb::cast<double>((*metric)(parts_of(original), parts_of(candidate)));
+              };
+            return without_gil([&] { return with_outputs(command, execute(command)); });
+          },
+          nb::arg().none())
       .def("report", [](const Command& command, const Recording& profile) {
         return without_gil([&] { return with_outputs(command, report(profile, command.report_options())); });
       });
@@ -122,11 +146,15 @@ void bind_command(nb::module_& module) {
 void bind_results(nb::module_& module) {
   nb::class_<Result>(module, "Result")
       .def_prop_ro("kind", &kind_of)
-      .def("parts", &parts_of)
+      .def("parts", &reports_of)
       .def("profile", [](const Result& result) { return recording_of(std::get<Report>(result)); })
       .def("is_slower_by",
            [](const Result& result, double fraction) {
              return std::get<Comparison>(result).is_slower_by(fraction);
+           })
+      .def("is_larger_by",
+           [](const Result& result, double fraction) {
+             return std::get<Comparison>(result).is_larger_by(fraction);
            })
       .def("json",
            [](const Result& result) { return without_gil([&] { return dump(as_json(result), -1); }); })

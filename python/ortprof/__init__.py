@@ -1,12 +1,12 @@
 """The profiler for ONNX Runtime: where does a model spend its time, did a change help, and what next?"""
 
 from ._array_api import merge_ort_profile, ort_profile, post_process_df_profile
-from ._commands import diff, record, report, run, runtimes, tune
+from ._commands import diff, optimize, record, report, run, runtimes, tune
 from ._errors import Error, TraceWarning, UsageError
 from ._events import Events, events
 from ._live import Live, profile
 from ._native import core as _core
-from ._results import Comparison, Fields, Report, Result, Runtimes, Sweep, Tuning
+from ._results import Comparison, Fields, Optimization, Report, Result, Runtimes, Sweep, Tuning
 
 __version__ = _core.version
 
@@ -16,6 +16,7 @@ __all__ = [
     "Events",
     "Fields",
     "Live",
+    "Optimization",
     "Report",
     "Result",
     "Runtimes",
@@ -26,6 +27,7 @@ __all__ = [
     "diff",
     "events",
     "merge_ort_profile",
+    "optimize",
     "ort_profile",
     "post_process_df_profile",
     "profile",

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from . import _ort
 from ._errors import UsageError
+from ._feeds import to_arrays
 from ._keywords import (
     Command,
     DiffOptions,
     Feeds,
     Model,
+    OptimizeOptions,
     RecordOptions,
     ReportOptions,
     RunOptions,
@@ -22,8 +25,8 @@ from ._keywords import (
 )
 from ._merging import Trace, flatten, merge
 from ._native import core
-from ._options import checked_path, make_command, set_run_options
-from ._results import Comparison, Report, Runtimes, Sweep, Tuning
+from ._options import checked_path, fraction_of, make_command, set_run_options
+from ._results import Comparison, Optimization, Report, Runtimes, Sweep, Tuning
 from ._scratch import Scratch
 from ._signatures import checked, keywords
 
@@ -128,6 +131,29 @@ def tune(
     with Scratch() as scratch:
         return Tuning(
             _for_running("tune", {**options, "model": model, "feeds": feeds}, scratch, model).execute()
+        )
+
+
+@keywords(OptimizeOptions)
+def optimize(
+    model: Model, feeds: Feeds | Iterable[Feeds] | None = None, **options: Unpack[OptimizeOptions]
+) -> Optimization:
+    """Searches rewrites of a model for the fastest within `max_error`, as `ortprof optimize` does.
+
+    An `output` that ends in .onnx gets the model. `metric(original, candidate)` takes both sides' outputs on one
+    sample, as dicts of arrays, and returns an error. Its mean is then what `max_error` limits.
+    """
+    given: dict[str, Any] = {**options, "model": model, "feeds": feeds}
+    metric, limit = given.pop("metric", None), given.pop("max_error", None)
+    with Scratch() as scratch:
+        command = _for_running("optimize", given, scratch, model)
+        if limit is not None:
+            is_plain = metric and not isinstance(limit, str)
+            command.optimize_options.max_error = float(limit) if is_plain else fraction_of("max_error", limit)
+        if not options.get("runtime") and _ort.library():
+            command.optimize_options.python = sys.executable
+        return Optimization(
+            command.optimize(metric and (lambda a, b: float(metric(to_arrays(a), to_arrays(b)))))
         )
 
 

@@ -1,4 +1,4 @@
-"""Turns arrays into the parts of the library's tensors."""
+"""Turns arrays into the parts of the library's tensors, and back."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
@@ -55,3 +55,19 @@ def _tensor(name: str, value: Any) -> _Tensor:
         b"",
         [item.encode() if isinstance(item, str) else bytes(item) for item in array.flat],
     )
+
+
+def to_arrays(parts: list[tuple[str, str, list[int], bytes, list[str]]]) -> dict[str, Any]:
+    """Each output by its name. A sequence or a map becomes a list of arrays."""
+    import numpy as np
+
+    numpy_names = {onnx_name: name for name, onnx_name in _ONNX_NAMES.items()}
+    outputs: dict[str, list[Any]] = {}
+    for name, kind, dims, data, strings in parts:
+        flat = (
+            np.array(strings, object)
+            if kind == "string"
+            else np.frombuffer(data, numpy_names.get(kind, kind)).copy()
+        )
+        outputs.setdefault(name, []).append(flat.reshape(dims))
+    return {name: arrays[0] if len(arrays) == 1 else arrays for name, arrays in outputs.items()}

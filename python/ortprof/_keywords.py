@@ -1,7 +1,7 @@
 """The keywords of each function. Each takes a Python value, or the text that the command line does."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, Protocol, TypeAlias, TypedDict, runtime_checkable
 
 
@@ -114,6 +114,7 @@ class DiffOptions(TimingOptions, SelectionOptions, ViewOptions, total=False):
     label_a: str | None
     label_b: str | None
     threshold: float | str | None
+    accuracy: bool | None
 
 
 class TuneOptions(ModelOptions, OutputOptions, total=False):
@@ -125,12 +126,19 @@ class TuneOptions(ModelOptions, OutputOptions, total=False):
     tolerance: float | None
 
 
+class OptimizeOptions(ModelOptions, OutputOptions, total=False):
+    session: str | None
+    max_error: float | str | None
+    metric: Callable[[Any, Any], float] | None
+    budget: float | None
+
+
 class RuntimesOptions(RuntimeOptions, OutputOptions, total=False):
     pass
 
 
 ALL_KEYWORDS = {
     name
-    for options in (RunOptions, ReportOptions, DiffOptions, TuneOptions)
+    for options in (RunOptions, ReportOptions, DiffOptions, TuneOptions, OptimizeOptions)
     for name in options.__annotations__
 }

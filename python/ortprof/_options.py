@@ -85,6 +85,9 @@ def _entries(
 def _command_setters(command: core.Command) -> _Setters:
     view, tune = command.view, command.tune
 
+    def set_budget(seconds: Any) -> None:
+        tune.budget_seconds = command.optimize_options.budget_seconds = float(seconds)
+
     def set_run_range(given: Any) -> None:
         if not isinstance(given, range | slice):
             command.parse_run_range(str(given))
@@ -106,7 +109,8 @@ def _command_setters(command: core.Command) -> _Setters:
         "label_a": _field(command, "labels", lambda label: [label, command.labels[1]]),
         "label_b": _field(command, "labels", lambda label: [command.labels[0], label]),
         "threshold": _field(command, "threshold", lambda share: fraction_of("threshold", share)),
-        "budget": _field(tune, "budget_seconds", float),
+        "accuracy": _field(command, "accuracy", _switch),
+        "budget": set_budget,
         "goal": tune.set_goal,
         "keep": _field(tune, "keep", lambda names: ",".join(_listed(names)).split(",") if names else []),
         "tolerance": _field(tune, "tolerance", float),

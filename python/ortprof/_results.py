@@ -158,6 +158,8 @@ class Comparison(Result):
     phases: list[Fields]
     rows: list[_fields.ChangedRow]
     outputs: list[_fields.Output]
+    accuracy: list[Fields]
+    non_finite: list[Fields]
     findings: list[_fields.Finding]
     notes: list[_fields.Note]
 
@@ -170,6 +172,20 @@ class Comparison(Result):
     def is_slower_by(self, fraction: float | str) -> bool:
         """Whether B is more than `fraction` slower beyond noise, which is when `--fail-if-slower` trips."""
         return self._native.is_slower_by(fraction_of("fraction", fraction))
+
+    def is_larger_by(self, fraction: float | str) -> bool:
+        """Whether B's peak memory is more than `fraction` larger, which is when `--fail-if-larger` trips."""
+        return self._native.is_larger_by(fraction_of("fraction", fraction))
+
+
+class Optimization(Result):
+    """The rewrites that were tried, and the winner."""
+
+    summary: str
+    best: Fields | None
+    candidates: list[Fields]
+    written: str | None
+    notes: list[_fields.Note]
 
 
 class Tuning(Result):

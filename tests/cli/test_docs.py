@@ -26,7 +26,7 @@ def test_the_manuals_commands_run(block, tmp_path):
         assert ortprof(command, *words, *briefly, cwd=tmp_path).stdout
 
 
-@pytest.mark.parametrize("command", ["record", "run", "report", "diff", "tune", "runtimes"])
+@pytest.mark.parametrize("command", ["record", "run", "report", "diff", "tune", "optimize", "runtimes"])
 def test_every_option_is_in_the_reference(command):
     options = set(re.findall(r"^ +(--[a-z-]+)", ortprof(command, "--help").stdout, re.MULTILINE))
     assert options and options <= set(re.findall(r"--[a-z-]+", (DOCS / "options.md").read_text()))

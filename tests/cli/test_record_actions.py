@@ -134,7 +134,7 @@ def test_diff_compares_the_whole_program(tmp_path):
         cwd=tmp_path,
     )
     assert "several times" in done.stderr
-    assert done.stdout.count("at the peak") == 2
+    assert done.stdout.count("B peaks at") == 1
     result = ortprof_json("diff", tmp_path / "d.trace.json")
     assert result["verdict"] == "faster"
     assert result["a"]["program"]["repeats"] == 5

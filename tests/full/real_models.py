@@ -111,6 +111,10 @@ MODELS = {
     "resnet18-dynamic-int8": quantise("resnet18", static=False),
     "resnet18-static-int8": quantise("resnet18", static=True),
     "mobilenet": export_with_timm("mobilenetv3_small_100", pretrained=False),
+    "resnet50": export_with_timm("resnet50.a1_in1k"),
+    "distilbert": export_with_optimum(
+        "distilbert/distilbert-base-uncased-finetuned-sst-2-english", "text-classification"
+    ),
     "gpt2": export_with_optimum("openai-community/gpt2", "text-generation-with-past"),
     "vit": export_with_optimum("google/vit-base-patch16-224", "image-classification"),
     "whisper-encoder": export_with_optimum(

@@ -13,6 +13,7 @@ import numpy as np
 import onnxruntime as ort
 import ortprof
 import pytest
+from onnxruntime import quantization
 from support import command, models, traces
 
 QUICK = {"runs": 5, "warmup": 1, "threads": 1}
@@ -288,3 +289,29 @@ def test_a_report_never_replaces_its_trace_after_chdir(tmp_path, monkeypatch):
     ):
         with pytest.raises(ortprof.Error, match="is an input"):
             each.save(trace)
+
+
+def test_optimize_takes_the_users_own_metric(tmp_path):
+    model = models.save(models.mlp(1024, 64), tmp_path)
+    feeds = [{"x": models.weights(64, 128, scale=1, seed=at)} for at in range(4)]
+
+    def largest_gap(original, candidate):
+        return np.abs(original["y"] - candidate["y"]).max()
+
+    result = ortprof.optimize(
+        model, feeds, max_error=1000, metric=largest_gap, threads=1, budget=15, output=tmp_path / "fast.onnx"
+    )
+    whole = next(each for each in result.candidates if each.recipe == "dynamic int8")
+    quantization.quantize_dynamic(model, tmp_path / "int8.onnx", per_channel=True)
+    a, b = (ort.InferenceSession(file) for file in (model, tmp_path / "int8.onnx"))
+    gaps = [np.abs(a.run(None, sample)[0] - b.run(None, sample)[0]).max() for sample in feeds[1::2]]
+    assert whole.error == pytest.approx(np.mean(gaps), rel=1e-4)
+    assert (tmp_path / "fast.onnx").exists() == (result.best is not None)
+    with pytest.raises(ZeroDivisionError):
+        ortprof.optimize(model, feeds, max_error=1, metric=lambda a, b: 1 / 0)
+
+
+def test_diff_gives_the_error_of_each_node(tmp_path):
+    result = ortprof.diff(models.mlp(), accuracy=True, runs=3)
+    assert [row.own_error for row in result.accuracy] == [0] * 5
+    assert not result.is_larger_by("50%")

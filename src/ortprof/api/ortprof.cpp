@@ -136,7 +136,8 @@ void apply_to_recording(Profile& recorded, const RunOptions& own, const RunOptio
 }
 
 PairedRuns measure_both(RunOptions a, RunOptions b, const DiffOptions& options) {
-  const PairingPlan plan = plan_for(a, b, PairingPlan().seconds);
+  PairingPlan plan = plan_for(a, b, PairingPlan().seconds);
+  plan.with_accuracy = options.accuracy;
   if (!options.session.empty()) a.only_session = b.only_session = options.session;
   Subject first = Subject::from(a, single_input_request(a));
   Subject second = Subject::from(b, single_input_request(b), first.generation.has_value());
@@ -251,6 +252,10 @@ Comparison diff(const RunOptions& a, const RunOptions& b, const DiffOptions& opt
   const std::array live{!given_a && is_model(a.model), !given_b && is_model(b.model)};
   if (!(options.threshold >= 0 && options.threshold < 1))
     fail<UsageError>("--threshold: give a share below 100%.");
+  if (options.accuracy && !(live[0] && live[1]))
+    fail<UsageError>(
+        "--accuracy runs both sides, so each must be a model or a kept workload. A program's is made by "
+        "record --keep.");
   if (!a.command.empty() || !b.command.empty()) return diff_programs(a, b, options);
   if (live[0] && live[1] && options.run_range)
     fail<UsageError>(
@@ -261,7 +266,7 @@ Comparison diff(const RunOptions& a, const RunOptions& b, const DiffOptions& opt
   if (live[0] && live[1]) {
     PairedRuns runs = measure_both(a, b, options);
     recordings = {Recording{std::move(runs.profiles[0])}, Recording{std::move(runs.profiles[1])}};
-    pairing = {true, std::move(runs.outputs)};
+    pairing = {true, std::move(runs.outputs), {}, std::move(runs.accuracy)};
   }
   if (!live[0]) recordings[0] = given_a ? Recording{*given_a} : read_recordings({&a.model, 1});
   if (std::optional<Profile>& side_b = recordings[0].side_b; side_b && !given_b && a.model == b.model) {

@@ -8,7 +8,7 @@
 #include "ortprof/measure/options.hpp"
 #include "ortprof/output/output.hpp"
 
-// The library's entry points, one for each command. `tune` and `list_runtimes` come with the
+// The library's entry points, one for each command. `tune`, `optimize` and `list_runtimes` come with the
 // headers above, as do `render` and `save`. All throw Error, and a Watcher can follow or stop them.
 namespace ortprof {
 
@@ -41,7 +41,8 @@ struct DiffOptions {
   double threshold = kDefaultThreshold;
   std::array<std::shared_ptr<const Profile>, 2> profiles;  ///< for a side that is already read
   std::array<std::string, 2> labels;
-  std::string session;  ///< the only one to compare, of a recorded side that has several
+  std::string session;    ///< the only one to compare, of a recorded side that has several
+  bool accuracy = false;  ///< also gives the error of each node
 };
 
 /// A side's `model` may also name a trace, a folder of traces or a saved profile. Of its other

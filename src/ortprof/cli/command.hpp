@@ -10,7 +10,7 @@
 namespace ortprof {
 
 /// kPrint only shows a message.
-ORTPROF_ENUM(Action, kPrint, kRun, kRecord, kReport, kDiff, kTune, kRuntimes)
+ORTPROF_ENUM(Action, kPrint, kRun, kRecord, kReport, kDiff, kTune, kOptimize, kRuntimes)
 
 /// One command line, or one call from Python, understood.
 struct Command {
@@ -25,14 +25,18 @@ struct Command {
   std::string session;
   std::array<std::string, 2> labels;
   TuneOptions tune;
+  OptimizeOptions optimize;
   double threshold = kDefaultThreshold;
-  std::optional<double> fail_if_slower;
+  bool accuracy = false;
+  std::optional<double> fail_if_slower, fail_if_larger;
 
   Format format = Format::kText;
   std::vector<Path> outputs;
 
+  /// For optimize, an output that ends in .onnx is the model.
+  void take_model_from_outputs();
   ReportOptions report_options() const { return {view, {run.warmup, run_range}, run.model, session}; }
-  DiffOptions diff_options() const { return {view, run_range, threshold, {}, labels, session}; }
+  DiffOptions diff_options() const { return {view, run_range, threshold, {}, labels, session, accuracy}; }
 };
 
 /// `words` come after the program's name. Throws UsageError.

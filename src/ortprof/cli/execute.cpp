@@ -3,6 +3,7 @@
 
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/files.hpp"
+#include "ortprof/base/text.hpp"
 #include "ortprof/cli/command.hpp"
 #include "ortprof/import/read_trace.hpp"
 #include "ortprof/measure/sweep_points.hpp"
@@ -23,7 +24,7 @@ void check_outputs(const Command& command, bool has_one_profile) {
   for (const Path& file : command.outputs) {
     const Format format = format_of(file);
     if (command.action == Action::kRuntimes ? format > Format::kMarkdown
-                                            : command.action == Action::kTune && format == Format::kRunsCsv) {
+                                            : command.action >= Action::kTune && format == Format::kRunsCsv) {
       fail<UsageError>("{}: {} has no output of that form.", file.string(), to_string(command.action));
     }
     if (format == Format::kSavedProfile && !has_one_profile)
@@ -32,7 +33,7 @@ void check_outputs(const Command& command, bool has_one_profile) {
   }
   std::vector<Path> written;
   std::vector<Path> all = command.outputs;
-  all.insert(all.end(), {command.run.save_trace, command.run.save_optimized});
+  all.insert(all.end(), {command.run.save_trace, command.run.save_optimized, command.optimize.destination});
   for (const Path& file : all) {
     if (file.empty()) continue;
     check_destination(file, inputs);
@@ -46,9 +47,17 @@ void check_outputs(const Command& command, bool has_one_profile) {
 
 }  // namespace
 
+void Command::take_model_from_outputs() {
+  const auto is_model = [](const Path& file) { return lowercase(file.extension().string()) == ".onnx"; };
+  if (std::ranges::count_if(outputs, is_model) > 1) fail<UsageError>("optimize writes one model.");
+  if (const auto model = std::ranges::find_if(outputs, is_model); model != outputs.end())
+    optimize.destination = *model;
+  std::erase_if(outputs, is_model);
+}
+
 Result execute(const Command& command) {
   const bool is_sweep = command.action == Action::kRun && sweep_points(command.run).size() > 1;
-  check_outputs(command, !is_sweep && command.action != Action::kTune && command.action != Action::kRuntimes);
+  check_outputs(command, !is_sweep && command.action < Action::kTune);
   RunOptions options = command.run;
   if (!command.session.empty()) options.only_session = command.session;
   if (is_sweep) return sweep(options, command.view);
@@ -59,6 +68,9 @@ Result execute(const Command& command) {
   TuneOptions tuning = command.tune;
   tuning.title = command.view.title;
   if (command.action == Action::kTune) return tune(options, tuning);
+  OptimizeOptions rewriting = command.optimize;
+  rewriting.title = command.view.title;
+  if (command.action == Action::kOptimize) return optimize(options, rewriting);
   return list_runtimes(command.run.runtime, command.run.session.plugins);
 }
 

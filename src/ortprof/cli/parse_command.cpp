@@ -34,7 +34,7 @@ void join_key_words(std::vector<std::string>& words) {
 std::vector<std::string> take_program(std::vector<std::string>& words) {
   const auto dashes = std::ranges::find(words, "--");
   if (dashes == words.end() || dashes + 1 == words.end() ||
-      !is_one_of(words.front(), {"record", "diff", "tune"}))
+      !is_one_of(words.front(), {"record", "diff", "tune", "optimize"}))
     return {};
   const bool is_subject = is_one_of(lowercase(Path(dashes[1]).extension().string()),
                                     {".onnx", ".ort", ".json", ".jsonl", ".gz", ".zst"});
@@ -58,6 +58,7 @@ class Parser {
     add_report();
     add_diff();
     add_tune();
+    add_optimize();
     CLI::App& runtimes =
         *app_.add_subcommand("runtimes", "List the ORT builds found, with their providers and devices");
     add_runtime_options(OptionGroup(runtimes, "Options"), command_.run);
@@ -96,6 +97,7 @@ class Parser {
     if (command_.action == Action::kPrint) return {.message = completion_script(shell_, describe_commands())};
     if (command_.run.runs && command_.run.seconds) fail<UsageError>("give --runs or --time, not both.");
     assign_files();
+    if (command_.action == Action::kOptimize) command_.take_model_from_outputs();
 
     return std::move(command_);
   }
@@ -170,8 +172,11 @@ class Parser {
                [&](const std::string& words) { side_words_[1] += " " + words; });
     group.value("--label-a", "TEXT", "What to call side A", command_.labels[0]);
     group.value("--label-b", "TEXT", "What to call side B", command_.labels[1]);
+    group.flag("--accuracy", "Also give each node's error, and how much of it is its own", command_.accuracy);
     group.percent("--threshold", "A smaller change counts as the same (default 2%)", command_.threshold);
     group.percent("--fail-if-slower", "Exit 3 if B is surely this much slower", command_.fail_if_slower);
+    group.percent("--fail-if-larger", "Exit 3 if B's peak memory is this much larger",
+                  command_.fail_if_larger);
     add_run_range(group, command_);
     add_run_options(diff, command_.run);
     add_output_options(diff, command_, true);
@@ -193,6 +198,22 @@ class Parser {
     add_session_choice(group, command_.session);
     add_run_options(tune, command_.run, false);
     add_output_options(tune, command_, false);
+  }
+
+  void add_optimize() {
+    CLI::App& optimize =
+        add_command("optimize", "Write the fastest rewrite of a model, within an error that you allow",
+                    "MODEL", "An .onnx file, or a kept workload");
+    const OptionGroup group(optimize, "Searching");
+    group.percent("--max-error", "The error allowed in the outputs, on real samples (default: none)",
+                  command_.optimize.max_error);
+    group.number("--budget", "SECONDS", "How long to search (default 120)", command_.optimize.budget_seconds,
+                 1.0, 1e6);
+    add_session_choice(group, command_.session);
+    add_run_options(optimize, command_.run, false);
+    add_output_options(optimize, command_, false);
+    optimize.get_option("--output")
+        ->description("Write the model as .onnx, and the report as .html .png .svg .csv .md or .json");
   }
 
   void assign_files() {

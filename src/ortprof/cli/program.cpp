@@ -49,6 +49,12 @@ Status deliver(const Command& command, const Result& result) {
   if (const auto* sweep = std::get_if<Sweep>(&result); sweep != nullptr && !sweep->failures.empty())
     return kFailed;
   const auto* comparison = std::get_if<Comparison>(&result);
+  if (comparison != nullptr && command.fail_if_larger && comparison->is_larger_by(*command.fail_if_larger)) {
+    tell("ortprof:",
+         "B's peak memory is more than " + format_share(*command.fail_if_larger) + " larger than A's.",
+         Tone::kBad);
+    status = kGateTripped;
+  }
   if (comparison == nullptr || !command.fail_if_slower) return status;
   if (!comparison->is_slower_by(*command.fail_if_slower)) return status;
   const auto phase = std::ranges::max_element(comparison->phases, {},

@@ -22,6 +22,14 @@ const onnx::TensorProto* conv_weights(const GraphIndex& source, uint32_t node) {
   return weights != nullptr && weights->dims_size() > 2 && weights->dims(0) > 0 ? weights : nullptr;
 }
 
+auto blocked_weights(const GraphIndex& source, const GraphIndex& optimised, const SourceMap& map) {
+  return [&](uint32_t node) {
+    return optimised.nodes[node].proto->domain() == "com.microsoft.nchwc"
+               ? conv_weights(source, map.principals[node])
+               : nullptr;
+  };
+}
+
 /// `twins` holds the graph's node, or kNone, for each of the profile's. `weights_of` is that of
 /// `unpadded_channels`.
 void add_work(Profile& profile, const GraphIndex& graph, const std::vector<uint32_t>& twins,
@@ -111,12 +119,12 @@ void annotate(Profile& profile, const GraphIndex& source, const GraphIndex& opti
   }
   profile.sessions.front().folded_nodes = std::move(map.folded);
   add_details(profile, optimised, twins, folder);
-  const auto weights_of = [&](uint32_t node) {
-    return optimised.nodes[node].proto->domain() == "com.microsoft.nchwc"
-               ? conv_weights(source, map.principals[node])
-               : nullptr;
-  };
-  add_work(profile, optimised, twins, weights_of, values);
+  add_work(profile, optimised, twins, blocked_weights(source, optimised, map), values);
+}
+
+HashMap<uint32_t, int64_t> unpadded_channels(const GraphIndex& source, const GraphIndex& optimised) {
+  const SourceMap map = map_to_source(optimised, SourceGraph(source));
+  return unpadded_channels(optimised, blocked_weights(source, optimised, map));
 }
 
 void annotate_by_name(Profile& profile, const GraphIndex& source, const Path& folder) {

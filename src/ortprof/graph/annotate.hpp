@@ -18,6 +18,9 @@ std::vector<uint32_t> tensors_that_size_work(const GraphIndex& graph);
 void annotate(Profile& profile, const GraphIndex& source, const GraphIndex& optimised,
               std::span<const uint32_t> profiled, const TensorValues& values, const Path& folder);
 
+/// The model's own count of channels, for the tensors of `optimised` that ORT may have padded.
+HashMap<uint32_t, int64_t> unpadded_channels(const GraphIndex& source, const GraphIndex& optimised);
+
 /// As much of that as names allow, for a trace whose optimised graph is gone.
 void annotate_by_name(Profile& profile, const GraphIndex& source, const Path& folder);
 

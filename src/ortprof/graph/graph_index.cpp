@@ -160,6 +160,14 @@ bool GraphIndex::Node::is_random() const {
   return trains || op().starts_with("Random") || is_one_of(op(), {"Bernoulli", "Multinomial", "Sampling"});
 }
 
+uint32_t GraphIndex::overridable_weights() const {
+  // Before IR version 4 all had to be listed, and ORT takes them as constants.
+  if (model.ir_version() < 4) return 0;
+  return static_cast<uint32_t>(std::ranges::count_if(
+      model.graph().input(),
+      [&](const onnx::ValueInfoProto& input) { return constant(find_tensor(0, input.name())) != nullptr; }));
+}
+
 bool GraphIndex::has_random_nodes() const { return std::ranges::any_of(nodes, &Node::is_random); }
 
 }  // namespace ortprof

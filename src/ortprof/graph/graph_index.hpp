@@ -67,6 +67,8 @@ class GraphIndex {
   /// Also sees through dequantisation and casts.
   const onnx::TensorProto* weights(uint32_t tensor) const;
   bool has_random_nodes() const;
+  /// How many weights are listed as inputs too, which keeps ORT from treating them as constants.
+  uint32_t overridable_weights() const;
   /// The files, other than `model_file`, that hold its weights.
   std::vector<Path> external_files(const Path& model_file) const;
 

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "ortprof/base/fail.hpp"
+#include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
 
 namespace ortprof {
@@ -87,7 +88,24 @@ struct OutlineReader {
   std::vector<onnx::TensorProto*>& outsourced;
 };
 
+/// ORT writes a subgraph's initializers twice when it saves external data.
+void keep_last_initializers(onnx::GraphProto& graph) {
+  HashSet<std::string> seen;
+  for (int at = graph.initializer_size(); at-- > 0;) {
+    if (!seen.insert(graph.initializer(at).name()).second) graph.mutable_initializer()->DeleteSubrange(at, 1);
+  }
+}
+
 }  // namespace
+
+void for_each_graph(onnx::GraphProto& graph, const std::function<void(onnx::GraphProto&)>& visit) {
+  for (onnx::NodeProto& node : *graph.mutable_node()) {
+    for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
+      if (attribute.has_g()) for_each_graph(*attribute.mutable_g(), visit);
+    }
+  }
+  visit(graph);
+}
 
 bool check_model_file(const Path& path) {
   const MappedFile file(path);
@@ -123,6 +141,7 @@ onnx::ModelProto read_model_outline(const Path& path) {
 onnx::ModelProto read_whole_model(const Path& path) {
   onnx::ModelProto model;
   if (!model.ParseFromString(MappedFile(path).bytes())) refuse_broken(path);
+  for_each_graph(*model.mutable_graph(), keep_last_initializers);
   return model;
 }
 

@@ -2,6 +2,7 @@
 
 #include <onnx/onnx_pb.h>
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,9 @@ onnx::ModelProto read_model_outline(const Path& path);
 
 /// With the weights that the file itself holds.
 onnx::ModelProto read_whole_model(const Path& path);
+
+/// Subgraphs come before the graph that holds them.
+void for_each_graph(onnx::GraphProto& graph, const std::function<void(onnx::GraphProto&)>& visit);
 
 void write_model(const onnx::ModelProto& model, const Path& path);
 

@@ -63,7 +63,11 @@ std::vector<Padding> find_padding(const GraphIndex* graph, const std::vector<Nam
     if (outputs[at].tensors.size() != 1) continue;
     const Dims& dims = outputs[at].tensors.front().dims;
     if (dims.size() < 2 || dims[0] != mask.dims[0]) continue;
-    const size_t axis = dims.size() == 4 && dims[2] == total ? 2 : 1;  // a cache, or attention weights
+    // A cache or attention weights have the tokens third, and transposed keys last.
+    const size_t axis = dims.size() != 4                       ? 1
+                        : dims[2] == total                     ? 2
+                        : dims[3] == total && dims[1] != fresh ? 3
+                                                               : 1;
     // A pooled output's width may equal the length by chance.
     const bool is_a_width =
         is_declared_fixed(graph, outputs[at].name, axis) && !is_declared_fixed(graph, named_mask->name, 1);
@@ -76,6 +80,18 @@ std::vector<Padding> find_padding(const GraphIndex* graph, const std::vector<Nam
     }
   }
   return paddings;
+}
+
+Padding find_inner_padding(const std::vector<NamedTensors>& inputs, Dims& dims) {
+  const NamedTensors* mask = find_mask(inputs);
+  if (mask == nullptr || mask->tensors.front().size() == 0) return {};
+  const Dims& batch = mask->tensors.front().dims;
+  const bool joins_tokens = dims.size() == 2 && dims[0] == batch[0] * batch[1];
+  if (joins_tokens || (dims.size() == 3 && dims[0] > batch[0] && dims[0] % batch[0] == 0)) {
+    dims[0] /= batch[0];
+    dims.insert(dims.begin(), batch[0]);
+  }
+  return find_padding(nullptr, inputs, {{"", {{.dims = dims}}}}).front();
 }
 
 }  // namespace ortprof

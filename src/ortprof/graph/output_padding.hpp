@@ -11,4 +11,8 @@ namespace ortprof {
 std::vector<Padding> find_padding(const GraphIndex* graph, const std::vector<NamedTensors>& inputs,
                                   const std::vector<NamedTensors>& outputs);
 
+/// The same for a tensor within a model. Where its first axis joins the batch with the tokens or the heads,
+/// this splits that axis in `dims`.
+Padding find_inner_padding(const std::vector<NamedTensors>& inputs, Dims& dims);
+
 }  // namespace ortprof

@@ -35,7 +35,6 @@ class Prober {
   void probe(onnx::GraphProto& proto, uint32_t id) {
     for (const auto& input : proto.input())
       kinds_[graph_.find_tensor(id, input.name())] = kind_of(input.type());
-    keep_last_initializers(proto);
     HashMap<const onnx::NodeProto*, onnx::NodeProto*> twins;
     for (int at = 0; at < proto.node_size(); ++at)
       twins[&graph_.graphs[id].proto->node(at)] = proto.mutable_node(at);
@@ -70,15 +69,6 @@ class Prober {
   }
 
  private:
-  /// ORT writes a subgraph's initializers twice when it saves external data.
-  static void keep_last_initializers(onnx::GraphProto& proto) {
-    HashSet<std::string> seen;
-    for (int at = proto.initializer_size(); at-- > 0;) {
-      if (!seen.insert(proto.initializer(at).name()).second)
-        proto.mutable_initializer()->DeleteSubrange(at, 1);
-    }
-  }
-
   /// A Constant, since before IR version 4 an initializer would also have to be an input.
   static void add_seed(onnx::GraphProto& proto, const std::string& name) {
     onnx::NodeProto& node = *proto.add_node();

@@ -287,12 +287,13 @@ Block LatencyRunner::Reference::run(BlockRequest request) {
   return block;
 }
 
-std::vector<OutputDifference> LatencyRunner::compare_outputs_with(LatencyRunner& a, Rotation rotation) {
+std::vector<OutputDifference> LatencyRunner::compare_outputs_with(LatencyRunner& a, Rotation rotation,
+                                                                  uint32_t first_turn) {
   if (const auto& [own, theirs] = std::tie(record_.profile.generation, a.record_.profile.generation);
       own && theirs)
     rotation.samples = rotation.in_turn =
         static_cast<uint32_t>(std::min(own->token_ids.size(), theirs->token_ids.size()));
-  for (uint32_t turn = 0; turn < rotation.in_turn;) {
+  for (uint32_t turn = first_turn; turn < rotation.in_turn;) {
     const SavedOutputs saved = a.worker_->save_outputs(rotation, turn);
     worker_->compare_outputs(rotation, turn, saved.file);
     turn = saved.end_turn;

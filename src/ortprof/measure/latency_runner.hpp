@@ -42,8 +42,10 @@ class LatencyRunner final : public Contestant {
   /// The same process, for blocks that only serve as the reference for an instrument's slowdown.
   Contestant& as_reference() { return reference_; }
 
-  /// This process's outputs as side B, over one pass.
-  std::vector<OutputDifference> compare_outputs_with(LatencyRunner& a, Rotation rotation);
+  /// This process's outputs as side B, over one pass, or over its part from `first_turn` on.
+  std::vector<OutputDifference> compare_outputs_with(LatencyRunner& a, Rotation rotation,
+                                                     uint32_t first_turn = 0);
+  WorkerProcess& worker() { return *worker_; }
 
   const LatencyRecord& record() const { return record_; }
   /// Ends the process, which frees its memory.

@@ -146,20 +146,6 @@ std::pair<Profile, NodeRunner> record_only_the_start(LatencyRunner&& plain) {
   return {nodes.join_with(std::move(latency)), std::move(nodes)};
 }
 
-void save_optimized(WorkerProcess& worker, const Job& job, const Path& destination,
-                    std::span<const Path> inputs) {
-  const Path model = worker.save_optimized(job, destination.filename().string());
-  std::vector<Path> files;
-  for (const auto& entry : std::filesystem::directory_iterator(model.parent_path())) {
-    check_destination(destination.parent_path() / entry.path().filename(), inputs);
-    if (entry.path() != model)
-      check_own_weights(destination.parent_path() / entry.path().filename(), destination);
-    files.insert(entry.path() == model ? files.end() : files.begin(),
-                 entry.path());  // a model never lacks its weights
-  }
-  for (const Path& file : files) copy_atomically(file, destination.parent_path() / file.filename());
-}
-
 /// Each alone, so that each has the machine to itself.
 Profile measure_each_session(const Subject& subject) {
   const RunOptions& options = subject.options;
@@ -210,7 +196,8 @@ Measured measure(const Subject& subject) {
                              MappedFile(nodes.worker().save_trace(settled.job(), runs)).bytes());
   }
   if (!options.save_optimized.empty())
-    save_optimized(nodes.worker(), settled.job(), options.save_optimized, profile.files_read);
+    copy_model(nodes.worker().save_optimized(settled.job(), options.save_optimized.filename()),
+               options.save_optimized, profile.files_read);
   const Session& session = profile.sessions.front();
   if (options.roofline && session.runtime.providers.front() != kCpuProvider) {
     profile.notes.push_back({NoteCode::kNoRoofline, "The roofline is measured for the CPU provider only."});

@@ -9,8 +9,10 @@
 #include "ortprof/base/stopwatch.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/watcher.hpp"
+#include "ortprof/measure/node_errors.hpp"
 #include "ortprof/measure/node_runner.hpp"
 #include "ortprof/profile/merge.hpp"
+#include "ortprof/profile/provider.hpp"
 #include "ortprof/stats/summary.hpp"
 
 namespace ortprof {
@@ -37,6 +39,13 @@ class PairRunner {
         plan_(plan),
         have_same_inputs_(subjects_[0].inputs == subjects_[1].inputs &&
                           subjects_[0].options.prompt == subjects_[1].options.prompt) {
+    if (plan.with_accuracy && (subjects_[0].generation || subjects_[0].workload))
+      fail<UsageError>("--accuracy is for one model. {}",
+                       subjects_[0].workload
+                           ? "Pick it with --session."
+                           : "Name each side's decoder file, and give real inputs with --input.");
+    if (plan.with_accuracy && !have_same_inputs_)
+      fail<UsageError>("--accuracy needs the same inputs on both sides.");
     for (Subject& subject : subjects_) {
       if (!plan.with_nodes || subject.workload) subject.options.method = Instrument::kNone;
     }
@@ -54,6 +63,7 @@ class PairRunner {
       time(processes, pair);
     }
     for (const size_t side : {0, 1}) result_.profiles[side] = std::move(mergers_[side]).finish().profile;
+    if (plan_.with_accuracy) compare_tensors();
     return std::move(result_);
   }
 
@@ -83,6 +93,7 @@ class PairRunner {
       const LatencyRecord& record = processes.latency[side].emplace(subjects_[side], kWarmupSeconds).record();
       std::tie(subjects_[side].inputs_to_copy, subjects_[side].model_hash) =
           std::tie(record.subject.inputs_to_copy, record.subject.model_hash);
+      has_real_inputs_ = record.loaded.has_real_inputs;
       if (side == 1 && record.pace.samples != pace_.samples)
         fail("the sides take turns on their samples, so they need as many. A has {}, and B has {}.",
              pace_.samples, record.pace.samples);
@@ -191,6 +202,27 @@ class PairRunner {
     }
   }
 
+  void compare_tensors() {
+    constexpr double kMostSeconds = 60;
+    std::vector<Note> notes;
+    if (!has_real_inputs_)
+      notes.push_back(
+          {NoteCode::kAccuracyLimited,
+           "The inputs are made up, and say little about accuracy. Give real samples with --input."});
+    const Rotation few = pace_.rotation_within(0.1);
+    const Rotation first{few.samples, std::min(few.in_turn, 4U)};
+    const auto start = [&](size_t side) {
+      if (compiles_graph(subjects_[side].options.session))
+        add_note(notes, {NoteCode::kAccuracyLimited,
+                         "A provider that compiles shows no inner tensor, so for their errors it compiled "
+                         "each node alone, without its fusions."});
+      return TappedModel(subjects_[side], first, first.in_turn);
+    };
+    TappedModel a = start(0), b = start(1);
+    result_.accuracy = compare_nodes(a, b, pace_.rotation_within(kMostSeconds / 10, 2), kMostSeconds, notes);
+    for (Profile& profile : result_.profiles) std::ranges::copy(notes, std::back_inserter(profile.notes));
+  }
+
   /// Nodes get a third of the time, and whole passes over their samples.
   std::optional<Heat> node_heat(Processes& processes, const Quota& of_latency) const {
     Heat heat{.every = kRoundsPerNodeBlock};
@@ -239,7 +271,7 @@ class PairRunner {
     for (std::optional<LatencyRunner>& side : processes.latency) side->end_profiling();
     scheduler_.take_turns(heats, rounds);
     next_turn_ = heats.front().next_turn;
-    if (pair == 0) compare_outputs(*processes.latency[0], *processes.latency[1]);
+    if (pair == 0 && plan_.compares_outputs) compare_outputs(*processes.latency[0], *processes.latency[1]);
     for (const size_t side : {0, 1}) {
       const std::span<const double> own = logs[side];
       const size_t stretches = pairs_ > 1 ? 1 : std::min<size_t>(own.size(), 10);
@@ -259,6 +291,7 @@ class PairRunner {
   std::array<Subject, 2> subjects_;
   const PairingPlan& plan_;
   const bool have_same_inputs_;
+  bool has_real_inputs_ = false;
   Scheduler scheduler_;
   Pace pace_;  ///< of the slower side
   Rotation rotation_, node_rotation_;

@@ -13,6 +13,8 @@ struct PairingPlan {
   std::optional<double> deadline_seconds;  ///< start no pair of processes that would end later
   double block_seconds = 0.01;
   bool with_nodes = true;
+  bool compares_outputs = true;
+  bool with_accuracy = false;
   /// What is compared, for one block. Less is better.
   std::function<double(const Block&)> metric = &Block::typical_us;
 };
@@ -23,6 +25,7 @@ struct PairedRuns {
   /// each of a few stretches of them.
   std::array<std::vector<double>, 2> values;
   std::vector<OutputDifference> outputs;
+  std::optional<Accuracy> accuracy;
 };
 
 /// Times two subjects on the same inputs, in shuffled blocks, in one fresh pair of processes after

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ortprof/measure/block.hpp"
+#include "ortprof/measure/model_survey.hpp"
 #include "ortprof/measure/runtime_list.hpp"
 #include "ortprof/profile/input_request.hpp"
 #include "ortprof/profile/serial.hpp"
@@ -15,7 +16,8 @@ namespace ortprof {
 
 ORTPROF_ENUM(WorkerCommand, kUnknown, kLoad, kInterleave, kStartGeneration, kEndProfiling, kStartNodeTimer,
              kTime, kCollect, kSaveOutputs, kCompareOutputs, kFinishComparison, kSaveTrace, kSaveOptimized,
-             kMeasurePeaks, kDescribe, kWeightFiles, kFreeDims, kAnnotate)
+             kMeasurePeaks, kDescribe, kWeightFiles, kFreeDims, kAnnotate, kStartTaps, kRunTaps, kFinishTaps,
+             kReadOutputs, kSurvey, kChooseSamples, kEditModel)
 
 struct Job {
   std::string model;
@@ -103,6 +105,46 @@ struct SavedOutputs {
   uint32_t end_turn = 0;
 };
 
+/// Inner tensors of one run, in a file of the worker's.
+struct SavedTensors {
+  struct Entry {
+    int type = 0;
+    Dims dims;
+    uint64_t offset = 0, bytes = 0;
+    bool may_be_rearranged = false;  ///< see Tap
+  };
+  std::string file;
+  std::map<std::string, std::vector<Entry>> tensors;  ///< in a loop, each comes many times
+};
+
+/// kSave keeps `tensors`. kCompare sets them against the other side's, and then runs again with each replaced
+/// by that, which leaves its own error. kCompareAndSave also keeps what they were then. kWeigh replaces one
+/// at a time, and sees what that does to the outputs.
+ORTPROF_ENUM(TapJob, kSave, kCompare, kCompareAndSave, kWeigh)
+
+struct TapRequest {
+  TapJob job = TapJob::kSave;
+  uint32_t sample = 0;
+  std::vector<std::string> tensors;
+  SavedTensors theirs;
+};
+
+/// What all requests since the last of these showed.
+struct TapFindings {
+  std::map<std::string, OutputDifference> errors, own_errors;
+  std::map<std::string, double> effects;  ///< the largest error of an output
+  struct NonFinite {
+    std::string tensor, sample;
+    uint32_t node = 0;
+    bool is_nan = false;
+  };
+  std::vector<NonFinite> non_finite;  ///< in the order in which they came
+  std::string failure;                ///< of a run on replaced tensors
+};
+
+ORTPROF_DECLARE_JSON(SavedTensors);
+ORTPROF_DECLARE_JSON(TapRequest);
+ORTPROF_DECLARE_JSON(TapFindings);
 ORTPROF_DECLARE_JSON(Job);
 ORTPROF_DECLARE_JSON(WorkloadStep);
 ORTPROF_DECLARE_JSON(Loaded);

@@ -1,6 +1,7 @@
 #include "ortprof/measure/subject.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "ortprof/base/range_check.hpp"
 #include "ortprof/base/text.hpp"
@@ -104,7 +105,7 @@ Subject Subject::of_workload(const RunOptions& options, KeptWorkload workload, d
   double total_us = 0;
   for (const KeptSession& session : workload.sessions) total_us += session.total_us();
   for (KeptSession& session : workload.sessions)
-    session.thin(kMostSamples, seconds * session.total_us() / total_us);
+    session.thin(std::isinf(seconds) ? SIZE_MAX : kMostSamples, seconds * session.total_us() / total_us);
   const std::string& recorded = workload.sessions.front().runtime;
   std::error_code absent;
   const bool is_there = options.runtime.empty() && std::filesystem::exists(recorded, absent);

@@ -28,7 +28,7 @@ struct Subject {
   /// Checks the options, and finds the runtime. A kept workload of one session gives that session. With
   /// `generates`, a file does so even if the options do not ask for it.
   static Subject from(const RunOptions& options, InputRequest inputs, bool generates = false);
-  /// Each session keeps the samples that fit its share of `seconds`.
+  /// Each session keeps the samples that fit its share of `seconds`, and all of them if those are infinite.
   static Subject of_workload(const RunOptions& options, KeptWorkload workload, double seconds);
   static Subject of_kept_folder(const RunOptions& options, double seconds);
   /// One for each session of a workload or a generation, and else itself.

@@ -51,7 +51,9 @@ void check_not_weights(const Path& destination, std::span<const Path> models) {
   for (const std::string& user : models_using(destination, models)) refuse(destination, user);
 }
 
-void check_own_weights(const Path& destination, const Path& model) {
+/// For the file of weights that goes with `model`, which is about to be replaced too. Fails unless that file
+/// is new, or only `model` uses it.
+static void check_own_weights(const Path& destination, const Path& model) {
   if (std::error_code absent; !fs::exists(destination, absent)) return;
   const std::vector<std::string> users = models_using(destination, {&model, 1});
   for (const std::string& user : users) {
@@ -63,6 +65,18 @@ void check_own_weights(const Path& destination, const Path& model) {
         "name.",
         model.string(), destination.string());
   }
+}
+
+void copy_model(const Path& model, const Path& destination, std::span<const Path> inputs) {
+  std::vector<Path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(model.parent_path())) {
+    check_destination(destination.parent_path() / entry.path().filename(), inputs);
+    if (entry.path() != model)
+      check_own_weights(destination.parent_path() / entry.path().filename(), destination);
+    files.insert(entry.path() == model ? files.end() : files.begin(),
+                 entry.path());  // a model never lacks its weights
+  }
+  for (const Path& file : files) copy_atomically(file, destination.parent_path() / file.filename());
 }
 
 }  // namespace ortprof

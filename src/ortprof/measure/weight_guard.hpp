@@ -9,8 +9,8 @@ namespace ortprof {
 /// Fails if `destination` holds the weights of one of `models`, or of a model that lies beside it.
 void check_not_weights(const Path& destination, std::span<const Path> models = {});
 
-/// For the file of weights that goes with `model`, which is about to be replaced too. Fails unless that file
-/// is new, or only `model` uses it.
-void check_own_weights(const Path& destination, const Path& model);
+/// Copies a model that has a folder to itself, and the name of `destination`, with its weights. It replaces
+/// none of `inputs`, and no weights of another model.
+void copy_model(const Path& model, const Path& destination, std::span<const Path> inputs);
 
 }  // namespace ortprof

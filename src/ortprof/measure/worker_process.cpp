@@ -103,6 +103,43 @@ std::vector<OutputDifference> WorkerProcess::finish_comparison() {
   return call(WorkerCommand::kFinishComparison, {}, "comparing outputs");
 }
 
+Profile WorkerProcess::start_taps(const Job& job, const Rotation& rotation, uint32_t runs) {
+  return call(WorkerCommand::kStartTaps, {{"job", job}, {"rotation", rotation}, {"runs", runs}},
+              "preparing to compare tensors");
+}
+
+SavedTensors WorkerProcess::run_taps(const TapRequest& request) {
+  return call(WorkerCommand::kRunTaps, request, "comparing tensors");
+}
+
+TapFindings WorkerProcess::finish_taps() { return call(WorkerCommand::kFinishTaps, {}, "comparing tensors"); }
+
+Feeds WorkerProcess::read_outputs(uint32_t sample) {
+  Feeds outputs;
+  for (const json& output : call(WorkerCommand::kReadOutputs, sample, "running the model")) {
+    for (const json& tensor : output["tensors"])
+      outputs[output["name"]].push_back({tensor["type"], tensor["dims"], tensor["bytes"], tensor["strings"]});
+  }
+  return outputs;
+}
+
+ChosenSamples WorkerProcess::choose_samples(const std::vector<uint32_t>& order, uint32_t to_write,
+                                            const Path& folder) {
+  return call(WorkerCommand::kChooseSamples,
+              {{"order", order}, {"to_write", to_write}, {"folder", folder.string()}}, "reading samples");
+}
+
+ModelSurvey WorkerProcess::survey(const Path& model) {
+  return call(WorkerCommand::kSurvey, model.string(), "reading the model");
+}
+
+void WorkerProcess::edit_model(const Path& model, const std::vector<Rewrite>& edits,
+                               const Path& destination) {
+  call(WorkerCommand::kEditModel,
+       {{"model", model.string()}, {"edits", edits}, {"destination", destination.string()}},
+       "editing the model");
+}
+
 MachinePeaks WorkerProcess::measure_peaks(int threads) {
   return call(WorkerCommand::kMeasurePeaks, threads, "measuring the machine");
 }

@@ -5,6 +5,7 @@
 
 #include "ortprof/base/process.hpp"
 #include "ortprof/base/scratch_folder.hpp"
+#include "ortprof/measure/options.hpp"
 #include "ortprof/measure/protocol.hpp"
 
 namespace ortprof {
@@ -47,6 +48,21 @@ class WorkerProcess {
   /// Adds this worker's outputs as side B, against those that another saved, to the comparison.
   void compare_outputs(const Rotation& rotation, uint32_t first_turn, const std::string& saved);
   std::vector<OutputDifference> finish_comparison();
+  /// Instead of `load`, creates a session whose inner tensors can be read and replaced. Returns `runs` runs
+  /// under ORT's profiler, whose nodes name those tensors.
+  Profile start_taps(const Job& job, const Rotation& rotation, uint32_t runs);
+  SavedTensors run_taps(const TapRequest& request);
+  TapFindings finish_taps();
+
+  /// These two follow `load`.
+  Feeds read_outputs(uint32_t sample);
+  /// Copies the first `to_write` of those samples into `folder`.
+  ChosenSamples choose_samples(const std::vector<uint32_t>& order, uint32_t to_write, const Path& folder);
+
+  ModelSurvey survey(const Path& model);
+  /// Weights that lie in other files go to one beside `destination`.
+  void edit_model(const Path& model, const std::vector<Rewrite>& edits, const Path& destination);
+
   MachinePeaks measure_peaks(int threads);
   RuntimeDetails describe(const std::vector<std::string>& plugins);
   /// For each model, the other files that hold its weights.

@@ -45,6 +45,7 @@ std::vector<Path> inputs_of(const Result& result) {
   if (const auto* sweep = std::get_if<Sweep>(&result))
     for (const Sweep::Point& point : sweep->points) add(point.report);
   if (const auto* tuning = std::get_if<Tuning>(&result)) inputs = tuning->files_read;
+  if (const auto* optimization = std::get_if<Optimization>(&result)) inputs = optimization->files_read;
   if (const auto* comparison = std::get_if<Comparison>(&result))
     std::ranges::for_each(comparison->sides, add);
   return inputs;

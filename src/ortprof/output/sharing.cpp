@@ -82,8 +82,9 @@ class Masker {
     visit_all(comparison.sides, std::cref(*this));
     visit_all(comparison.labels, std::cref(*this));
     visit_all(comparison.findings, std::cref(*this));
-    for (auto* outputs : {&comparison.outputs, &comparison.pairing.outputs}) {
-      for (OutputDifference& output : *outputs) (*this)(output.mismatch);
+    for (OutputDifference& output : comparison.pairing.outputs) (*this)(output.mismatch);
+    if (std::optional<Accuracy>& accuracy = comparison.pairing.accuracy) {
+      for (NonFiniteNode& first : accuracy->non_finite) (*this)(first.sample);
     }
     for (ChangedRow& row : comparison.rows) {
       for (size_t at = 0; at < row.keys.size(); ++at) {
@@ -105,6 +106,13 @@ class Masker {
     visit_notes(tuning.notes, std::cref(*this));
   }
 
+  void operator()(Optimization& optimization) const {
+    for (std::string* text : {&optimization.model, &optimization.title, &optimization.sentence})
+      (*this)(*text);
+    for (auto* list : {&optimization.flags, &optimization.script}) visit_all(*list, std::cref(*this));
+    for (Candidate& candidate : optimization.candidates) (*this)(candidate.detail);
+    visit_notes(optimization.notes, std::cref(*this));
+  }
   void operator()(RuntimeList& list) const {
     for (RuntimeList::Entry& entry : list.entries) {
       (*this)(entry.details.runtime.path);

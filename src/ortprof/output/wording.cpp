@@ -195,13 +195,25 @@ std::string describe_row(const Comparison& comparison, const ChangedRow& row) {
       comparison.view.by.front() == Key::kNode && before + after > 0) {
     name = after_parents(*comparison.sides[side].profile, row.nodes[side].front(), name);
   }
-  if (!comparison.view.has(Key::kNode) || before == 0 || after == 0) return name;
-  const auto op_in = [&](size_t side) {
-    return comparison.sides[side].profile->nodes[row.nodes[side].front()].op;
-  };
+  if (!(comparison.view.has(Key::kNode) || comparison.view.has(Key::kOp)) || before == 0 || after == 0)
+    return name;
+  const std::array ops{ops_of(comparison, row, 0), ops_of(comparison, row, 1)};
+  if (!comparison.view.has(Key::kNode)) {
+    if (ops[0] == ops[1]) return name;
+    return fmt::format("{}{} became {}", comparison.view.by.size() > 1 ? name + ": " : "", list_of(ops[0], 2),
+                       list_of(ops[1], 3));
+  }
   if (before + after == 2)
-    return op_in(0) == op_in(1) ? name : fmt::format("{} became {}: {}", op_in(0), op_in(1), name);
+    return ops[0] == ops[1] ? name : fmt::format("{} became {}: {}", ops[0].front(), ops[1].front(), name);
   return fmt::format("{} became {}: {}", count_of(before, "node"), after, name);
+}
+
+std::string format_error(std::optional<double> error) {
+  return error ? fmt::format("{:.3g}%", 100 * *error) : "";
+}
+
+std::string format_error(const Optimization& optimization, std::optional<double> error) {
+  return optimization.has_own_metric && error ? fmt::format("{:.3g}", *error) : format_error(error);
 }
 
 std::string remedy_text(const Finding& finding) {

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "ortprof/analysis/grouping.hpp"
+#include "ortprof/experiment/optimize/optimization.hpp"
 #include "ortprof/output/output.hpp"
 
 // The names and summary rows that the tables, the charts and the page share.
@@ -49,6 +50,12 @@ uint64_t peak_bytes(const Report& report);
 double typical_us(const Comparison& comparison, size_t side);
 /// A row's name. For a fusion, "5 nodes became 1: NAME".
 std::string describe_row(const Comparison& comparison, const ChangedRow& row);
+
+/// "0.0123%", or "" for none.
+std::string format_error(std::optional<double> error);
+
+/// The same, or the plain figure of the user's own metric.
+std::string format_error(const Optimization& optimization, std::optional<double> error);
 
 /// "no gain".
 std::string status_text(const Trial& trial);

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -32,6 +34,16 @@ struct OutputDifference {
   }
 };
 
+/// Empty if there are no outputs, or some cannot be compared.
+inline std::optional<double> largest_error(std::span<const OutputDifference> outputs) {
+  std::optional<double> largest;
+  for (const OutputDifference& output : outputs) {
+    if (!output.mismatch.empty()) return std::nullopt;
+    largest = std::max(largest.value_or(0), output.size());
+  }
+  return largest;
+}
+
 /// Above what reordering float arithmetic does, and below what a change of precision does.
 inline constexpr double kOutputTolerance = 1e-3;
 
@@ -55,11 +67,38 @@ struct RemedyTrial {
   bool helped() const { return failure.empty() && is_real_gain(speedup, low); }
 };
 
+/// How B's counterpart of one of A's nodes differs from it.
+struct NodeError {
+  std::string node;  ///< as model A names it
+  std::array<std::string, 2> ops;
+  std::array<std::vector<std::string>, 2> source_nodes;  ///< all that each side computes here
+  std::string tensor;
+  std::optional<double> error;      ///< of its output
+  std::optional<double> own_error;  ///< the same, when it is given A's inputs
+  std::string mismatch;             ///< why one of those is missing
+  bool is_own_mismatch = false;     ///< it is there on A's inputs too
+  std::array<std::optional<double>, 2> time_us;
+};
+
+/// The first node of one side that gives NaN, or an infinity that the other side lacks.
+struct NonFiniteNode {
+  uint32_t side = 0;
+  std::string node, op, sample;
+  bool is_nan = false;
+};
+
+struct Accuracy {
+  std::vector<NodeError> nodes;  ///< the largest own error first
+  std::vector<NonFiniteNode> non_finite;
+  uint32_t samples = 0;
+};
+
 /// How the two sides of a diff were set against each other.
 struct Pairing {
   bool took_turns = false;  ///< source by source
   std::vector<OutputDifference> outputs;
   std::array<std::string, 2> labels;  ///< as the user gave them
+  std::optional<Accuracy> accuracy;
 };
 
 /// All that a trace or a saved profile holds.

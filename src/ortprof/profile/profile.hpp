@@ -20,16 +20,17 @@ ORTPROF_ENUM(Phase, kNone, kEncode, kPrefill, kDecode)
 inline constexpr uint32_t kNone = UINT32_MAX;
 
 /// kOther stands for a code that a later release saved.
-ORTPROF_ENUM(NoteCode, kOther, kAmbiguousRuns, kAssumedDims, kBudgetSpent, kBusyMachine, kColdRun,
-             kDeviceClock, kDeviceEventsLost, kDifferentInputs, kDifferentMachines, kDifferentMethods,
-             kDifferentModels, kDifferentSettings, kDifferentTraffic, kDrift, kEmptyTensor, kEventCap,
-             kFixedDims, kGraphCapture, kHostTimesOnly, kIncompleteRuns, kInterrupted, kIoBinding,
-             kMappedByName, kNoNodeTimes, kNoRoofline, kNoSession, kNonFiniteOutputs, kNotInterleaved,
-             kNotKept, kOneProcess, kOneStep, kOptionsUnused, kOtherVariants, kOutputsDiffer,
-             kOutputsUnchecked, kOutsideAffinity, kPointFailed, kProbeOverhead, kProbesUnavailable,
-             kProfiledInProgram, kProfiledLatency, kProviderChosen, kProviderUnavailable, kRateNotMet,
-             kRepaired, kRepeatedProgram, kReplayDiffers, kRunsThinned, kRunsWithoutNodes, kRuntimeSkipped,
-             kSamplesLeftOut, kSavedDiff, kSkippedFile, kTestData, kTruncated, kUnknownConfig)
+ORTPROF_ENUM(NoteCode, kOther, kAccuracyLimited, kAmbiguousRuns, kAssumedDims, kBudgetSpent, kBusyMachine,
+             kColdRun, kDeviceClock, kDeviceEventsLost, kDifferentInputs, kDifferentMachines,
+             kDifferentMethods, kDifferentModels, kDifferentSettings, kDifferentTraffic, kDrift, kEmptyTensor,
+             kEventCap, kFixedDims, kGraphCapture, kHostTimesOnly, kIncompleteRuns, kInterrupted, kIoBinding,
+             kMappedByName, kMissingTool, kNoLossyRewrite, kNoNodeTimes, kNoRoofline, kNoSession,
+             kNonFiniteOutputs, kNotInterleaved, kNotKept, kOneProcess, kOneStep, kOptionsUnused,
+             kOtherVariants, kOutputsDiffer, kOutputsUnchecked, kOutsideAffinity, kPointFailed,
+             kProbeOverhead, kProbesUnavailable, kProfiledInProgram, kProfiledLatency, kProviderChosen,
+             kProviderUnavailable, kRateNotMet, kRepaired, kRepeatedProgram, kReplayDiffers, kRunsThinned,
+             kRunsWithoutNodes, kRuntimeSkipped, kSamplesLeftOut, kSavedDiff, kSkippedFile, kTestData,
+             kTruncated, kUnknownConfig)
 
 /// Something that limits the figures.
 struct Note {
@@ -66,7 +67,8 @@ struct Origin {
   std::vector<std::string> source_nodes;
   std::string module;  ///< "encoder/layer.0/attention"
   std::vector<uint32_t> producers;
-  double denormal_share = 0;  ///< of its float weights
+  std::vector<std::string> tensors;  ///< for each output, the tensor of the model that it equals, or ""
+  double denormal_share = 0;         ///< of its float weights
 };
 
 /// A node that ran. Its session, name, operator, provider, index and chain of parents identify it.

@@ -189,6 +189,11 @@ SessionSettings without_graph_capture(SessionSettings settings) {
   return settings;
 }
 
+bool compiles_graph(const SessionSettings& settings) {
+  return std::ranges::any_of(
+      settings.providers, [](const ProviderRequest& provider) { return facts_of(provider.name).compiles(); });
+}
+
 bool captures_graph(const SessionSettings& settings) { return without_graph_capture(settings) != settings; }
 
 std::string to_string(const ProviderRequest& provider) {

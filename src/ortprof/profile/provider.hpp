@@ -73,6 +73,9 @@ std::map<std::string, std::string> cache_options(const ProviderFacts& provider, 
 /// The name under which a plugin's library is registered. Some plugins, such as QNN's, take it for their own.
 std::string plugin_name_of(const Path& library);
 
+/// Whether a provider turns the graph into code of its own, which can take minutes.
+bool compiles_graph(const SessionSettings& settings);
+
 /// Whether a provider is asked to capture a graph of one run, which later runs replay.
 bool captures_graph(const SessionSettings& settings);
 SessionSettings without_graph_capture(SessionSettings settings);

@@ -12,7 +12,7 @@ using nlohmann::json;
 ORTPROF_DEFINE_JSON(Note, code, message)
 ORTPROF_DEFINE_JSON(TensorShape, type, dims)
 ORTPROF_DEFINE_JSON(Shapes, inputs, outputs)
-ORTPROF_DEFINE_JSON(Origin, mapping, source_nodes, module, producers, denormal_share)
+ORTPROF_DEFINE_JSON(Origin, mapping, source_nodes, module, producers, tensors, denormal_share)
 ORTPROF_DEFINE_JSON(Node, name, op, provider, index, parent, session, partition, uses_pool, origin)
 ORTPROF_DEFINE_JSON(Work, node, shapes, flops, bytes)
 ORTPROF_DEFINE_JSON(Kernel, name, is_copy)
@@ -46,7 +46,10 @@ ORTPROF_DEFINE_JSON(Session, name, pool_threads, arenas, model, model_hash, sett
 ORTPROF_DEFINE_JSON(OutputDifference, name, mismatch, error, is_discrete, max_absolute, max_relative, cosine,
                     masked)
 ORTPROF_DEFINE_JSON(RemedyTrial, code, speedup, low, high, held_bytes, failure)
-ORTPROF_DEFINE_JSON(Pairing, took_turns, outputs, labels)
+ORTPROF_DEFINE_JSON(NodeError, node, ops, source_nodes, tensor, error, own_error, mismatch, is_own_mismatch)
+ORTPROF_DEFINE_JSON(NonFiniteNode, side, node, op, sample, is_nan)
+ORTPROF_DEFINE_JSON(Accuracy, nodes, non_finite, samples)
+ORTPROF_DEFINE_JSON(Pairing, took_turns, outputs, labels, accuracy)
 
 namespace {
 

@@ -27,11 +27,6 @@ std::string fingerprint(SessionSettings settings) {
 
 }  // namespace
 
-bool compiles_graph(const SessionSettings& settings) {
-  return std::ranges::any_of(
-      settings.providers, [](const ProviderRequest& provider) { return facts_of(provider.name).compiles(); });
-}
-
 CompileCache::CompileCache(const Runtime& runtime, const Job& job, bool is_compiled)
     : model_(job.model), settings_(job.session), folder_(Path(job.cache_folder) / fingerprint(job.session)) {
   if (is_compiled || !compiles_graph(settings_)) return;

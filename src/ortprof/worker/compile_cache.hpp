@@ -1,12 +1,10 @@
 #pragma once
 
 #include "ortprof/measure/protocol.hpp"
+#include "ortprof/profile/provider.hpp"
 #include "ortprof/worker/ort.hpp"
 
 namespace ortprof {
-
-/// Whether a provider turns the graph into code of its own, which can take minutes.
-bool compiles_graph(const SessionSettings& settings);
 
 /// Lets the first session of a job keep what it compiled in the job's private folder, and later ones load
 /// that. A provider for which the user chose a cache keeps that one.

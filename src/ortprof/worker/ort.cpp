@@ -115,6 +115,21 @@ std::vector<std::string> OrtLibrary::providers() const {
   return names;
 }
 
+OrtCustomOp any_tensor_op() {
+  OrtCustomOp op{};
+  op.version = 16;  // the oldest API that ortprof loads
+  op.GetExecutionProviderType = [](const OrtCustomOp*) -> const char* { return nullptr; };
+  op.GetInputTypeCount = [](const OrtCustomOp*) -> size_t { return 1; };
+  op.GetInputType =
+      op.GetOutputType = [](const OrtCustomOp*, size_t) { return ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED; };
+  op.GetInputCharacteristic =
+      op.GetOutputCharacteristic = [](const OrtCustomOp*, size_t) { return INPUT_OUTPUT_REQUIRED; };
+  op.GetInputMemoryType = [](const OrtCustomOp*, size_t) { return OrtMemTypeDefault; };
+  op.GetVariadicInputMinArity = op.GetVariadicOutputMinArity = [](const OrtCustomOp*) { return 1; };
+  op.GetVariadicInputHomogeneity = op.GetVariadicOutputHomogeneity = [](const OrtCustomOp*) { return 1; };
+  return op;
+}
+
 std::string tidy_message(const Ort::Exception& error) {
   std::string text = replace_all(trim(error.what()), "\n", " ");
   // "/src/file.cc:12 Type function(Arguments) [with T = float] the cause"

@@ -43,6 +43,9 @@ class OrtLibrary {
   std::vector<std::string> plugins_;
 };
 
+/// The start of a custom operator on the CPU that takes one tensor of any type.
+OrtCustomOp any_tensor_op();
+
 /// ORT's message without the C++ signatures and source paths in it.
 std::string tidy_message(const Ort::Exception& error);
 

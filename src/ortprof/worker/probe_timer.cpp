@@ -116,12 +116,10 @@ class ProbeTimer final : public NodeTimer, RunObserver {
   void open_probed(const Path& optimized_model) {
     const Path probed_model = workspace_.scratch / "probed.onnx";
     write_probed(optimized_model, probed_model);
-    SessionSettings settings = workspace_.job.session;
-    settings.opt_level = OptLevel::kNone;
-    settings.config["session.disable_quant_qdq"] = "1";  // or ORT clones each DequantizeLinear for its probe
     SessionExtras extras = workspace_.tracing();
     extras.custom_ops = &op_.domain;
-    session_ = std::make_unique<InferenceSession>(workspace_.ort, probed_model, settings, extras);
+    session_ = std::make_unique<InferenceSession>(workspace_.ort, probed_model,
+                                                  as_already_optimised(workspace_.job.session), extras);
 
     std::filesystem::remove(probed_model);
   }

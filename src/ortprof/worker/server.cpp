@@ -9,10 +9,13 @@
 #include "ortprof/graph/annotate.hpp"
 #include "ortprof/graph/model_file.hpp"
 #include "ortprof/graph/output_padding.hpp"
+#include "ortprof/graph/tensors/element_type.hpp"
 #include "ortprof/import/read_trace.hpp"
+#include "ortprof/profile/json_fields.hpp"
 #include "ortprof/profile/ort_names.hpp"
 #include "ortprof/worker/handover.hpp"
 #include "ortprof/worker/machine_peaks.hpp"
+#include "ortprof/worker/model_edits.hpp"
 #include "ortprof/worker/providers.hpp"
 
 namespace ortprof {
@@ -35,6 +38,25 @@ std::map<std::string, std::string> free_dims(const Path& model) {
     }
   }
   return names;
+}
+
+ModelSurvey survey(const Path& model) {
+  if (check_model_file(model))
+    fail("{} is in ORT's own format, which cannot be rewritten. Name the .onnx model.", model.string());
+  return survey_model(Outline(model).graph, model);
+}
+
+nlohmann::json for_host(const std::vector<NamedTensors>& outputs) {
+  nlohmann::json list = nlohmann::json::array();
+  for (const NamedTensors& output : outputs) {
+    nlohmann::json& tensors = list.emplace_back(nlohmann::json{{"name", output.name}})["tensors"];
+    for (const HostTensor& tensor : output.tensors)
+      tensors.push_back({{"type", element_type(tensor.type).name},
+                         {"dims", tensor.dims},
+                         {"bytes", tensor.bytes},
+                         {"strings", tensor.strings}});
+  }
+  return list;
 }
 
 /// For each model, the files that hold its weights. A file that is no model has none.
@@ -195,6 +217,21 @@ nlohmann::json Server::handle(WorkerCommand command, const nlohmann::json& argum
     case kWeightFiles: return weight_files(argument);
     case kFreeDims: return free_dims(argument.get<std::string>());
     case kAnnotate: return annotate_trace(argument["profile"], argument["model"].get<std::string>());
+    case kStartTaps:
+      taps_ = std::make_unique<TappedSession>(workspace_for(argument["job"]), argument["rotation"],
+                                              argument["runs"]);
+      return taps_->traced();
+    case kRunTaps: return taps_->run(argument);
+    case kFinishTaps: return taps_->finish();
+    case kReadOutputs: return for_host(outputs_at(argument));
+    case kChooseSamples:
+      return models_.front().workspace.inputs().choose(argument["order"], argument["to_write"],
+                                                       argument["folder"].get<std::string>());
+    case kSurvey: return survey(argument.get<std::string>());
+    case kEditModel:
+      edit_model(argument["model"].get<std::string>(), argument["edits"],
+                 argument["destination"].get<std::string>());
+      return {};
     case kUnknown: break;
   }
   fail("the worker is of another version of ortprof. Install ortprof again.");

@@ -10,6 +10,7 @@
 #include "ortprof/worker/first_run.hpp"
 #include "ortprof/worker/generation_loop.hpp"
 #include "ortprof/worker/node_timer.hpp"
+#include "ortprof/worker/tapped_session.hpp"
 #include "ortprof/worker/workload.hpp"
 
 namespace ortprof {
@@ -54,6 +55,7 @@ class Server {
   std::unique_ptr<Workload> workload_;
   GenerationLoop* generation_ = nullptr;  ///< the workload, if it is one
   std::unique_ptr<NodeTimer> timer_;
+  std::unique_ptr<TappedSession> taps_;
 };
 
 }  // namespace ortprof

@@ -27,6 +27,13 @@ void register_op_library(Ort::SessionOptions& options, const Path& library) {
 
 }  // namespace
 
+SessionSettings as_already_optimised(SessionSettings settings) {
+  settings.opt_level = OptLevel::kNone;
+  settings.config["session.disable_quant_qdq"] =
+      "1";  // or ORT clones a DequantizeLinear for each of its readers
+  return settings;
+}
+
 Ort::SessionOptions make_options(OrtLibrary& ort, const SessionSettings& settings,
                                  const SessionExtras& extras) {
   Ort::SessionOptions options;

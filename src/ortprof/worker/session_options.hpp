@@ -14,6 +14,9 @@ struct SessionExtras {
   bool may_capture = false;  ///< a replayed graph shows no node, so only the latency is taken that way
 };
 
+/// For a graph that ORT has optimised, which must run as it is.
+SessionSettings as_already_optimised(SessionSettings settings);
+
 /// `settings` hold settled providers.
 Ort::SessionOptions make_options(OrtLibrary& ort, const SessionSettings& settings,
                                  const SessionExtras& extras = {});

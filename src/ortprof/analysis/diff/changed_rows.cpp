@@ -41,6 +41,9 @@ std::vector<Counterparts> line_up(const Comparison& comparison, const std::array
   const View& view = comparison.view;
   std::array<std::vector<uint32_t>, 2> matches;
   if (view.has(Key::kNode)) matches = match_nodes(*comparison.sides[0].profile, *comparison.sides[1].profile);
+  std::array<std::map<std::string, std::string>, 2> ops;
+  if (view.has(Key::kOp) && !view.has(Key::kNode))
+    ops = match_ops(*comparison.sides[0].profile, *comparison.sides[1].profile);
   Interner<std::string> identities;
   std::vector<Counterparts> lines;
   for (const size_t side : {0, 1}) {
@@ -52,7 +55,9 @@ std::vector<Counterparts> line_up(const Comparison& comparison, const std::array
         const Key key = view.by[at];
         if (key == Key::kKernel || key == Key::kShape || key == Key::kSample ||
             (!by_match && key < Key::kRun))
-          identity.append(1, '\0').append(detail.row.keys[at]);
+          identity.append(1, '\0').append(key == Key::kOp && ops[side].contains(detail.row.keys[at])
+                                              ? ops[side].at(detail.row.keys[at])
+                                              : detail.row.keys[at]);
       }
       const uint32_t line = identities(identity);
       lines.resize(identities.size());
@@ -62,9 +67,12 @@ std::vector<Counterparts> line_up(const Comparison& comparison, const std::array
   return lines;
 }
 
-ChangedRow name_row(const Counterparts& line) {
-  const bool is_fusion = line[0].size() > 1 && !line[1].empty();  // which goes by its result
-  ChangedRow row{.keys = line[line[0].empty() || is_fusion ? 1 : 0].front()->row.keys};
+/// A fusion within one model takes the name of its result. Any other row takes that of A's costliest part.
+ChangedRow name_row(const Counterparts& line, const View& view) {
+  const bool is_fusion = view.has(Key::kNode) && line[0].size() > 1 && line[1].size() == 1;
+  const DetailedRow* named = std::ranges::max(line[line[0].empty() || is_fusion ? 1 : 0], {},
+                                              [](const DetailedRow* part) { return part->row.typical_us; });
+  ChangedRow row{.keys = named->row.keys};
   for (const size_t side : {0, 1}) {
     for (const DetailedRow* detail : line[side]) {
       std::ranges::copy(detail->nodes, std::back_inserter(row.nodes[side]));
@@ -242,7 +250,7 @@ std::vector<ChangedRow> compare_rows(const Comparison& comparison, const std::ar
       const uint64_t section = line[line[side].empty() ? 1 - side : side].front()->section;
       return time_per_run(line[side], sides[side].runs[section], samples[side], is_live);
     };
-    judge.add(name_row(line), {time_of(0), time_of(1)}, !line[0].empty(), !line[1].empty());
+    judge.add(name_row(line, comparison.view), {time_of(0), time_of(1)}, !line[0].empty(), !line[1].empty());
   }
   return std::move(judge).finish();
 }

@@ -14,9 +14,11 @@
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/profile/counterparts.hpp"
 #include "ortprof/profile/recorded_inputs.hpp"
 #include "ortprof/profile/session_settings.hpp"
 #include "ortprof/profile/tensor_shape.hpp"
+#include "ortprof/stats/summary.hpp"
 
 namespace ortprof {
 namespace {
@@ -72,6 +74,27 @@ void add_rows(Comparison& comparison, const std::array<Replicates, 2>& samples) 
     comparison.rows = compare_rows(comparison, samples, a == b && !comparison.has_other_shapes);
 }
 
+/// Goes by source nodes, since the session that gave the errors had other generated names.
+void time_node_errors(Comparison& comparison) {
+  if (!comparison.pairing.accuracy) return;
+  for (const size_t side : {0, 1}) {
+    const Report& report = comparison.sides[side];
+    HashMap<std::string_view, double> source_us;
+    for (const Row& row : report.node_rows) {
+      const std::vector<std::string>& sources = report.profile->nodes[row.node].origin.source_nodes;
+      for (const std::string& source : sources)
+        source_us[source] += report.node_totals.time_of(row) / static_cast<double>(sources.size());
+    }
+    for (NodeError& node : comparison.pairing.accuracy->nodes) {
+      node.time_us[side].reset();
+      for (const std::string& source : node.source_nodes[side]) {
+        if (source_us.contains(source))
+          node.time_us[side] = node.time_us[side].value_or(0) + source_us.at(source);
+      }
+    }
+  }
+}
+
 void note_unlike_sides(Comparison& comparison) {
   const Profile& a = *comparison.sides[0].profile;
   const Profile& b = *comparison.sides[1].profile;
@@ -118,7 +141,7 @@ void note_unlike_sides(Comparison& comparison) {
                      to_string(comparison.sides[0].node_instrument),
                      to_string(comparison.sides[1].node_instrument)));
   }
-  if (!outputs_agree(comparison.outputs, kOutputTolerance))
+  if (!outputs_agree(comparison.pairing.outputs, kOutputTolerance))
     note(NoteCode::kOutputsDiffer,
          "The sides give different outputs. Check on real data that B is still accurate enough.");
   const Session* of_a = comparison.sides[0].measured();
@@ -239,6 +262,41 @@ bool Comparison::is_slower_by(double fraction) const {
          });
 }
 
+ProcessMemory typical_memory(const Profile& profile) {
+  ProcessMemory memory;
+  for (const auto figure :
+       {&ProcessMemory::loaded_bytes, &ProcessMemory::held_bytes, &ProcessMemory::peak_bytes}) {
+    std::vector<double> bytes;
+    for (const Source& source : profile.sources) {
+      if (!profile.program && source.memory.*figure > 0)
+        bytes.push_back(static_cast<double>(source.memory.*figure));
+    }
+    for (const ProgramRun& run : profile.program&& figure == &ProcessMemory::peak_bytes
+                                     ? profile.program->runs
+                                     : std::vector<ProgramRun>())
+      bytes.push_back(static_cast<double>(run.peak_bytes));
+    memory.*figure = static_cast<uint64_t>(median(std::move(bytes)));
+  }
+  return memory;
+}
+
+bool Comparison::is_larger_by(double fraction) const {
+  if (memory[0].peak_bytes == 0 || memory[1].peak_bytes == 0)
+    fail("these sides' memory cannot be judged, since a trace does not hold it. Compare the models.");
+  return static_cast<double>(memory[1].peak_bytes) >
+         (1 + fraction) * static_cast<double>(memory[0].peak_bytes);
+}
+
+std::vector<std::string> ops_of(const Comparison& comparison, const ChangedRow& row, size_t side) {
+  if (row.nodes[side].empty()) return {};
+  const Profile& profile = *comparison.sides[side].profile;
+  std::vector ops{profile.nodes[main_node(profile, row.nodes[side])].op};
+  for (const uint32_t node : row.nodes[side]) {
+    if (std::ranges::count(ops, profile.nodes[node].op) == 0) ops.push_back(profile.nodes[node].op);
+  }
+  return ops;
+}
+
 ShortenedChanges shorten(const Comparison& comparison, const View& view) {
   ShortenedChanges result;
   for (const ChangedRow& row : comparison.rows) {
@@ -295,7 +353,7 @@ Comparison compare(std::array<Recording, 2> sides, const View& view, double thre
   if (comparison.is_of_workloads()) by = {Key::kSession};
   comparison.labels = {label_of(side_a, side_b, took_turns), label_of(side_b, side_a, took_turns)};
   comparison.on_device = side_a.grouping.totals.device_us && side_b.grouping.totals.device_us;
-  comparison.outputs = comparison.pairing.outputs;
+  comparison.memory = {typical_memory(*side_a.profile), typical_memory(*side_b.profile)};
   note_unlike_sides(comparison);
   add_new_findings(comparison);
 
@@ -306,6 +364,7 @@ Comparison compare(std::array<Recording, 2> sides, const View& view, double thre
   comparison.samples = {samples[0].latency_us.size(), samples[1].latency_us.size()};
   comparison.sample_kind = spans_processes ? SampleKind::kProcesses : SampleKind::kBlocks;
   add_rows(comparison, samples);
+  time_node_errors(comparison);
   if (profiled && !same_method) {
     comparison.sentence =
         "B against A is inconclusive: one side has only a latency under ORT's profiler, and the other has "

@@ -52,9 +52,9 @@ struct Comparison {
   SampleKind sample_kind = SampleKind::kBlocks;
 
   std::vector<ChangedPhase> phases;
-  bool on_device = false;        ///< the rows hold device time
-  std::vector<ChangedRow> rows;  ///< by the time gained or lost
-  std::vector<OutputDifference> outputs;
+  std::array<ProcessMemory, 2> memory;  ///< medians over the processes; zeros for a trace
+  bool on_device = false;               ///< the rows hold device time
+  std::vector<ChangedRow> rows;         ///< by the time gained or lost
   std::vector<Note> notes;
   std::vector<Finding> findings;  ///< those of B that A does not have
 
@@ -68,7 +68,15 @@ struct Comparison {
   /// Whether all of the interval lies above a slowdown of `fraction`, or all of a phase's does. Fails if the
   /// sides cannot be judged.
   bool is_slower_by(double fraction) const;
+  /// The same for the peak memory. Fails if a side did not measure it.
+  bool is_larger_by(double fraction) const;
 };
+
+/// The medians over a profile's processes.
+ProcessMemory typical_memory(const Profile& profile);
+
+/// The operators of one side's nodes in a row, with the main one first.
+std::vector<std::string> ops_of(const Comparison& comparison, const ChangedRow& row, size_t side);
 
 /// The rows that a table or chart shows, and one that sums up the others.
 struct ShortenedChanges {

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/profile/counterparts.hpp"
 #include "ortprof/profile/ort_names.hpp"
 #include "ortprof/profile/tensor_shape.hpp"
 
@@ -48,6 +50,7 @@ class Matcher {
     };
     pair_up(false,
             [&](uint32_t id) { return own_name(id).empty() ? "" : own_name(id) + '\0' + node(id).op; });
+    if (!is_one_model_) join_by_tensor();
     pair_up(false, own_name);
     join_by_source();
     pair_up(false, [&](uint32_t id) {
@@ -113,6 +116,20 @@ class Matcher {
     }
   }
 
+  /// A rewrite renames nodes. Those that are left between the same tensors replaced each other.
+  void join_by_tensor() {
+    for (const SameWork& work : match_by_tensor(*sides_[0], *sides_[1])) {
+      Candidates left;
+      for (const size_t side : {0, 1}) {
+        for (const uint32_t id : work.nodes[side]) {
+          if (!matched_[first_of(side) + id]) left[side].push_back(first_of(side) + id);
+        }
+      }
+      if (left[0].empty() || left[1].empty()) continue;
+      for (const uint32_t id : left | std::views::join) join(left[0].front(), id);
+    }
+  }
+
   std::array<const Profile*, 2> sides_;
   bool is_one_model_;
   std::vector<bool> matched_;
@@ -124,6 +141,48 @@ class Matcher {
 
 std::array<std::vector<uint32_t>, 2> match_nodes(const Profile& a, const Profile& b) {
   return Matcher(a, b).match();
+}
+
+std::array<std::map<std::string, std::string>, 2> match_ops(const Profile& a, const Profile& b) {
+  const std::array sides{&a, &b};
+  const std::string& hash = a.sessions.front().model_hash;
+  if (hash.empty() || b.sessions.front().model_hash.empty() ||
+      std::ranges::equal(a.sessions, b.sessions, {}, &Session::model_hash, &Session::model_hash))
+    return {};
+  const std::array groups = match_nodes(a, b);
+  std::array<HashSet<std::string_view>, 2> ops;
+  std::array<HashMap<uint32_t, std::vector<uint32_t>>, 2> members;
+  for (const size_t side : {0, 1}) {
+    for (uint32_t id = 0; id < groups[side].size(); ++id) {
+      ops[side].insert(sides[side]->nodes[id].op);
+      members[side][groups[side][id]].push_back(id);
+    }
+  }
+  std::array<std::map<std::string, std::string>, 2> replaced;
+  for (const size_t side : {0, 1}) {
+    std::map<std::string, std::map<std::string, int>> votes;
+    for (uint32_t id = 0; id < groups[side].size(); ++id) {
+      const std::string& op = sides[side]->nodes[id].op;
+      const auto theirs = members[1 - side].find(groups[side][id]);
+      if (ops[1 - side].contains(op) || theirs == members[1 - side].end()) continue;
+      const Profile& other = *sides[1 - side];
+      const auto alike = std::ranges::find_if(theirs->second, [&](uint32_t node) {
+        return contains(op, other.nodes[node].op) || contains(other.nodes[node].op, op);
+      });
+      ++votes[op][other.nodes[alike != theirs->second.end() ? *alike : main_node(other, theirs->second)].op];
+    }
+    for (const auto& [op, counts] : votes)
+      replaced[side][op] =
+          std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; })->first;
+  }
+  // Each of B's own operators goes by one of A's, and then each of A's that nothing took goes where its
+  // counterpart went.
+  std::array<std::map<std::string, std::string>, 2> names{{{}, replaced[1]}};
+  for (const auto& [op, counterpart] : replaced[0]) {
+    if (std::ranges::count(replaced[1] | std::views::values, op) == 0)
+      names[0][op] = replaced[1].contains(counterpart) ? replaced[1].at(counterpart) : counterpart;
+  }
+  return names;
 }
 
 void align_sessions(const Profile& a, Profile& b) {

@@ -8,6 +8,7 @@
 #include "ortprof/analysis/diff/ratio.hpp"
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/units.hpp"
+#include "ortprof/experiment/race.hpp"
 #include "ortprof/profile/session_settings.hpp"
 
 namespace ortprof {
@@ -55,15 +56,6 @@ std::vector<std::string> flags_of(const Subject& subject) {
 Search::Search(const Subject& baseline, const Objective& goal, double tolerance)
     : best(baseline), goal_(goal), tolerance_(tolerance) {}
 
-std::optional<double> largest_error(std::span<const OutputDifference> outputs) {
-  std::optional<double> largest;
-  for (const OutputDifference& output : outputs) {
-    if (!output.mismatch.empty()) return std::nullopt;
-    largest = std::max(largest.value_or(0), output.size());
-  }
-  return largest;
-}
-
 LatencyRunner& Search::holder() { return holder_ ? *holder_ : holder_.emplace(best, kWarmupSeconds); }
 
 bool Search::compare_outputs(LatencyRunner& rival, LatencyRunner& holder, Trial& trial) const {
@@ -83,27 +75,8 @@ bool Search::compare_outputs(LatencyRunner& rival, LatencyRunner& holder, Trial&
   return true;
 }
 
-/// The rival's speed-up. It stops as soon as the rival clearly wins, or cannot.
 Ratio Search::race(LatencyRunner& rival, double seconds) {
-  constexpr uint32_t kFewestRounds = 3;
-  constexpr uint32_t kMostRounds = 40;
-  Quota quota = holder().record().pace.quota_for(goal_.block_seconds, rotation_);
-  quota = quota.seconds ? Quota{.seconds = *quota.seconds * kMostRounds} : Quota{quota.runs * kMostRounds};
-  std::array<std::vector<double>, 2> values;
-  Heat heat{
-      .contestants = {&rival, &holder()},
-      .quota = quota,
-      .rotation = rotation_,
-      .on_block = [&](size_t side, const Block& block) { values[side].push_back(goal_.metric(block)); }};
-  const Stopwatch racing;
-  Ratio gain;
-  scheduler_.take_turns({&heat, 1}, kMostRounds, [&](uint32_t rounds) {
-    gain = ratio_of(values[0], values[1], true);
-    const bool is_lost = gain.value < 0.6 || (rounds >= kFewestRounds && gain.interval.high < kWorthwhile);
-    const bool is_won = rounds >= 2 * kFewestRounds && gain.interval.low > kWorthwhile;
-    return is_lost || is_won || (rounds >= kFewestRounds && racing.seconds() > seconds);
-  });
-  return gain;
+  return ortprof::race(rival, holder(), {goal_.block_seconds, goal_.metric, seconds, kWorthwhile});
 }
 
 void Search::try_move(const Move& move, double seconds) {
@@ -158,11 +131,7 @@ void Search::run(const std::vector<Move>& moves, double seconds) {
   const Stopwatch searching;
   untried = moves.size();
   LatencyRunner& baseline = holder();
-  constexpr uint32_t kFewestSamples = 4;
-  rotation_ = baseline.record().pace.rotation_within(goal_.block_seconds, kFewestSamples);
-  constexpr uint32_t kMostSamples = 32;
-  if (!baseline.record().pace.needs_whole_passes)
-    rotation_.in_turn = std::min(rotation_.in_turn, kMostSamples);
+  rotation_ = samples_for_race(baseline, goal_.block_seconds);
   checks_outputs = !baseline.record().loaded.is_random &&
                    outputs_agree(baseline.compare_outputs_with(baseline, rotation_), tolerance_);
   if (!checks_outputs)

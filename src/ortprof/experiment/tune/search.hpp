@@ -35,13 +35,9 @@ class Search {
 
   const Objective& goal_;
   double tolerance_;
-  Scheduler scheduler_;
   Rotation rotation_;  ///< over a few samples, so that each block of a race can hold them all
   std::optional<LatencyRunner> holder_;  ///< runs `best`
 };
-
-/// Empty if there are no outputs, or some cannot be compared.
-std::optional<double> largest_error(std::span<const OutputDifference> outputs);
 
 /// All its settings or, of a workload, its overrides.
 std::vector<std::string> flags_of(const Subject& subject);

@@ -11,6 +11,7 @@
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/units.hpp"
 #include "ortprof/base/watcher.hpp"
+#include "ortprof/experiment/budget.hpp"
 #include "ortprof/experiment/tune/baseline.hpp"
 #include "ortprof/experiment/tune/search.hpp"
 #include "ortprof/measure/measure.hpp"
@@ -24,28 +25,6 @@ namespace {
 
 /// The rest measures the winner again.
 constexpr double kSearchShare = 0.7;
-
-/// Stops the work at a time, and shows the budget as one bar.
-class BudgetWatcher final : public Watcher {
- public:
-  explicit BudgetWatcher(double budget_seconds) : budget_seconds_(budget_seconds) {}
-  void on_progress(std::string_view, double) override {
-    Watcher::on_progress(stage, std::min(1.0, clock.seconds() / budget_seconds_));
-  }
-  bool wants_to_stop() override {
-    on_progress("", 0);
-    by_user = by_user || Watcher::wants_to_stop();
-    return by_user || clock.seconds() > stop_at_seconds;
-  }
-
-  Stopwatch clock;
-  std::string_view stage = "Profiling";
-  double stop_at_seconds = HUGE_VAL;
-  bool by_user = false;
-
- private:
-  double budget_seconds_;
-};
 
 /// The statements that each of a workload's sessions needs. Sessions that need the same share them.
 CodeLines lines_to_change(const std::vector<Session>& before, const std::vector<Session>& after) {
@@ -201,15 +180,6 @@ Tuning tune(const RunOptions& given, const TuneOptions& options) {
     std::tie(subject.options.timeout_seconds, subject.timeout_option) =
         std::pair(std::ceil(most), "--budget");
   Search search(subject, goal, options.tolerance);
-  const auto until = [&](double seconds, std::string_view stage, const auto& work) {
-    std::tie(budget.stage, budget.stop_at_seconds) = std::tuple(stage, seconds);
-    try {
-      work(seconds - budget.clock.seconds());
-      return true;
-    } catch (const Interrupted&) {
-      return false;
-    }
-  };
   // Only a program's own runs can prove a gain, so they are made even past the budget.
   const double proof_seconds = baseline.recording ? 10 * baseline.measured.usage.seconds : 0;
   const double search_until =
@@ -218,13 +188,13 @@ Tuning tune(const RunOptions& given, const TuneOptions& options) {
                      budget.clock.seconds() + options.budget_seconds / 2)
           : kSearchShare * options.budget_seconds;
   const bool searched =
-      until(search_until, "Searching", [&](double seconds) { search.run(baseline.moves, seconds); });
+      budget.until(search_until, "Searching", [&](double seconds) { search.run(baseline.moves, seconds); });
   const auto prove = [&](double) {
     confirm(tuning, baseline, search, options.tolerance, options.budget_seconds - budget.clock.seconds());
   };
   if (!search.best_sessions.empty() &&
       (budget.by_user ||
-       !until(baseline.recording ? HUGE_VAL : options.budget_seconds, "Measuring the winner", prove)))
+       !budget.until(baseline.recording ? HUGE_VAL : options.budget_seconds, "Measuring the winner", prove)))
     accept_unconfirmed(tuning, baseline, search);
   if (baseline.recording && !has_note(tuning.notes, NoteCode::kRepeatedProgram))
     tuning.notes.push_back({NoteCode::kRepeatedProgram, "The program was run once, with its output hidden."});

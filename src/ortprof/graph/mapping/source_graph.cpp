@@ -140,6 +140,28 @@ std::string SourceGraph::module_of(uint32_t node) const {
   return module_of_name(index.nodes[node].name);
 }
 
+std::string SourceGraph::plain_name(uint32_t tensor) const {
+  // A quantiser drops a Relu before a QuantizeLinear, and keeps its name. So only the quantised tensor is the
+  // same.
+  const GraphIndex::Tensor& own = index.tensors[tensor];
+  const auto quantises = [&](const GraphIndex::Use& use) {
+    return index.nodes[use.node].op() == "QuantizeLinear";
+  };
+  if (is_constant(tensor) ||
+      (!own.is_output && !own.uses.empty() && std::ranges::all_of(own.uses, quantises)))
+    return "";
+  const GraphIndex::Node* producer = index.producer(tensor);
+  for (int step = 0; step < 2 && producer != nullptr && producer->input(0) != kNone &&
+                     is_one_of(producer->op(), {"QuantizeLinear", "DequantizeLinear"});
+       ++step)
+    producer = index.producer(tensor = producer->input(0));
+  std::string_view name = without_suffix(index.tensors[tensor].name, "_QuantizeLinear_Input");
+  if (producer != nullptr && producer->op() != "DynamicQuantizeLinear")
+    name = without_suffix(name, "_quantized");
+  const std::string_view graph = index.graphs[index.tensors[tensor].graph].attribute;
+  return graph.empty() ? std::string(name) : std::string(graph) + " > " + std::string(name);
+}
+
 Origin SourceGraph::origin(const std::vector<uint32_t>& nodes, std::string_view op, Mapping mapping) const {
   Origin result{.mapping = nodes.empty() ? Mapping::kUnknown : mapping};
   const uint32_t main = mapping == Mapping::kExact ? principal(nodes, op) : kNone;

@@ -26,6 +26,9 @@ class SourceGraph {
 
   /// Of the nodes that ORT made into one `op`, the one that does the main work, or kNone.
   uint32_t principal(const std::vector<uint32_t>& nodes, std::string_view op) const;
+  /// What a model would call the tensor before any quantiser renamed it. One in a subgraph follows that
+  /// graph's name.
+  std::string plain_name(uint32_t tensor) const;
   Origin origin(const std::vector<uint32_t>& nodes, std::string_view op, Mapping mapping) const;
 
   const GraphIndex& index;

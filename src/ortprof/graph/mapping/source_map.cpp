@@ -53,6 +53,13 @@ class Mapper {
           result.principals[node] = source_.principal(sources, optimised_.nodes[node].op());
       }
     }
+    for (uint32_t node = 0; node < optimised_.nodes.size(); ++node) {
+      for (const uint32_t output : optimised_.nodes[node].outputs) {
+        if (output != kNone)
+          result.origins[node].tensors.push_back(
+              anchors_[output] == kNone ? "" : source_.plain_name(anchors_[output]));
+      }
+    }
     const HashSet<uint32_t> kept_graphs(scopes_.begin(), scopes_.end());
     for (uint32_t node = 0; node < computed.size(); ++node) {
       // ORT inlines the taken branch of a constant If, and its nodes then map to the If.

@@ -55,6 +55,26 @@ constexpr double kLeastMask = 9000;
 /// Infinity, or the extreme of float16, bfloat16 or float. A model masks with that of its own type.
 bool is_extreme(double value) { return std::abs(value) == 65504 || std::abs(value) >= 0.99 * FLT_MAX; }
 
+/// The sums of a stretch of floats, in vector instructions. Empty if it may hold a mask, an infinity or NaN.
+std::optional<ErrorSums> sum_ordinary(std::span<const float> a, std::span<const float> b) {
+  double a_squares = 0, b_squares = 0, error_squares = 0;
+  float largest = 0, largest_error = 0;
+#pragma omp simd reduction(+ : a_squares, b_squares, error_squares) reduction(max : largest, largest_error)
+  for (size_t at = 0; at < a.size(); ++at) {
+    const double x = a[at], y = b[at];
+    a_squares += x * x;
+    b_squares += y * y;
+    error_squares += (x - y) * (x - y);
+    const float of_a = std::abs(a[at]), of_b = std::abs(b[at]), error = std::abs(a[at] - b[at]);
+    const float larger = of_a > of_b ? of_a : of_b;
+    largest = larger > largest ? larger : largest;
+    largest_error = error > largest_error ? error : largest_error;
+  }
+  if (largest >= kLeastMask || !std::isfinite(error_squares)) return std::nullopt;
+  return {{a.size(), largest_error, largest, (a_squares + b_squares - error_squares) / 2, a_squares,
+           b_squares, error_squares}};
+}
+
 class OutputComparer {
  public:
   /// Returns why the two cannot be compared, if so.
@@ -65,9 +85,6 @@ class OutputComparer {
     const ElementType& b_type = element_type(b.type);
     if ((a_type.family == ElementType::kString) != (b_type.family == ElementType::kString))
       return "types differ";
-    const auto is_real = [](const ElementType& type) {
-      return type.family == ElementType::kFloat || type.family == ElementType::kComplex;
-    };
     is_discrete_ &= !is_real(a_type) && !is_real(b_type);
     const auto elements_from = [&](size_t axis) {
       return static_cast<size_t>(element_count(std::span(a.dims).subspan(axis)));
@@ -76,21 +93,17 @@ class OutputComparer {
     const size_t per_item = is_padded ? elements_from(1) : 0;
     const size_t per_position = is_padded ? elements_from(padding.axis + 1) : 0;
     const size_t length = is_padded ? static_cast<size_t>(a.dims[padding.axis]) : 0;
-    for (size_t index = 0, count = a.size(); index < count; ++index) {
-      if (is_padded && padding.is_padding[index / per_item * length + index / per_position % length]) {
-        ++masked_;
-      } else if (a_type.family == ElementType::kString) {
-        count_element(a.strings[index] != b.strings[index]);
-      } else if (is_real(a_type) || is_real(b_type)) {
-        if (!add_reals(a_type.read(a.bytes.data(), index), b_type.read(b.bytes.data(), index)))
-          return "one side has NaN or infinity where the other does not";
-      } else {
-        const double x = a_type.read(a.bytes.data(), index);
-        const double y = b_type.read(b.bytes.data(), index);
-        // A double drops the last bits of a 64-bit hash.
-        const bool are_wide = a_type.bits == 64 && b_type.bits == 64;
-        count_element(x != y || (are_wide && a.bytes.compare(8 * index, 8, b.bytes, 8 * index, 8) != 0));
-        ordinary_.add(x, y);
+    const std::span<const float> a_floats = floats_of(a), b_floats = floats_of(b);
+    // A stretch lies within one position, so it is padding as a whole or not at all.
+    const size_t stretch = is_padded ? per_position : 1024;
+    for (size_t first = 0, count = a.size(); first < count; first += stretch) {
+      const size_t size = std::min(stretch, count - first);
+      if (is_padded && padding.is_padding[first / per_item * length + first / per_position % length]) {
+        masked_ += size;
+      } else if (!(a_floats.empty() || b_floats.empty()
+                       ? add_any(a, b, first, first + size)
+                       : add_floats(a_floats.subspan(first, size), b_floats.subspan(first, size)))) {
+        return "one side has NaN or infinity where the other does not";
       }
     }
     return "";
@@ -120,6 +133,38 @@ class OutputComparer {
   }
 
  private:
+  static bool is_real(const ElementType& type) {
+    return type.family == ElementType::kFloat || type.family == ElementType::kComplex;
+  }
+
+  // These return false where only one side is finite.
+  bool add_floats(std::span<const float> a, std::span<const float> b) {
+    const std::optional<ErrorSums> sums = sum_ordinary(a, b);
+    if (sums) ordinary_.add(*sums);
+    return sums || std::ranges::equal(a, b, [&](float x, float y) { return add_reals(x, y); });
+  }
+  bool add_any(const HostTensor& a, const HostTensor& b, size_t first, size_t end) {
+    const ElementType& a_type = element_type(a.type);
+    const ElementType& b_type = element_type(b.type);
+    for (size_t index = first; index < end; ++index) {
+      if (a_type.family == ElementType::kString) {
+        count_element(a.strings[index] != b.strings[index]);
+        continue;
+      }
+      const double x = a_type.read(a.bytes.data(), index);
+      const double y = b_type.read(b.bytes.data(), index);
+      if (is_real(a_type) || is_real(b_type)) {
+        if (!add_reals(x, y)) return false;
+        continue;
+      }
+      // A double drops the last bits of a 64-bit hash.
+      const bool are_wide = a_type.bits == 64 && b_type.bits == 64;
+      count_element(x != y || (are_wide && a.bytes.compare(8 * index, 8, b.bytes, 8 * index, 8) != 0));
+      ordinary_.add(x, y);
+    }
+    return true;
+  }
+
   void count_element(bool differs) {
     ++counted_;
     unequal_ += differs ? 1 : 0;

@@ -1,6 +1,7 @@
 #include "ortprof/graph/tensors/host_tensor.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 #include "ortprof/base/fail.hpp"
@@ -54,13 +55,28 @@ HostTensor convert(const HostTensor& tensor, int type, std::string_view name) {
   return converted;
 }
 
-bool has_non_finite(const HostTensor& tensor) {
+std::span<const float> floats_of(const HostTensor& tensor) {
+  return {reinterpret_cast<const float*>(tensor.bytes.data()),
+          element_type(tensor.type).name == "float" ? tensor.size() : 0};
+}
+
+Finiteness finiteness_of(const HostTensor& tensor) {
   const ElementType& element = element_type(tensor.type);
-  if (element.family != ElementType::kFloat) return false;
-  for (size_t index = 0, count = tensor.size(); index < count; ++index) {
-    if (!std::isfinite(element.read(tensor.bytes.data(), index))) return true;
+  const std::span<const float> floats = floats_of(tensor);
+  int nans = 0, infinities = 0;
+#pragma omp simd reduction(| : nans, infinities)
+  for (size_t at = 0; at < floats.size();
+       ++at) {  // NOLINT(modernize-loop-convert): the pragma needs an index
+    nans |= static_cast<int>(std::isnan(floats[at]));
+    infinities |= static_cast<int>(std::abs(floats[at]) > FLT_MAX);
   }
-  return false;
+  for (size_t at = floats.size(), count = element.family == ElementType::kFloat ? tensor.size() : 0;
+       at < count; ++at) {
+    const double value = element.read(tensor.bytes.data(), at);
+    nans |= static_cast<int>(std::isnan(value));
+    infinities |= static_cast<int>(std::isinf(value));
+  }
+  return nans != 0 ? Finiteness::kNan : infinities != 0 ? Finiteness::kInfinity : Finiteness::kFinite;
 }
 
 }  // namespace ortprof

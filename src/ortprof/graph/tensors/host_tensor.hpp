@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,12 @@ struct HostTensor {
 /// Fails if a value would change by more than a float's rounding.
 HostTensor convert(const HostTensor& tensor, int type, std::string_view name);
 
-bool has_non_finite(const HostTensor& tensor);
+/// The worst that a tensor holds.
+enum class Finiteness : uint8_t { kFinite, kInfinity, kNan };
+Finiteness finiteness_of(const HostTensor& tensor);
+inline bool has_non_finite(const HostTensor& tensor) { return finiteness_of(tensor) != Finiteness::kFinite; }
+
+/// Its data, if it is of 32-bit floats.
+std::span<const float> floats_of(const HostTensor& tensor);
 
 }  // namespace ortprof

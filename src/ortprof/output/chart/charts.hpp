@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ortprof/analysis/figures/sweep_curves.hpp"
+#include "ortprof/experiment/optimize/optimization.hpp"
 #include "ortprof/output/chart/drawing.hpp"
 #include "ortprof/output/output.hpp"
 
@@ -15,5 +16,6 @@ Drawing draw_curves(const SweepCurves& curves, const std::string& subject, const
                     const std::string& whiskers);
 Drawing draw_chart(const Comparison& comparison);
 Drawing draw_chart(const Tuning& tuning);
+Drawing draw_chart(const Optimization& optimization);
 
 }  // namespace ortprof

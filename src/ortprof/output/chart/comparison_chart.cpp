@@ -5,6 +5,7 @@
 #include "ortprof/base/units.hpp"
 #include "ortprof/output/chart/bars.hpp"
 #include "ortprof/output/chart/charts.hpp"
+#include "ortprof/output/document/documents.hpp"
 #include "ortprof/output/wording.hpp"
 
 namespace ortprof {
@@ -54,6 +55,9 @@ Drawing draw_chart(const Comparison& comparison) {
   Sheet sheet(comparison.title() +
               (comparison.rows.empty() ? "" : ": time by " + keys_name(comparison.view)));
   sheet.paragraph(comparison.sentence, Sheet::kTextSize, palette::kInk);
+  for (const Fact& cost : describe_costs(comparison))
+    sheet.paragraph(cost.label + ": " + cost.text, Sheet::kTextSize,
+                    cost.tone == Tone::kBad ? palette::kRed : palette::kInk);
   const std::array settings{describe_settings(comparison.sides[0]), describe_settings(comparison.sides[1])};
   sheet.paragraph(settings[0] == settings[1] ? settings[0] : "A: " + settings[0], Sheet::kTextSize,
                   palette::kQuiet);

@@ -39,15 +39,11 @@ Facts describe_sides(const Comparison& comparison) {
     facts.push_back({side == 0 ? "A" : "B", fmt::format("{}: {}", comparison.labels[side],
                                                         format_time(typical_us(comparison, side)))});
     if (report.generation)
-      facts.push_back(
-          {"", fmt::format("{}, for {} and {} tokens; {} at the peak", describe_speed(*report.generation),
-                           report.profile->generation->prompt_tokens,
-                           report.profile->generation->token_ids.size(),
-                           format_bytes(static_cast<double>(peak_bytes(report))))});
+      facts.push_back({"", fmt::format("{}, for {} and {} tokens", describe_speed(*report.generation),
+                                       report.profile->generation->prompt_tokens,
+                                       report.profile->generation->token_ids.size())});
     if (comparison.is_of_workloads() && report.profile->program) {
-      facts.push_back({"", fmt::format("{} at the peak, in {} of the program",
-                                       format_bytes(static_cast<double>(peak_bytes(report))),
-                                       count_of(comparison.samples[side], "run"))});
+      facts.push_back({"", count_of(comparison.samples[side], "run") + " of the program", Tone::kQuiet});
       continue;
     }
     facts.push_back(
@@ -104,21 +100,23 @@ Table changes_table(const Comparison& comparison, const View& view) {
 
 namespace {
 
+double badness(const OutputDifference& output) {
+  return !output.mismatch.empty() ? HUGE_VAL
+                                  : output.size() + (output.is_discrete && output.size() > 0 ? 1e9 : 0);
+}
+
 Table outputs_table(std::vector<OutputDifference> outputs) {
   constexpr size_t kMost = 5;
-  std::ranges::stable_sort(outputs, std::greater(), [](const OutputDifference& output) {
-    return output.mismatch.empty() && !(output.is_discrete && output.size() > 0) ? output.size() : HUGE_VAL;
-  });
+  std::ranges::stable_sort(outputs, std::greater(), badness);
   Table table{{{"Error"}, {"Largest"}, {"Cosine"}, {"Output", true}}};
   for (const OutputDifference& output : std::span(outputs).first(std::min(outputs.size(), kMost))) {
     const Tone tone = output.agrees_within(kOutputTolerance) ? Tone::kPlain : Tone::kBad;
     if (output.mismatch.empty()) {
-      table.lines.push_back(
-          {{fmt::format("{:.3g}%{}", 100 * output.size(), output.is_discrete ? " unequal" : ""),
-            output.is_discrete ? "" : fmt::format("{:.3g}", output.max_absolute),
-            output.is_discrete ? "" : fmt::format("{:.6f}", output.cosine), output.name},
-           {},
-           tone});
+      table.lines.push_back({{format_error(output.size()) + (output.is_discrete ? " unequal" : ""),
+                              output.is_discrete ? "" : fmt::format("{:.3g}", output.max_absolute),
+                              output.is_discrete ? "" : fmt::format("{:.6f}", output.cosine), output.name},
+                             {},
+                             tone});
     } else {
       table.lines.push_back({{"", "", "", output.name + ": " + output.mismatch}, {}, tone});
     }
@@ -134,25 +132,56 @@ Table outputs_table(std::vector<OutputDifference> outputs) {
 
 Paragraph describe_verdict(const Comparison& comparison) {
   const Verdict verdict = comparison.verdict;
-  return {comparison.sentence, verdict == Verdict::kFaster   ? Tone::kGood
-                               : verdict == Verdict::kSlower ? Tone::kBad
-                                                             : Tone::kStrong};
+  return {comparison.sentence,
+          verdict == Verdict::kFaster && outputs_agree(comparison.pairing.outputs, kOutputTolerance)
+              ? Tone::kGood
+          : verdict == Verdict::kSlower ? Tone::kBad
+                                        : Tone::kStrong};
+}
+
+Facts describe_costs(const Comparison& comparison) {
+  Facts facts;
+  const auto change = [&](uint64_t ProcessMemory::* figure) {
+    const auto a = static_cast<double>(comparison.memory[0].*figure),
+               b = static_cast<double>(comparison.memory[1].*figure);
+    return a > 0 && b > 0
+               ? fmt::format("{} against {} ({:+.0f}%)", format_bytes(b), format_bytes(a), 100 * (b / a - 1))
+               : "";
+  };
+  if (const std::string peak = change(&ProcessMemory::peak_bytes), held = change(&ProcessMemory::held_bytes);
+      !peak.empty())
+    facts.push_back(
+        {"Memory", fmt::format("B peaks at {}{}", peak, held.empty() ? "" : ", and holds " + held)});
+  const std::vector<OutputDifference>& outputs = comparison.pairing.outputs;
+  if (outputs.empty()) return facts;
+  const OutputDifference& worst = *std::ranges::max_element(outputs, {}, badness);
+  const bool are_masked =
+      std::ranges::any_of(outputs, [](const OutputDifference& output) { return output.masked > 0; });
+  facts.push_back({"Error",
+                   outputs_agree(outputs, 0)
+                       ? (are_masked ? "none: the outputs are identical, where they are not masked"
+                                     : "none: the outputs are identical")
+                   : !worst.mismatch.empty()
+                       ? worst.name + ": " + worst.mismatch
+                       : fmt::format("{} {} {}", format_error(worst.size()),
+                                     worst.is_discrete ? "of the elements differ in" : "in", worst.name),
+                   outputs_agree(outputs, kOutputTolerance) ? Tone::kPlain : Tone::kBad});
+  return facts;
 }
 
 Blocks describe_outputs(const Comparison& comparison) {
-  if (comparison.outputs.empty()) return {};
-  if (!outputs_agree(comparison.outputs, 0)) return {outputs_table(comparison.outputs)};
-  const bool are_masked = std::ranges::any_of(
-      comparison.outputs, [](const OutputDifference& output) { return output.masked > 0; });
-  return {Paragraph{are_masked ? "The outputs are identical, where they are not masked."
-                               : "The outputs are identical."}};
+  if (outputs_agree(comparison.pairing.outputs, 0)) return {};
+  return {outputs_table(comparison.pairing.outputs)};
 }
 
 Document to_document(const Comparison& comparison) {
-  Document document{comparison.title(), {describe_verdict(comparison), describe_sides(comparison)}};
+  Facts facts = describe_costs(comparison);
+  std::ranges::move(describe_sides(comparison), std::back_inserter(facts));
+  Document document{comparison.title(), {describe_verdict(comparison), std::move(facts)}};
   if (!comparison.phases.empty()) document.blocks.emplace_back(phases_table(comparison));
   if (!comparison.rows.empty()) document.blocks.emplace_back(changes_table(comparison, comparison.view));
   document.add(describe_outputs(comparison));
+  document.add(describe_accuracy(comparison, comparison.view));
   add_findings(comparison.findings, document);
   return document;
 }

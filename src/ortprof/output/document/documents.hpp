@@ -9,6 +9,7 @@ Document to_document(const Report& report);
 Document to_document(const Sweep& sweep);
 Document to_document(const Comparison& comparison);
 Document to_document(const Tuning& tuning);
+Document to_document(const Optimization& optimization);
 Document to_document(const RuntimeList& list);
 Document to_document(const Result& result);
 
@@ -37,6 +38,10 @@ Facts describe_sweep(const Sweep& sweep);
 Table points_table(const Sweep& sweep);
 
 Paragraph describe_verdict(const Comparison& comparison);
+/// B's memory and error, which belong beside the verdict on its speed.
+Facts describe_costs(const Comparison& comparison);
+/// Each node's error, and where NaN or infinity first appears.
+Blocks describe_accuracy(const Comparison& comparison, const View& view);
 Facts describe_sides(const Comparison& comparison);
 Table changes_table(const Comparison& comparison, const View& view);
 Blocks describe_outputs(const Comparison& comparison);
@@ -46,6 +51,11 @@ Facts describe_search(const Tuning& tuning);
 Table trials_table(const Tuning& tuning);
 Facts describe_failed_trials(const Tuning& tuning);
 Blocks describe_winner(const Tuning& tuning);
+Facts describe_search(const Optimization& optimization);
+/// A line for each candidate, and why any failed.
+Blocks describe_candidates(const Optimization& optimization);
+Blocks describe_winner(const Optimization& optimization);
+
 /// What the thread pool and the arenas did.
 Facts describe_statistics(const Report& report);
 Facts describe_inputs(const std::vector<InputSummary>& inputs, const char* label = "Inputs");

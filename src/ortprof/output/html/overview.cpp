@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ortprof/analysis/diff/ratio.hpp"
+#include "ortprof/base/encoding.hpp"
 #include "ortprof/base/machine.hpp"
 #include "ortprof/base/text.hpp"
 #include "ortprof/base/units.hpp"
 #include "ortprof/experiment/tune/goal.hpp"
+#include "ortprof/output/chart/charts.hpp"
 #include "ortprof/output/document/documents.hpp"
 #include "ortprof/output/html/markup.hpp"
 #include "ortprof/output/wording.hpp"
@@ -231,12 +234,13 @@ std::string overview_html(const Comparison& comparison) {
   for (const size_t side : {0, 1})
     tiles += tile(side == 0 ? "A" : "B", format_time(typical_us(comparison, side)), comparison.labels[side]);
 
-  if (comparison.is_of_workloads()) {
-    const auto peak = [&](size_t side) {
-      return format_bytes(static_cast<double>(peak_bytes(comparison.sides[side])));
-    };
-    tiles += tile("B's peak memory", peak(1), "against " + peak(0));
-  }
+  if (const auto& [a, b] = comparison.memory; a.peak_bytes > 0 && b.peak_bytes > 0)
+    tiles += tile("B's peak memory", format_bytes(static_cast<double>(b.peak_bytes)),
+                  "against " + format_bytes(static_cast<double>(a.peak_bytes)));
+  if (const std::vector<OutputDifference>& outputs = comparison.pairing.outputs; !outputs.empty())
+    tiles +=
+        tile("B's error", largest_error(outputs) ? format_error(largest_error(outputs)) : "mismatch",
+             "in its worst output", outputs_agree(outputs, kOutputTolerance) ? Tone::kPlain : Tone::kBad);
   std::string findings;
   for (const Finding& finding : comparison.findings) findings += finding_html(finding);
   const std::string changes =
@@ -244,12 +248,36 @@ std::string overview_html(const Comparison& comparison) {
                               : to_html(changes_table(comparison, at_most(kMostChanges, comparison.view)));
   return tile_row(tiles) +
          card("Changes",
-              to_html(verdict) + (comparison.phases.empty() ? "" : to_html(phases_table(comparison))) +
-                  changes,
+              to_html(verdict) + to_html(describe_costs(comparison)) +
+                  (comparison.phases.empty() ? "" : to_html(phases_table(comparison))) + changes,
               "card changes") +
+         card("Error by node", blocks_html(describe_accuracy(comparison, comparison.view)), "card changes") +
          side_by_side(card("The sides", to_html(describe_sides(comparison))),
                       (findings.empty() ? "" : findings_card(findings)) + notes_html(comparison.notes) +
                           card("Outputs", blocks_html(describe_outputs(comparison))));
+}
+
+std::string overview_html(const Optimization& optimization) {
+  std::string tiles = tile("Speed-up", "none", "nothing was faster");
+  if (const std::optional<Candidate>& best = optimization.best) {
+    const Ratio& gain = best->speedup.value();
+    tiles = tile("Speed-up", fmt::format("{:.2f}×", gain.value),
+                 fmt::format("95% interval {:.2f} to {:.2f}", gain.interval.low, gain.interval.high),
+                 Tone::kGood) +
+            tile("Error", format_error(optimization, best->error),
+                 "on " + count_of(optimization.held_out_samples, "sample")) +
+            tile("Latency", format_time(gain.a), "against " + format_time(gain.b)) +
+            tile("Size", format_bytes(static_cast<double>(best->bytes)),
+                 "against " + format_bytes(static_cast<double>(optimization.bytes)));
+  }
+  const std::string chart =
+      fmt::format(R"(<img class="chart" alt="Speed against error" src="data:image/svg+xml;base64,{}">)",
+                  base64_encode(write_svg(draw_chart(optimization))));
+  return tile_row(tiles) +
+         card("Candidates", chart + blocks_html(describe_candidates(optimization)), "card changes") +
+         side_by_side(
+             card("Result", blocks_html(describe_winner(optimization))),
+             card("This search", to_html(describe_search(optimization))) + notes_html(optimization.notes));
 }
 
 std::string overview_html(const Tuning& tuning) {

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "ortprof/experiment/optimize/optimization.hpp"
 #include "ortprof/output/output.hpp"
 
 namespace ortprof {
@@ -11,5 +12,6 @@ std::string overview_html(const Report& report);
 std::string overview_html(const Sweep& sweep);
 std::string overview_html(const Comparison& comparison);
 std::string overview_html(const Tuning& tuning);
+std::string overview_html(const Optimization& optimization);
 
 }  // namespace ortprof

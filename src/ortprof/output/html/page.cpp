@@ -84,6 +84,12 @@ std::string write_html(const Comparison& comparison) {
   return page.html();
 }
 
+std::string write_html(const Optimization& optimization) {
+  return Page{optimization.title, "Rewritten for speed · ONNX Runtime " + optimization.runtime.version,
+              overview_html(optimization)}
+      .html();
+}
+
 std::string write_html(const Tuning& tuning) {
   return Page{tuning.title,
               fmt::format("Tuned for {} · ONNX Runtime {}", to_string(tuning.goal), tuning.runtime.version),

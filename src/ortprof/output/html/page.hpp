@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "ortprof/experiment/optimize/optimization.hpp"
 #include "ortprof/output/output.hpp"
 
 namespace ortprof {
@@ -11,5 +12,6 @@ std::string write_html(const Report& report);
 std::string write_html(const Sweep& sweep);
 std::string write_html(const Comparison& comparison);
 std::string write_html(const Tuning& tuning);
+std::string write_html(const Optimization& optimization);
 
 }  // namespace ortprof

@@ -21,6 +21,7 @@ Json changed_row_json(const Comparison& comparison, const ChangedRow& row) {
   json["p_value"] = number(row.p_value);
   for (const auto& [side, prefix] : {std::pair<size_t, std::string>(0, "a_"), {1, "b_"}}) {
     json[prefix + "count"] = row.nodes[side].size();
+    if (by_node || comparison.view.has(Key::kOp)) json[prefix + "ops"] = ops_of(comparison, row, side);
     if (by_node)
       json[prefix + "nodes"] = list_json(
           row.nodes[side], [&](uint32_t node) { return comparison.sides[side].profile->nodes[node].name; });
@@ -36,6 +37,29 @@ Json output_json(const OutputDifference& output) {
           {"max_abs_error", output.max_absolute},
           {"max_rel_error", output.max_relative},
           {"cosine", output.cosine}};
+}
+
+Json node_error_json(const NodeError& node) {
+  Json json{{"node", node.node},
+            {"op", node.ops[0]},
+            {"b_op", node.ops[1]},
+            {"source_nodes", node.source_nodes[0]},
+            {"b_source_nodes", node.source_nodes[1]},
+            {"tensor", node.tensor},
+            {"error", node.error ? Json(*node.error) : Json()},
+            {"own_error", node.own_error ? Json(*node.own_error) : Json()},
+            {"a_us", number(node.time_us[0])},
+            {"b_us", number(node.time_us[1])}};
+  if (!node.mismatch.empty()) json["mismatch"] = node.mismatch;
+  return json;
+}
+
+Json non_finite_json(const NonFiniteNode& first) {
+  return {{"side", first.side == 0 ? "a" : "b"},
+          {"node", first.node},
+          {"op", first.op},
+          {"kind", first.is_nan ? "nan" : "infinity"},
+          {"sample", first.sample}};
 }
 
 }  // namespace
@@ -57,6 +81,10 @@ Json as_json(const Comparison& comparison) {
                   {"samples", comparison.samples[side]}};
     json[name].update(summary_json(comparison.sides[side]));
     if (comparison.is_of_workloads()) json[name]["sessions"] = sessions_json(comparison.sides[side]);
+    if (const ProcessMemory& memory = comparison.memory[side]; memory.peak_bytes > 0) {
+      json[name]["memory"]["peak_rss_bytes"] = memory.peak_bytes;
+      if (memory.held_bytes > 0) json[name]["memory"]["held_rss_bytes"] = memory.held_bytes;
+    }
     json[name].erase("schema");
     json[name].erase("title");
   }
@@ -71,7 +99,11 @@ Json as_json(const Comparison& comparison) {
   json["on_device"] = comparison.on_device;
   json["rows"] =
       list_json(comparison.rows, [&](const ChangedRow& row) { return changed_row_json(comparison, row); });
-  json["outputs"] = list_json(comparison.outputs, output_json);
+  json["outputs"] = list_json(comparison.pairing.outputs, output_json);
+  if (const std::optional<Accuracy>& accuracy = comparison.pairing.accuracy) {
+    json["accuracy"] = list_json(accuracy->nodes, node_error_json);
+    json["non_finite"] = list_json(accuracy->non_finite, non_finite_json);
+  }
   json["notes"] = notes_json(comparison.notes);
   json["findings"] = list_json(comparison.findings, finding_json);
   return json;

@@ -34,6 +34,19 @@ Json trial_json(const Trial& trial) {
           {"speedup", number(trial.speedup)}, {"error", number(trial.error)}, {"detail", trial.detail}};
 }
 
+Json candidate_json(const Candidate& candidate) {
+  const std::optional<Ratio>& speedup = candidate.speedup;
+  return {{"recipe", candidate.recipe},
+          {"status", to_string(candidate.status)},
+          {"speedup", speedup ? number(speedup->value) : Json()},
+          {"speedup_interval", speedup ? interval_json(speedup->interval) : Json()},
+          {"error", candidate.error ? Json(*candidate.error) : Json()},
+          {"search_error", candidate.search_error ? Json(*candidate.search_error) : Json()},
+          {"bytes", candidate.bytes},
+          {"on_frontier", candidate.is_on_frontier},
+          {"detail", candidate.detail}};
+}
+
 Json entry_json(const RuntimeList::Entry& entry) {
   Json json = runtime_json(entry.details.runtime);
   json["found_in"] = entry.origin;
@@ -86,6 +99,34 @@ Json as_json(const Tuning& tuning) {
           {"notes", notes_json(tuning.notes)}};
 }
 
+Json as_json(const Optimization& optimization) {
+  Json best;
+  if (optimization.best) {
+    best = candidate_json(*optimization.best);
+    best.update({{"latency_us", number(optimization.best->speedup.value().a)},
+                 {"original_latency_us", number(optimization.best->speedup.value().b)},
+                 {"peak_rss_bytes", optimization.memory[1].peak_bytes},
+                 {"original_peak_rss_bytes", optimization.memory[0].peak_bytes},
+                 {"script", fmt::format("{}\n", fmt::join(optimization.script, "\n"))}});
+  }
+  return {{"schema", kSchema},
+          {"model", optimization.model},
+          {"title", optimization.title},
+          {"summary", optimization.sentence},
+          {"runtime", runtime_json(optimization.runtime)},
+          {"flags", optimization.flags},
+          {"inputs", inputs_json(optimization.inputs)},
+          {"bytes", optimization.bytes},
+          {"max_error", optimization.max_error ? Json(*optimization.max_error) : Json()},
+          {"search_samples", optimization.search_samples},
+          {"held_out_samples", optimization.held_out_samples},
+          {"written", optimization.written.empty() ? Json() : Json(optimization.written.string())},
+          {"best", std::move(best)},
+          {"candidates", list_json(optimization.candidates, candidate_json)},
+          {"seconds", number(optimization.seconds)},
+          {"notes", notes_json(optimization.notes)}};
+}
+
 Json as_json(const RuntimeList& list) {
   return {{"schema", kSchema}, {"runtimes", list_json(list.entries, entry_json)}};
 }
@@ -97,7 +138,10 @@ Json as_json(const Result& result) {
 Json main_table(const Result& result) {
   if (const auto* sweep = std::get_if<Sweep>(&result)) return list_json(sweep->points, point_json);
   Json json = as_json(result);
-  return std::move(json[json.contains("rows") ? "rows" : json.contains("trials") ? "trials" : "runtimes"]);
+  return std::move(json[json.contains("rows")         ? "rows"
+                        : json.contains("trials")     ? "trials"
+                        : json.contains("candidates") ? "candidates"
+                                                      : "runtimes"]);
 }
 
 std::string dump(const Json& value, int indent) {

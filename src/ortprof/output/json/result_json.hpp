@@ -15,6 +15,7 @@ Json as_json(const Report& report);
 Json as_json(const Sweep& sweep);
 Json as_json(const Comparison& comparison);
 Json as_json(const Tuning& tuning);
+Json as_json(const Optimization& optimization);
 Json as_json(const RuntimeList& list);
 Json as_json(const Result& result);
 

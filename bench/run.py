@@ -15,6 +15,7 @@ SLOW = [
     "record",
     "generation",
     "accuracy",
+    "findings",
 ]
 
 for name in sys.argv[1:] or USUAL:

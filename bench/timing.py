@@ -63,7 +63,9 @@ def ortprof(*words: object) -> Any:
     """The command's JSON, on the ONNX Runtime that this Python has."""
     environment = {**os.environ, "ORTPROF_RUNTIME": sys.prefix}
     done = subprocess.run(
-        [ORTPROF, *map(str, words), "--format", "json"], capture_output=True, env=environment
+        [ORTPROF, str(words[0]), "--format", "json", *map(str, words[1:])],
+        capture_output=True,
+        env=environment,
     )
     if done.returncode != 0:
         raise RuntimeError(done.stderr.decode())

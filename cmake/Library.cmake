@@ -7,7 +7,7 @@ foreach(layer base stats profile import measure program analysis experiment outp
   target_sources(ortprof PRIVATE $<TARGET_OBJECTS:ortprof_${layer}>)
 endforeach()
 # The public headers. They include nothing but each other and the standard library.
-set(headers api/ortprof analysis/diff/comparison analysis/finding analysis/generation analysis/report analysis/rows analysis/sweep
+set(headers api/ortprof analysis/diff/comparison analysis/finding analysis/generation analysis/live_memory analysis/report analysis/rows analysis/sweep
             analysis/view base/enum_names base/error base/machine base/watcher experiment/optimize/optimization experiment/tune/tuning measure/options
             measure/runtime_list output/output profile/conclusions profile/profile profile/settings stats/figures)
 list(TRANSFORM headers REPLACE ".+" "src/ortprof/\\0.hpp")

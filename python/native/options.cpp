@@ -136,6 +136,7 @@ nb::class_<Command> bind_options(nb::module_& module) {
   nb::class_<OptimizeOptions>(module, "OptimizeOptions")
       .def_rw("max_error", &OptimizeOptions::max_error)
       .def_rw("budget_seconds", &OptimizeOptions::budget_seconds)
+      .def_rw("is_model_in_memory", &OptimizeOptions::is_model_in_memory)
       .def_rw("python", &OptimizeOptions::python);
   return nb::class_<Command>(module, "Command")
       .def("__init__",

@@ -147,6 +147,7 @@ def optimize(
     metric, limit = given.pop("metric", None), given.pop("max_error", None)
     with Scratch() as scratch:
         command = _for_running("optimize", given, scratch, model)
+        command.optimize_options.is_model_in_memory = not isinstance(model, str | os.PathLike)
         if limit is not None:
             is_plain = metric and not isinstance(limit, str)
             command.optimize_options.max_error = float(limit) if is_plain else fraction_of("max_error", limit)

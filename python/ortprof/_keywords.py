@@ -32,7 +32,7 @@ class ViewOptions(OutputOptions, total=False):
     by: _Texts | None
     depth: int | None
     top: int | None
-    sort: Literal["time", "self", "calls", "nodes", "name"] | None
+    sort: Literal["time", "self", "calls", "nodes", "memory", "name"] | None
     filter: str | None
 
 

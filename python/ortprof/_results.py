@@ -115,8 +115,11 @@ class Report(Result):
     program: Fields
     generation: Fields
 
+    memory: Fields
+
     notes: list[_fields.Note]
     findings: list[_fields.Finding]
+    ruled_out: list[_fields.Finding]
 
     @property
     def phases(self) -> list[_fields.RunGroup]:

@@ -126,17 +126,24 @@ def test_orts_own_layout_changes(report, pairs, expected):
     assert bool(found(report(traces.steady(nodes)), "layout-changes")) == expected
 
 
-def test_attention(run):
-    assert (
-        "/layer.0/Softmax"
-        in found(run(models.encoder(), "--dim", "sequence=256"), "unfused-attention")["nodes"]
+@pytest.mark.parametrize(("provider", "expected"), [(GPU, True), ({}, False)])
+def test_attention_is_named_on_a_gpu_and_without_its_projections(report, provider, expected):
+    def product(*shapes):
+        return provider | {"input_type_shape": [{"float": shape} for shape in shapes]}
+
+    scores = [1, 4, 64, 64]
+    nodes = [
+        ("scores", "MatMul", 100, product(scores, scores)),
+        ("softmax", "Softmax", 100, product(scores)),
+        ("value", "Gemm", 100, product([64, 256], [256, 256])),
+        ("mix", "MatMul", 100, product(scores, scores)),
+    ]
+    finding = found(report(traces.steady(nodes)), "unfused-attention")
+    assert bool(finding) == expected
+    assert not finding or (sorted(finding["nodes"]), finding["stake_us"]) == (
+        ["mix", "scores", "softmax"],
+        300,
     )
-    fused = from_text(
-        "(float[1, 256, 32] x) => (float[] y) { y = com.microsoft.Attention<num_heads = 1>(x, w, b) }",
-        w=weights(32, 96),
-        b=weights(96),
-    )
-    assert not found(run(fused), "unfused-attention")
 
 
 def test_small_activations_on_large_weights_are_neither_attention_nor_dispatch(run):

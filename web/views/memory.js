@@ -4,6 +4,7 @@ import { caption, card, el, emptyView, factList, legend, plainTable, shape } fro
 import { byteUnit, formatBytes, formatTime, timeUnit } from "../parts/format.js";
 import { largestOf } from "../parts/grouped_table.js";
 import { pathThrough, plot } from "../parts/plot.js";
+import { liveTensorCards } from "./live_tensors.js";
 import { selectionCard } from "./node_details.js";
 
 /** What each provider's allocator held as each call ended, in order. */
@@ -84,6 +85,10 @@ function processCard({ loaded, peak, held }) {
 export function memoryView(side) {
   const providers = readingsByProvider(side);
   const selection = selectionCard(side.nodes);
+  if (side.live) {
+    const [chart, tables] = liveTensorCards(side, selection.show);
+    return el("div", {}, chart, selection.element, tables, side.process && processCard(side.process));
+  }
   const overRun =
     providers.length > 0
       ? memoryOverRun(side, providers, selection.show)

@@ -88,6 +88,7 @@ class TuneOptions:
 class OptimizeOptions:
     max_error: float | None
     budget_seconds: float
+    is_model_in_memory: bool
     python: str
 
 class Command:

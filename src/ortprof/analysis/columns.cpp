@@ -28,6 +28,8 @@ bool with_work(Kind kind) { return kind.has_work; }
 Heading hidden(Kind) { return {}; }
 Heading shown_if(bool is_shown, Heading heading) { return is_shown ? heading : Heading(); }
 
+bool shows_memory(Kind kind) { return kind.view.sort == SortOrder::kMemory; }
+
 constexpr auto kColumns = std::to_array<Column>({
     {"nodes", "nodes", Column::kWhole, get<&Row::nodes>, add<&Row::nodes>, always,
      [](Kind kind) { return shown_if(!kind.by(Key::kNode), {"Nodes", 5, 2}); }},
@@ -42,7 +44,7 @@ constexpr auto kColumns = std::to_array<Column>({
     {"share", "share", Column::kShare, get<&Row::share>, add<&Row::share>, always,
      [](Kind kind) { return shown_if(!kind.has_device, {"Share", 3}); }},
     {"running_share", "", Column::kShare, get<&Row::running_share>, nullptr, never,
-     [](Kind kind) { return shown_if(kind.is_complete, {"Sum", 4, 3}); }},
+     [](Kind kind) { return shown_if(kind.is_complete && !shows_memory(kind), {"Sum", 4, 3}); }},
     {"run_us", "", Column::kTime, get<&Row::run_us>, nullptr, always,
      [](Kind) { return Heading{"Latency", 7, 1}; }},
     {"median_us", "median", Column::kTime, get<&Row::median_us>, nullptr, with_medians,
@@ -62,6 +64,12 @@ constexpr auto kColumns = std::to_array<Column>({
      [](Kind kind) { return shown_if(kind.by(Key::kNode), {"GFLOP/s", 9, 2}); }, Column::kNull},
     {"gb_per_s", "gbs", Column::kCount, get<&Row::gb_per_s>, nullptr, with_work,
      [](Kind kind) { return shown_if(kind.by(Key::kNode), {"GB/s", 10, 8}); }, Column::kNull},
+    {"at_peak_bytes", "", Column::kBytes, get<&Row::at_peak_bytes>, add<&Row::at_peak_bytes>, always,
+     [](Kind kind) { return shown_if(shows_memory(kind), {"At the peak", -3}); }},
+    {"live_bytes", "", Column::kBytes, get<&Row::live_bytes>, nullptr, always,
+     [](Kind kind) { return shown_if(shows_memory(kind), {"Alive", -2}); }},
+    {"output_bytes", "", Column::kBytes, get<&Row::output_bytes>, add<&Row::output_bytes>, always,
+     [](Kind kind) { return shown_if(shows_memory(kind), {"Makes", -1}); }},
 });
 
 }  // namespace

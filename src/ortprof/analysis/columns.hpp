@@ -23,7 +23,7 @@ struct TableKind {
 };
 
 struct Column {
-  enum Unit : uint8_t { kWhole, kCount, kTime, kSpread, kShare };
+  enum Unit : uint8_t { kWhole, kCount, kTime, kSpread, kShare, kBytes };
   /// What JSON says where a row has no value.
   enum Absence : uint8_t { kLeftOut, kNull };
 

@@ -20,7 +20,10 @@ struct Finding {
   std::string flags;  ///< for ortprof
   std::string python;
   std::string cpp;
+  std::vector<SessionSettings>
+      alternatives;  ///< other remedies; the best of those measured becomes `settings`
   std::optional<RemedyTrial> trial;
+  std::vector<RemedyTrial> other_trials;  ///< of the alternatives, the best first
 };
 
 }  // namespace ortprof

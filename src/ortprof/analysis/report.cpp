@@ -167,7 +167,15 @@ std::string Report::subject() const {
 
 void add_trials(Report& report, std::vector<RemedyTrial> trials) {
   report.trials = std::move(trials);
-  if (!report.sessions.empty()) report.findings = find_causes(report);
+  for (Report& part : report.parts) {
+    part.trials = report.trials;
+    std::erase_if(part.trials, [&](const RemedyTrial& trial) {
+      return !trial.session.empty() && trial.session != part.sessions.front().name;
+    });
+  }
+  if (report.sessions.empty()) return;
+  report.findings = find_causes(report);
+  if (!report.trials.empty()) report.ruled_out = find_ruled_out(report);
 }
 
 Report make_report(std::shared_ptr<const Profile> profile, const View& view,
@@ -197,6 +205,11 @@ Report make_report(std::shared_ptr<const Profile> profile, const View& view,
   report.node_totals = nodes.totals;
   add_bounds(source, report.node_rows);
   if (view.has(Key::kNode) && !view.has(Key::kRun)) add_bounds(source, report.grouping.rows);
+  report.live = find_live_memory(source);
+  if (report.live && report.parts.empty()) {
+    add_memory(source, *report.live, report.view, report.grouping.rows);
+    add_memory(source, *report.live, report.node_view(), report.node_rows);
+  }
   sum_up_nodes(report);
   add_trials(report, std::move(trials));
   return report;

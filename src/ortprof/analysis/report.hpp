@@ -7,6 +7,7 @@
 
 #include "ortprof/analysis/finding.hpp"
 #include "ortprof/analysis/generation.hpp"
+#include "ortprof/analysis/live_memory.hpp"
 #include "ortprof/analysis/rows.hpp"
 #include "ortprof/analysis/view.hpp"
 #include "ortprof/stats/figures.hpp"
@@ -70,6 +71,7 @@ struct Report {
   std::optional<double> probe_cost_us;
 
   std::optional<GenerationFigures> generation;
+  std::optional<LiveMemory> live;
   std::vector<RunGroup> sessions;
   std::vector<RunGroup> phases;   ///< empty if no run has one
   std::vector<RunGroup> samples;  ///< those that ran, the slowest first; empty unless there are several
@@ -90,6 +92,7 @@ struct Report {
   std::vector<Note> notes;
   std::vector<Finding> findings;
 
+  std::vector<Finding> ruled_out;  ///< whose remedies were measured, and did not help
   std::vector<RemedyTrial> trials;
 
   /// The session that ortprof ran, if that is all that the profile holds. Of a generation, that which reads

@@ -40,6 +40,10 @@ struct Row {
   std::optional<double> flops;  ///< only if known for all its calls
   std::optional<double> bytes;
   std::optional<Bound> bound;
+  // In the run that needs the most memory.
+  std::optional<double> output_bytes;   ///< that its nodes make
+  std::optional<double> at_peak_bytes;  ///< the part of those that is alive at the peak
+  std::optional<double> live_bytes;     ///< the most that is alive while one of them runs
   std::optional<double> gflops_per_s() const;
   std::optional<double> gb_per_s() const;
 };

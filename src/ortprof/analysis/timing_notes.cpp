@@ -30,10 +30,10 @@ void add_timing_notes(Report& report, const Session& measurement) {
       measurement.machine.usable_cores();
   if (fits_the_cores && usage.waited_for_cores()) {
     notes.push_back(
-        {NoteCode::kBusyMachine,
-         fmt::format("The machine is busy: the model's threads waited for a core {} of the time. Close other "
-                     "programs, or lower --threads.",
-                     format_share(usage.waiting_share()))});
+        {NoteCode::kBusyMachine, fmt::format("The machine is busy: the model's threads waited for a core {} "
+                                             "of the time. Close other programs{}.",
+                                             format_share(usage.waiting_share()),
+                                             measurement.threads > 1 ? ", or lower --threads" : "")});
   }
   constexpr double kTinyCallUs = 1;
   const double calls = static_cast<double>(measured.calls.size()) /

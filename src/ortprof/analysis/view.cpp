@@ -48,7 +48,8 @@ SortOrder parse_sort_order(std::string_view word) {
   if (is_one_of(word, {"self", "self_us", "host"})) return SortOrder::kHostTime;
   if (is_one_of(word, {"calls", "calls_per_run"})) return SortOrder::kCalls;
   if (word == "nodes") return SortOrder::kNodes;
-  if (word != "name") fail<UsageError>("--sort {}: choose time, self, calls, nodes or name.", word);
+  if (word == "memory") return SortOrder::kMemory;
+  if (word != "name") fail<UsageError>("--sort {}: choose time, self, calls, nodes, memory or name.", word);
   return SortOrder::kName;
 }
 

@@ -10,7 +10,7 @@
 namespace ortprof {
 
 ORTPROF_ENUM(Key, kOp, kNode, kProvider, kShape, kModule, kKernel, kRun, kSession, kPhase, kSample)
-enum class SortOrder : uint8_t { kTime, kHostTime, kCalls, kNodes, kName };
+enum class SortOrder : uint8_t { kTime, kHostTime, kCalls, kNodes, kName, kMemory };
 
 /// How to group and show a profile.
 struct View {

@@ -27,10 +27,11 @@ std::shared_ptr<const Profile> share(Profile profile) {
   return std::make_shared<const Profile>(std::move(profile));
 }
 
-Report run_subject(const Subject& subject, const View& view) {
+/// Each point of a sweep would repeat the trials, so there they are made only on request.
+Report run_subject(const Subject& subject, const View& view, bool is_in_sweep = false) {
   Measured measured = measure(subject);
   Report report = make_report(share(std::move(measured.profile)), view);
-  if (subject.workload) return report;
+  if (is_in_sweep && !subject.options.verify) return report;
   if (std::vector<RemedyTrial> trials = try_remedies(report, measured.subject); !trials.empty())
     add_trials(report, std::move(trials));
   return report;
@@ -40,7 +41,7 @@ PairingPlan plan_for(const RunOptions& a, const RunOptions& b, double usual_seco
   if (a.runs == 0U || b.runs == 0U) fail<UsageError>("diff needs runs. Leave out --runs 0.");
   if (a.runs != b.runs || a.seconds != b.seconds)
     fail<UsageError>("the sides take turns, so give --runs or --time for both, outside --a and --b.");
-  return {.seconds = a.seconds.value_or(usual_seconds), .runs = a.runs};
+  return {.seconds = a.seconds.value_or(usual_seconds), .runs = a.runs, .may_shorten = !a.seconds && !a.runs};
 }
 
 /// The rows of sides that have several sessions are those sessions.
@@ -193,9 +194,9 @@ Sweep sweep(const RunOptions& options, const View& view) {
     if (is_kept_workload(options.model) && Subject::from(point.options, {}).workload)
       fail<UsageError>("a sweep is of one session. Pick it with --session.");
     try {
-      result.points.push_back({label,
-                               run_subject(Subject::from(point.options, std::move(point.request)), view),
-                               point.coordinates});
+      result.points.push_back(
+          {label, run_subject(Subject::from(point.options, std::move(point.request)), view, true),
+           point.coordinates});
     } catch (const UsageError&) {
       throw;
     } catch (const Error& error) {
@@ -225,7 +226,18 @@ Report record(const RunOptions& options, const View& view) {
   }
   Profile profile = recording.profile(with_nodes);
   std::ranges::move(notes, std::back_inserter(profile.notes));
-  return make_report(share(std::move(profile)), view);
+  Report report = make_report(share(std::move(profile)), view);
+  if (std::ranges::none_of(report.parts, [](const Report& part) { return part.live.has_value(); }))
+    return report;
+  try {
+    constexpr double kPassSeconds = 0.5;
+    add_trials(report, try_remedies(report, Subject::of_workload({.timeout_seconds = options.timeout_seconds},
+                                                                 recording.workload(), kPassSeconds)));
+  } catch (const std::exception& error) {
+    report.notes.push_back(
+        {NoteCode::kInterrupted, "The remedies were not measured: " + without_quoted_inputs(error.what())});
+  }
+  return report;
 }
 
 Report report(Recording recording, const ReportOptions& options) {

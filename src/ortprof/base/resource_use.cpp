@@ -57,7 +57,8 @@ double CpuClock::seconds() const {
 
 ResourceUse resource_use() {
   // Unlike getrusage's peak, VmHWM does not inherit the parent's.
-  return {kernel_bytes("/proc/self/status", "VmRSS"), kernel_bytes("/proc/self/status", "VmHWM")};
+  return {kernel_bytes("/proc/self/status", "VmRSS"), kernel_bytes("/proc/self/status", "VmHWM"),
+          kernel_bytes("/proc/self/status", "RssFile")};
 }
 
 int thread_count() {

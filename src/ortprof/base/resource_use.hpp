@@ -14,6 +14,7 @@ void refuse_allocations_past_memory(uint64_t extra_bytes);
 struct ResourceUse {
   uint64_t resident_bytes = 0;
   uint64_t peak_resident_bytes = 0;
+  uint64_t mapped_bytes = 0;  ///< the part of the resident ones that is files, such as code
 };
 ResourceUse resource_use();
 

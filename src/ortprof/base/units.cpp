@@ -50,4 +50,8 @@ std::string format_share(double share) {
   return std::isnan(share) ? "" : fmt::format("{:.1f}%", share * 100);
 }
 
+std::string format_error(std::optional<double> error) {
+  return error ? fmt::format("{:.3g}%", 100 * *error) : "";
+}
+
 }  // namespace ortprof

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -22,5 +23,8 @@ std::string format_bytes(double bytes);
 std::string format_count(double count);
 /// "12.3%" for 0.123, and "" for NaN.
 std::string format_share(double share);
+
+/// "0.0123%", or "" for none.
+std::string format_error(std::optional<double> error);
 
 }  // namespace ortprof

@@ -27,6 +27,10 @@ void check_outputs(const Command& command, bool has_one_profile) {
                                             : command.action >= Action::kTune && format == Format::kRunsCsv) {
       fail<UsageError>("{}: {} has no output of that form.", file.string(), to_string(command.action));
     }
+    if (format >= Format::kExplorer && !has_one_profile)
+      fail<UsageError>(
+          "{}: only record, report, diff and a run with no sweep have figures for a graph viewer.",
+          file.string());
     if (format == Format::kSavedProfile && !has_one_profile)
       fail<UsageError>("{}: only record, report, diff and a run with no sweep save a profile.",
                        file.string());
@@ -52,6 +56,8 @@ void Command::take_model_from_outputs() {
   if (std::ranges::count_if(outputs, is_model) > 1) fail<UsageError>("optimize writes one model.");
   if (const auto model = std::ranges::find_if(outputs, is_model); model != outputs.end())
     optimize.destination = *model;
+  if (std::ranges::count(outputs, ".ort", &Path::extension) > 0)
+    fail<UsageError>("optimize writes a model as .onnx.");
   std::erase_if(outputs, is_model);
 }
 

@@ -75,7 +75,7 @@ int carry_out(const std::vector<std::string>& words) {
     print(command.message);
     return kDone;
   }
-  if (command.action != Action::kRecord && !command.run.command.empty())
+  if ((command.action == Action::kDiff || command.action == Action::kTune) && !command.run.command.empty())
     tell("ortprof:",
          "this runs the program several times, with its output hidden. All else that it does happens each "
          "time.");

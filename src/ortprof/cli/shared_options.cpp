@@ -99,7 +99,8 @@ void add_output_options(CLI::App& app, Command& command, bool with_view) {
   };
   group.choice("--format", "text|json|csv|md", "The form of the printed result", set_format);
   group.action("--csv", "", [=](bool on) { set_format(on ? "csv" : "text"); });
-  group.list({"-o", "--output"}, "FILE", "Also write .html .png .svg .csv .md .json .runs.csv or .trace.json",
+  group.list({"-o", "--output"}, "FILE",
+             "Also write .html .png .svg .csv .md .json .runs.csv .trace.json .explorer.json or .netron.json",
              command.outputs);
   View& view = command.view;
   group.value("--title", "TEXT", "The heading of the result", view.title);
@@ -109,7 +110,7 @@ void add_output_options(CLI::App& app, Command& command, bool with_view) {
              [&](const std::string& keys) { view.by = parse_keys(keys); });
   group.number<size_t>("--depth", "N", "Levels of a module", view.depth, 0, 1000);
   group.number<size_t>("--top", "N", "Rows to show (default 20; 0 for all)", view.top, 0, 1'000'000'000);
-  group.text({"--sort"}, "time|self|calls|nodes|name", "Order of the rows",
+  group.text({"--sort"}, "time|self|calls|nodes|memory|name", "Order of the rows",
              [&](const std::string& order) { view.sort = parse_sort_order(order); });
   group.value("--filter", "PATTERN", "Show only rows that match", view.filter);
 }

@@ -15,28 +15,33 @@ Rotation samples_for_race(const LatencyRunner& runner, double block_seconds) {
   return rotation;
 }
 
-Ratio race(LatencyRunner& rival, LatencyRunner& holder, const Race& rules) {
+RaceResult race(LatencyRunner& rival, LatencyRunner& holder, const Race& rules) {
   constexpr uint32_t kFewestRounds = 3, kMostRounds = 40;
   const Rotation rotation = samples_for_race(holder, rules.block_seconds);
   Quota quota = holder.record().pace.quota_for(rules.block_seconds, rotation);
   quota = quota.seconds ? Quota{.seconds = *quota.seconds * kMostRounds} : Quota{quota.runs * kMostRounds};
-  std::array<std::vector<double>, 2> values;
-  Heat heat{
-      .contestants = {&rival, &holder},
-      .quota = quota,
-      .rotation = rotation,
-      .on_block = [&](size_t side, const Block& block) { values[side].push_back(rules.metric(block)); }};
+  std::array<std::vector<double>, 2> values, latencies;
+  Heat heat{.contestants = {&rival, &holder},
+            .quota = quota,
+            .rotation = rotation,
+            .on_block = [&](size_t side, const Block& block) {
+              values[side].push_back(rules.metric(block));
+              latencies[side].push_back(block.typical_us());
+            }};
   const Stopwatch racing;
   Ratio gain;
   Scheduler().take_turns({&heat, 1}, kMostRounds, [&](uint32_t rounds) {
     gain = ratio_of(values[0], values[1], true);
+    // A long run averages its own noise, so fewer rounds tell a clear loss.
+    const bool is_clear_loss =
+        gain.value < (holder.record().seconds_per_run > 0.1 && rules.gain_to_beat ? 0.9 : 0.6);
     const bool is_lost =
-        gain.value < 0.6 || (rounds >= kFewestRounds && gain.interval.high < rules.gain_to_beat.value_or(1));
+        is_clear_loss || (rounds >= kFewestRounds && gain.interval.high < rules.gain_to_beat.value_or(1));
     const bool is_won =
         rounds >= 2 * kFewestRounds && gain.interval.low > rules.gain_to_beat.value_or(HUGE_VAL);
     return is_lost || is_won || (rounds >= kFewestRounds && racing.seconds() > rules.seconds);
   });
-  return gain;
+  return {gain, ratio_of(latencies[1], latencies[0], true).value};
 }
 
 }  // namespace ortprof

@@ -13,9 +13,14 @@ struct Race {
   std::optional<double> gain_to_beat;
 };
 
-/// Lets two processes take turns on the same few samples, and returns the rival's speed-up. Unlike a diff, it
+struct RaceResult {
+  Ratio gain;           ///< of the rival, by the metric
+  double slowdown = 1;  ///< its latency over the holder's
+};
+
+/// Lets two processes take turns on the same few samples. Unlike a diff, it
 /// holds the luck of those two processes.
-Ratio race(LatencyRunner& rival, LatencyRunner& holder, const Race& rules);
+RaceResult race(LatencyRunner& rival, LatencyRunner& holder, const Race& rules);
 
 /// So few that each block of a race can hold them all.
 Rotation samples_for_race(const LatencyRunner& runner, double block_seconds);

@@ -1,49 +1,229 @@
 #include "ortprof/experiment/verify.hpp"
 
 #include <algorithm>
+#include <numeric>
 
+#include "ortprof/analysis/diff/comparison.hpp"
 #include "ortprof/analysis/diff/ratio.hpp"
 #include "ortprof/analysis/findings/rules.hpp"
-#include "ortprof/base/fail.hpp"
+#include "ortprof/base/stopwatch.hpp"
+#include "ortprof/base/watcher.hpp"
+#include "ortprof/experiment/optimize/rewriter.hpp"
+#include "ortprof/experiment/tune/goal.hpp"
+#include "ortprof/measure/latency_runner.hpp"
 #include "ortprof/measure/paired_sampling.hpp"
+#include "ortprof/profile/session_settings.hpp"
 
 namespace ortprof {
 namespace {
 
-RemedyTrial try_remedy(const Finding& finding, const Subject& subject, PairingPlan plan = {.seconds = 1.5}) {
-  RemedyTrial trial{.code = finding.code};
-  Subject remedied = subject;
-  remedied.options.session = finding.settings.value_or(subject.options.session);
-  try {
-    plan.with_nodes = false;
-    const PairedRuns samples = run_in_pairs(subject, remedied, plan);
-    const Ratio speedup = ratio_of(samples.values[1], samples.values[0], true);
-    const Source& after = samples.profiles[1].sources.back();
-    trial = {finding.code,          speedup.value,           speedup.interval.low,
-             speedup.interval.high, after.memory.held_bytes, ""};
-    if (!outputs_agree(samples.outputs, kOutputTolerance)) trial.failure = "the outputs changed";
-  } catch (const Error& error) {
-    trial.failure = error.what();
+void set_gain(RemedyTrial& trial, const std::array<std::vector<double>, 2>& before_and_after) {
+  const Ratio gain = ratio_of(before_and_after[1], before_and_after[0], true);
+  std::tie(trial.speedup, trial.low, trial.high) =
+      std::tuple(gain.value, gain.interval.low, gain.has_interval() ? gain.interval.high : 1e9);
+}
+
+std::optional<Rewrite> rewrite_for(FindingCode code) {
+  if (code == FindingCode::kWeightsAsInputs) return Rewrite::kWeightsOutOfInputs;
+  if (code == FindingCode::kNbitsLevel) return Rewrite::kInt8Arithmetic;
+  if (code == FindingCode::kZipmap) return Rewrite::kDropZipMap;
+  return code == FindingCode::kUnfusedAttention ? std::optional(Rewrite::kFuseTransformer) : std::nullopt;
+}
+
+/// Tries remedies on one session.
+class Verifier {
+ public:
+  Verifier(const Report& report, Subject subject)
+      : report_(report),
+        subject_(std::move(subject)),
+        is_brief_(!subject_.options.verify),
+        run_seconds_(report.latency_us.median / 1e6) {
+    subject_.options.method = Instrument::kNone;
+    subject_.options.warmup.reset();
   }
-  return trial;
+
+  void try_finding(const Finding& finding) {
+    const FindingCode code = finding.code;
+    if (finding.settings) {
+      try_settings(code, *finding.settings);
+      for (const SessionSettings& other : is_brief_ ? std::vector<SessionSettings>() : finding.alternatives)
+        try_settings(code, other);
+    } else if (code == FindingCode::kPadding || code == FindingCode::kCostlyBatch) {
+      attempt(code, [&](RemedyTrial& trial) {
+        regroup(code == FindingCode::kPadding ? Regrouping::kByLength : Regrouping::kOneByOne, trial);
+      });
+    } else if (const std::optional<Rewrite> rewrite = rewrite_for(code); rewrite && !subject_.generation) {
+      attempt(code, [&](RemedyTrial& trial) { try_rewrite(*rewrite, trial); });
+    } else if (code == FindingCode::kSlowStart && finding.flags.starts_with("--save-optimized")) {
+      attempt(code, [&](RemedyTrial& trial) { start_optimised(trial); });
+    }
+  }
+
+  /// Whether three fresh pairs of processes take about a second.
+  bool is_quick() const {
+    constexpr double kProcessSeconds = 0.05;
+    const double start_seconds =
+        (report_.startup.load_us.value_or(0) + report_.startup.init_us.value_or(0)) / 1e6;
+    return 6 * (kProcessSeconds + start_seconds) + 40 * run_seconds_ < 0.8 && !subject_.generation &&
+           subject_.options.traffic.rate == 0;
+  }
+
+  std::vector<RemedyTrial> trials;
+
+ private:
+  void attempt(FindingCode code, const auto& measure) {
+    const Step step("Trying a remedy", 0, 1);
+    RemedyTrial trial{.code = code, .is_brief = is_brief_};
+    try {
+      measure(trial);
+    } catch (const Error& error) {
+      trial.failure = subject_.kept ? without_quoted_inputs(error.what()) : error.what();
+    }
+    trials.push_back(std::move(trial));
+  }
+
+  void compare_with(const Subject& remedied, RemedyTrial& trial) const {
+    PairingPlan plan = is_brief_ ? PairingPlan{.seconds = 0.1, .deadline_seconds = 0.7}
+                                 : PairingPlan{.seconds = trial.code == FindingCode::kMemoryHeld ? 0.5 : 1.5,
+                                               .deadline_seconds = 10};
+    plan.with_nodes = false;
+    plan.compares_outputs = trial.code != FindingCode::kZipmap;
+    // With one thread, the gain is in the cores that it leaves free.
+    if (trial.code == FindingCode::kThreadsDoNotHelp) plan.metric = objective_of(Goal::kCpu).metric;
+    const PairedRuns runs = run_in_pairs(subject_, remedied, plan);
+    set_gain(trial, runs.values);
+    const ProcessMemory before = typical_memory(runs.profiles[0]), after = typical_memory(runs.profiles[1]);
+    std::tie(trial.held_before, trial.peak_before, trial.held_bytes, trial.peak_bytes) =
+        std::tie(before.held_bytes, before.peak_bytes, after.held_bytes, after.peak_bytes);
+    if (outputs_agree(runs.outputs, kOutputTolerance)) return;
+    // Between float and integer kernels, a small error is what the remedy is known to cost.
+    const bool may_differ = trial.code == FindingCode::kNbitsLevel || trial.code == FindingCode::kUnfusedQdq;
+    trial.error = largest_error(runs.outputs);
+    if (!may_differ || !trial.error) trial.failure = "the outputs changed";
+  }
+
+  void try_settings(FindingCode code, const SessionSettings& settings) {
+    attempt(code, [&](RemedyTrial& trial) {
+      Subject remedied = subject_;
+      remedied.options.session = settings;
+      trial.flags = join_for_shell(to_flags(settings, subject_.options.session));
+      compare_with(remedied, trial);
+    });
+  }
+
+  Subject with_model(const Path& model) const {
+    Subject other = subject_;
+    std::tie(other.options.model, other.model_hash) = std::pair(model, model.string());
+    return other;
+  }
+
+  void try_rewrite(Rewrite rewrite, RemedyTrial& trial) const {
+    const Path& model = subject_.options.model;
+    const RewrittenModel rewritten =
+        Rewriter(subject_.runtime.library, {})
+            .rewrite({{rewrite}}, {model, "model.onnx", WorkerProcess({}).survey(model)});
+    compare_with(with_model(rewritten.file), trial);
+  }
+
+  /// The gain is that of the start.
+  void start_optimised(RemedyTrial& trial) const {
+    WorkerProcess saver(subject_.worker_options());
+    std::array sides{subject_, with_model(saver.save_optimized(subject_.job(), "model.onnx"))};
+    sides[1].options.session.opt_level = OptLevel::kNone;
+    std::array<std::vector<double>, 2> starts_us;
+    for (size_t turn = 0; turn < 6; ++turn) {
+      Subject& side = sides[turn % 2];
+      side.options.runs = 0;
+      const Startup startup = WorkerProcess(side.worker_options()).load(side.job()).source.startup;
+      starts_us[turn % 2].push_back(startup.load_us.value_or(0) + startup.init_us.value_or(0));
+    }
+    set_gain(trial, starts_us);
+  }
+
+  /// The same items in other batches. The gain is that of a whole pass over them.
+  void regroup(Regrouping how, RemedyTrial& trial) const {
+    const ScratchFolder folder;
+    Subject before = subject_;
+    before.options.warmup = 1;
+    LatencyRunner original(before, 0);
+    const Pace pace{run_seconds_, original.record().pace.samples};
+    std::array rotations{pace.rotation_within(is_brief_ ? 0.05 : 1.5), Rotation()};
+    constexpr uint32_t kMostSamples = 64;
+    rotations[0].in_turn = std::min(rotations[0].in_turn, kMostSamples);
+    Subject after = before;
+    std::tie(after.inputs, after.inputs_to_copy, after.kept) = std::tuple(InputRequest(), "", std::nullopt);
+    for (const std::string& sample : original.worker().regroup_samples(rotations[0], how, folder.path()))
+      after.inputs.files.push_back({"", sample});
+    LatencyRunner regrouped(after, 0);
+    rotations[1].samples = rotations[1].in_turn = regrouped.record().pace.samples;
+
+    const auto time_pass = [&](size_t side) {
+      const uint32_t runs = rotations[side].in_turn;
+      const Block block = (side == 0 ? original : regrouped)
+                              .run({.min_runs = runs, .max_runs = runs, .rotation = rotations[side]});
+      return std::reduce(block.latency_us.begin(), block.latency_us.end(), 0.0);
+    };
+    std::array<std::vector<double>, 2> passes_us;
+    for (const size_t side : {0, 1}) time_pass(side);
+    for (const Stopwatch clock; passes_us[0].size() < 3 || clock.seconds() < (is_brief_ ? 0.3 : 3);) {
+      for (const size_t side : {0, 1}) passes_us[side].push_back(time_pass(side));
+      if (is_brief_ && passes_us[1].back() > passes_us[0].back()) break;
+    }
+    set_gain(trial, passes_us);
+  }
+
+  const Report& report_;
+  Subject subject_;
+  const bool is_brief_;
+  const double run_seconds_;
+};
+
+/// Unasked, a suspicion is kept only with a clear gain.
+void try_suspicions(const Report& report, const Subject& subject, Verifier& verifier) {
+  constexpr double kLongestRunUs = 400'000;
+  const Evidence evidence(report);
+  for (const auto& [suspicion, clear_gain] :
+       {std::pair(suspect_denormal_weights(evidence), 1.2), {suspect_costly_batch(evidence), 1.08}}) {
+    if (!suspicion || (!subject.options.verify && suspicion->code == FindingCode::kCostlyBatch &&
+                       evidence.run_us > kLongestRunUs))
+      continue;
+    verifier.try_finding(*suspicion);
+    if (const RemedyTrial& trial = verifier.trials.back();
+        trial.is_brief && !(trial.helped() && trial.speedup > clear_gain))
+      verifier.trials.pop_back();
+  }
 }
 
 }  // namespace
 
 std::vector<RemedyTrial> try_remedies(const Report& report, const Subject& subject) {
-  const bool all = subject.options.verify;
   std::vector<RemedyTrial> trials;
-  if (const std::optional<Finding> suspicion = suspect_denormal_weights(Evidence(report))) {
-    RemedyTrial trial = all ? try_remedy(*suspicion, subject)
-                            : try_remedy(*suspicion, subject, {.seconds = 0.1, .deadline_seconds = 0.7});
-    constexpr double kClearGain = 1.2;  // where denormals are slow, they are many times as slow
-    if (all || (trial.helped() && trial.speedup > kClearGain)) trials.push_back(std::move(trial));
+  if (report.runs.counted == 0) return trials;
+  if (subject.workload) {
+    for (const Subject& session : subject.parts()) {
+      const auto group = std::ranges::find(report.sessions, session.session_name, &RunGroup::name);
+      const auto part = std::ranges::find(report.parts, session.session_name, &Report::part_name);
+      if (group == report.sessions.end() || group->share < 0.1 || part == report.parts.end() ||
+          part->node_rows.empty())
+        continue;
+      Verifier verifier(*part, session);
+      try_suspicions(*part, session, verifier);
+      for (RemedyTrial& trial : verifier.trials)
+        trials.emplace_back(std::move(trial)).session = session.session_name;
+    }
+    return trials;
   }
-  for (const Finding& finding : report.findings) {
-    if (all && finding.settings && std::ranges::count(trials, finding.code, &RemedyTrial::code) == 0)
-      trials.push_back(try_remedy(finding, subject));
+  Verifier verifier(report, subject);
+  if (report.parts.empty()) try_suspicions(report, subject, verifier);
+  const Stopwatch clock;
+  for (const Finding& finding : subject.options.verify ? find_causes(report, SIZE_MAX) : report.findings) {
+    const bool is_wanted =
+        subject.options.verify || (finding.settings && finding.code != FindingCode::kThreadsDoNotHelp &&
+                                   verifier.is_quick() && clock.seconds() < 1.5);
+    if (is_wanted && std::ranges::count(verifier.trials, finding.code, &RemedyTrial::code) == 0)
+      verifier.try_finding(finding);
   }
-  return trials;
+  return std::move(verifier.trials);
 }
 
 }  // namespace ortprof

@@ -5,8 +5,9 @@
 
 namespace ortprof {
 
-/// Measures the remedies of a fresh measurement's findings: all that are settings if the options
-/// say `verify`, and otherwise only the one that is not reported unmeasured.
+/// Measures the remedies of a fresh measurement's findings. If the options say `verify`, that is each one
+/// that ortprof can apply. Otherwise it is the settings that take about a second, and the causes that are
+/// only reported once measured.
 std::vector<RemedyTrial> try_remedies(const Report& report, const Subject& subject);
 
 }  // namespace ortprof

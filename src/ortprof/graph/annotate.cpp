@@ -5,6 +5,7 @@
 
 #include "ortprof/base/text.hpp"
 #include "ortprof/graph/denormal_scan.hpp"
+#include "ortprof/graph/lifetimes.hpp"
 #include "ortprof/graph/mapping/source_map.hpp"
 #include "ortprof/graph/node_cost.hpp"
 #include "ortprof/graph/tensors/tensor_proto.hpp"
@@ -60,6 +61,10 @@ void add_details(Profile& profile, const GraphIndex& graph, const std::vector<ui
     if (twins[id] == kNone) continue;
     Origin& origin = profile.nodes[id].origin;
     origin.denormal_share = denormals.share(graph, graph.nodes[twins[id]]);
+    const std::vector<uint32_t> reads = graph.nodes[twins[id]].reads();
+    origin.reads_only_weights = !reads.empty() && std::ranges::all_of(reads, [&](uint32_t tensor) {
+      return graph.constant(tensor) != nullptr;
+    });
     HashSet<uint32_t> listed;
     for (const uint32_t tensor : graph.nodes[twins[id]].inputs) {
       const auto producer =
@@ -119,6 +124,7 @@ void annotate(Profile& profile, const GraphIndex& source, const GraphIndex& opti
   }
   profile.sessions.front().folded_nodes = std::move(map.folded);
   add_details(profile, optimised, twins, folder);
+  add_lifetimes(profile, source, optimised, twins);
   add_work(profile, optimised, twins, blocked_weights(source, optimised, map), values);
 }
 

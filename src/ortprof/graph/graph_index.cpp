@@ -168,6 +168,12 @@ uint32_t GraphIndex::overridable_weights() const {
       [&](const onnx::ValueInfoProto& input) { return constant(find_tensor(0, input.name())) != nullptr; }));
 }
 
+uint32_t GraphIndex::float_nbits_products() const {
+  return static_cast<uint32_t>(std::ranges::count_if(nodes, [](const Node& node) {
+    return node.op() == "MatMulNBits" && node.integer("accuracy_level", 0) != kInt8Level;
+  }));
+}
+
 bool GraphIndex::has_random_nodes() const { return std::ranges::any_of(nodes, &Node::is_random); }
 
 }  // namespace ortprof

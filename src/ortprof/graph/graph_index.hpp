@@ -13,6 +13,9 @@
 
 namespace ortprof {
 
+/// The accuracy_level at which a MatMulNBits node computes in int8.
+inline constexpr int64_t kInt8Level = 4;
+
 /// A model's graphs, nodes and tensors, numbered and linked both ways. It views the model, which
 /// must outlive it. As in ORT, a Constant is a tensor and no node.
 class GraphIndex {
@@ -69,6 +72,8 @@ class GraphIndex {
   bool has_random_nodes() const;
   /// How many weights are listed as inputs too, which keeps ORT from treating them as constants.
   uint32_t overridable_weights() const;
+  /// How many MatMulNBits nodes could compute in int8, and do not.
+  uint32_t float_nbits_products() const;
   /// The files, other than `model_file`, that hold its weights.
   std::vector<Path> external_files(const Path& model_file) const;
 

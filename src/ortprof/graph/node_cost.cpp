@@ -12,8 +12,7 @@ namespace ortprof {
 namespace {
 
 double bytes_of(const TensorShape& tensor) {
-  const ElementType* type = find_element_type(tensor.type);
-  return type != nullptr && type->bits > 0 ? type->bytes_for(element_count(tensor.dims)) : NAN;
+  return bytes_in({tensor.type, {}}) > 0 ? bytes_in(tensor) : NAN;
 }
 
 /// A call's tensors by input number. What is unknown is NaN, and so is all that is computed from it.
@@ -66,10 +65,10 @@ class Operands {
   size_t rank(size_t slot) const { return input(slot) != nullptr ? input(slot)->dims.size() : 0; }
   bool is(std::initializer_list<std::string_view> ops) const { return is_one_of(node.op(), ops); }
 
-  double bytes_in(size_t slot) const { return input(slot) != nullptr ? bytes_of(*input(slot)) : 0; }
+  double bytes_at(size_t slot) const { return input(slot) != nullptr ? bytes_of(*input(slot)) : 0; }
   double input_bytes(size_t from = 0) const {
     double sum = 0;
-    for (size_t slot = from; slot < inputs_.size(); ++slot) sum += bytes_in(slot);
+    for (size_t slot = from; slot < inputs_.size(); ++slot) sum += bytes_at(slot);
     return sum;
   }
   double output_bytes() const {
@@ -221,11 +220,11 @@ double count_flops(const Operands& call) {
 double grouped_attention_bytes(const Operands& call) {
   const double slots = Operands::dim(call.output(1), 2);
   const double filled = slots == call.in(3, 2) ? keys_in_shared_cache(call) / slots : 1;
-  const double copied = slots == call.in(3, 2) ? 0 : call.bytes_in(3) + call.bytes_in(4);
+  const double copied = slots == call.in(3, 2) ? 0 : call.bytes_at(3) + call.bytes_at(4);
   const double own = call.output() != nullptr ? bytes_of(*call.output()) : NAN;
-  return call.bytes_in(0) + call.bytes_in(1) + call.bytes_in(2) + own + copied +
+  return call.bytes_at(0) + call.bytes_at(1) + call.bytes_at(2) + own + copied +
          filled * (call.output_bytes() - own) +
-         (call.input(7) != nullptr ? 2 * call.bytes_in(7) / call.in(7, 0) * call.in(0, 0) * call.in(0, 1)
+         (call.input(7) != nullptr ? 2 * call.bytes_at(7) / call.in(7, 0) * call.in(0, 0) * call.in(0, 1)
                                    : 0);
 }
 

@@ -82,6 +82,14 @@ std::vector<Padding> find_padding(const GraphIndex* graph, const std::vector<Nam
   return paddings;
 }
 
+std::pair<Dims, std::vector<bool>> find_token_padding(const std::vector<NamedTensors>& inputs) {
+  const NamedTensors* mask = find_mask(inputs);
+  if (mask == nullptr) return {};
+  std::vector<bool> is_padding = find_padding(nullptr, inputs, {*mask}).front().is_padding;
+  is_padding.resize(mask->tensors.front().size());
+  return {mask->tensors.front().dims, is_padding};
+}
+
 Padding find_inner_padding(const std::vector<NamedTensors>& inputs, Dims& dims) {
   const NamedTensors* mask = find_mask(inputs);
   if (mask == nullptr || mask->tensors.front().size() == 0) return {};

@@ -104,8 +104,8 @@ std::vector<Tap> plan_taps(const GraphIndex& source, const GraphIndex& optimised
                            Profile& traced) {
   const std::vector<bool> is_blocked = find_blocked(optimised, execution);
   const HashMap<uint32_t, int64_t> channels = unpadded_channels(source, optimised);
-  std::vector<const std::vector<TensorShape>*> shapes(traced.nodes.size());
-  for (const Call& call : traced.calls) shapes[call.node] = &traced.shapes[call.shapes].outputs;
+  std::vector<const Shapes*> shapes(traced.nodes.size());
+  for (const Call& call : traced.calls) shapes[call.node] = &traced.shapes[call.shapes];
   std::vector<uint32_t> twins(traced.nodes.size(), kNone);
   for (uint32_t id = 0; id < optimised.nodes.size(); ++id) {
     if (execution.profiled[id] != kNone) twins[execution.profiled[id]] = id;
@@ -116,17 +116,20 @@ std::vector<Tap> plan_taps(const GraphIndex& source, const GraphIndex& optimised
   for (uint32_t id = 0; id < twins.size(); ++id) {
     std::vector<std::string>& names = traced.nodes[id].origin.tensors;
     // A trace lists no sequence or map.
-    if (twins[id] == kNone || shapes[id] == nullptr || shapes[id]->size() != names.size()) names.clear();
+    if (twins[id] == kNone || shapes[id] == nullptr || shapes[id]->outputs.size() != names.size())
+      names.clear();
     if (names.empty()) continue;
     std::vector<uint32_t> outputs = optimised.nodes[twins[id]].outputs;
     std::erase(outputs, kNone);
     for (size_t slot = 0; slot < names.size(); ++slot) {
-      const auto& [type_name, dims] = (*shapes[id])[slot];
+      const auto& [type_name, dims] = shapes[id]->outputs[slot];
       const ElementType* type = find_element_type(type_name);
       const uint32_t tensor = outputs[slot];
       const bool is_readable = type != nullptr && type->family < ElementType::kString && type->bits >= 8 &&
                                (!is_blocked[tensor] || dims.size() == 4);
-      if (names[slot].empty() || !is_readable || !seen.insert(names[slot]).second) {
+      // A change of layout alone has no error to show.
+      if (names[slot].empty() || !is_readable || traced.nodes[id].op == "ReorderInput" ||
+          !seen.insert(names[slot]).second) {
         names[slot].clear();
         continue;
       }

@@ -20,9 +20,9 @@ struct ModelSurvey {
   std::vector<Layer> layers;
   std::vector<std::string> other_nodes;  ///< of the operators in `kStaticOps`, and part of no layer
   int64_t opset = 0;
-  uint32_t weights_as_inputs = 0;
-  uint32_t inexact_products = 0;  ///< MatMulNBits nodes that could compute in int8, and do not
   bool has_softmax = false;
+  bool lists_all_weights = false;    ///< as inputs, which its IR version demands
+  bool shares_gemm_weights = false;  ///< which a quantiser would transpose once for each reader
   bool has_unnamed_nodes = false;
   bool needs_folding = false;  ///< before a quantiser sees its weights as they will be used
   bool is_large = false;       ///< its weights belong in a file of their own
@@ -32,9 +32,13 @@ struct ModelSurvey {
 inline constexpr std::array kStaticOps{
     "Conv", "Gemm", "MatMul", "Add", "Relu", "Clip", "MaxPool", "AveragePool", "GlobalAveragePool", "Concat"};
 
-/// Changes to a model. ortprof makes the first two itself, and ONNX Runtime's tools or onnxslim make the
+/// Changes to a model. ortprof makes the first three itself, and ONNX Runtime's tools or onnxslim make the
 /// others.
-ORTPROF_ENUM(Rewrite, kWeightsOutOfInputs, kInt8Arithmetic, kSlim, kFuseTransformer)
+ORTPROF_ENUM(Rewrite, kWeightsOutOfInputs, kInt8Arithmetic, kDropZipMap, kSlim, kFuseTransformer)
+
+/// kByLength keeps the size of the batches, fills them with items of like length, and pads no more than each
+/// needs.
+ORTPROF_ENUM(Regrouping, kOneByOne, kByLength)
 
 /// Some of a model's samples, in another order.
 struct ChosenSamples {

@@ -85,7 +85,7 @@ NodeRunner::~NodeRunner() = default;
 std::string NodeRunner::try_instrument(Instrument instrument, const Rotation& rotation) {
   try {
     ready_ = worker().start_node_timer(
-        {subject_.job(), instrument, subject_.options.warmup.value_or(2), rotation});
+        {subject_.job(), instrument, subject_.options.warmup.value_or(2), rotation, subject_.probed_folder});
     instrument_ = instrument;
     return "";
   } catch (const Error& error) {
@@ -131,6 +131,13 @@ Profile NodeRunner::join_with(LatencyRecord latency) {
     Session& seen = nodes.sessions.front();
     std::tie(session.pool_threads, session.arenas, session.folded_nodes) =
         std::tie(seen.pool_threads, seen.arenas, seen.folded_nodes);
+    std::tie(session.weight_bytes, session.prepacked_bytes) =
+        std::tie(seen.weight_bytes, seen.prepacked_bytes);
+    // ORT applies its memory plan from the second run on, which the traced run never reached.
+    for (Arena& arena : session.arenas) {
+      const auto steady = static_cast<int64_t>(profile.sources.front().memory.arena_bytes);
+      if (arena.provider == kCpuProvider && steady > 0) arena.held_bytes = steady;
+    }
     std::erase_if(session.runtime.providers, [&](const std::string& provider) {
       return !nodes.nodes.empty() && std::ranges::count(nodes.nodes, provider, &Node::provider) == 0;
     });

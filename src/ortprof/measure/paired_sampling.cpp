@@ -46,7 +46,8 @@ class PairRunner {
                            : "Name each side's decoder file, and give real inputs with --input.");
     if (plan.with_accuracy && !have_same_inputs_)
       fail<UsageError>("--accuracy needs the same inputs on both sides.");
-    for (Subject& subject : subjects_) {
+    for (size_t side = 0; Subject& subject : subjects_) {
+      subject.probed_folder = probed_graphs_.path() / std::to_string(side++);
       if (!plan.with_nodes || subject.workload) subject.options.method = Instrument::kNone;
     }
   }
@@ -61,6 +62,7 @@ class PairRunner {
       Processes processes;
       pair == 0 ? start_first(processes) : start(processes);
       time(processes, pair);
+      if (pair == 0 && plan_.may_shorten) shorten_if_clear();
     }
     for (const size_t side : {0, 1}) result_.profiles[side] = std::move(mergers_[side]).finish().profile;
     if (plan_.with_accuracy) compare_tensors();
@@ -72,6 +74,19 @@ class PairRunner {
     std::array<std::optional<LatencyRunner>, 2> latency;
     std::array<std::optional<NodeRunner>, 2> nodes;
   };
+
+  /// The count of pairs is fixed here, once, so the interval needs no allowance for repeated looks.
+  void shorten_if_clear() {
+    constexpr double kClear = 1.4, kSecondsForAPair = 0.08;
+    constexpr uint32_t kFewestPairs = 5;
+    const double ratio = result_.values[1].front() / result_.values[0].front();
+    if (pairs_ < kFewestPairs || std::max(ratio, 1 / ratio) < kClear) return;
+    const Quota brief = pace_.quota_for(kSecondsForAPair * kFewestPairs, rotation_);
+    if (pace_.seconds_of(brief) >= pace_.seconds_of(quota_) / pairs_ * kFewestPairs ||
+        pace_.seconds_per_request > kSecondsForAPair)
+      return;
+    std::tie(pairs_, quota_) = std::pair(kFewestPairs, brief);
+  }
 
   void start_nodes(Processes& processes, size_t side) {
     processes.nodes[side].emplace(processes.latency[side]->record(), subjects_[side].options.method,
@@ -164,17 +179,17 @@ class PairRunner {
       if (count(side) != node_rotation_.in_turn) start_nodes(processes, side);
     }
     if (node_rotation_.in_turn >= rotation_.in_turn) return;
-    notes_.push_back({NoteCode::kSamplesLeftOut,
-                      fmt::format("The rows are of {} of {}, spread evenly over them. Raise --time for more.",
-                                  node_rotation_.in_turn, count_of(node_rotation_.samples, "sample"))});
+    notes_.push_back(
+        {NoteCode::kSamplesLeftOut,
+         fmt::format("The nodes' times are of {} of {}, spread evenly over them. Raise --time for more.",
+                     node_rotation_.in_turn, count_of(node_rotation_.samples, "sample"))});
   }
 
   void plan_runs() {
-    constexpr uint32_t kFewestRuns = 10;
     rotation_ = plan_.runs ? pace_.rotation_within(0, *plan_.runs)
-                           : pace_.rotation_within(plan_.seconds, kFewestRuns);
+                           : pace_.rotation_within(plan_.seconds, plan_.fewest_runs);
     quota_ = plan_.runs ? Quota{*plan_.runs} : pace_.quota_for(plan_.seconds, rotation_);
-    while (!plan_.runs && quota_.runs < kFewestRuns) quota_.runs += rotation_.in_turn;
+    while (!plan_.runs && quota_.runs < plan_.fewest_runs) quota_.runs += rotation_.in_turn;
     // Each process must learn the shapes of the samples on which it times nodes, so those are few.
     node_rotation_ = pace_.rotation_within(pace_.seconds_of(quota_) / kRoundsPerNodeBlock / pairs_, 4);
     if (rotation_.in_turn == rotation_.samples) return;
@@ -219,7 +234,7 @@ class PairRunner {
       return TappedModel(subjects_[side], first, first.in_turn);
     };
     TappedModel a = start(0), b = start(1);
-    result_.accuracy = compare_nodes(a, b, pace_.rotation_within(kMostSeconds / 10, 2), kMostSeconds, notes);
+    result_.accuracy = compare_nodes(a, b, pace_.rotation_within(kMostSeconds / 6, 2), kMostSeconds, notes);
     for (Profile& profile : result_.profiles) std::ranges::copy(notes, std::back_inserter(profile.notes));
   }
 
@@ -288,6 +303,7 @@ class PairRunner {
     }
   }
 
+  ScratchFolder probed_graphs_;
   std::array<Subject, 2> subjects_;
   const PairingPlan& plan_;
   const bool have_same_inputs_;

@@ -11,6 +11,8 @@ struct PairingPlan {
   double seconds = 2;                      ///< of timed runs, for each side
   std::optional<uint32_t> runs;            ///< instead of `seconds`
   std::optional<double> deadline_seconds;  ///< start no pair of processes that would end later
+  bool may_shorten = false;                ///< if the first pair shows a change far beyond any noise
+  uint32_t fewest_runs = 10;               ///< however long they take
   double block_seconds = 0.01;
   bool with_nodes = true;
   bool compares_outputs = true;

@@ -17,7 +17,7 @@ namespace ortprof {
 ORTPROF_ENUM(WorkerCommand, kUnknown, kLoad, kInterleave, kStartGeneration, kEndProfiling, kStartNodeTimer,
              kTime, kCollect, kSaveOutputs, kCompareOutputs, kFinishComparison, kSaveTrace, kSaveOptimized,
              kMeasurePeaks, kDescribe, kWeightFiles, kFreeDims, kAnnotate, kStartTaps, kRunTaps, kFinishTaps,
-             kReadOutputs, kSurvey, kChooseSamples, kEditModel)
+             kReadOutputs, kSurvey, kChooseSamples, kRegroupSamples, kEditModel)
 
 struct Job {
   std::string model;
@@ -87,6 +87,7 @@ struct NodeTimerRequest {
   Instrument instrument = Instrument::kProbe;
   uint32_t warmup = 0;  ///< runs to leave out, for ORT's profiler
   Rotation rotation;
+  std::string probed_folder;  ///< where a probed graph is kept for later processes with the same job, if any
 };
 
 struct NodeTimerReady {

@@ -123,10 +123,12 @@ Subject Subject::of_workload(const RunOptions& options, KeptWorkload workload, d
 std::vector<Subject> Subject::parts() const {
   std::vector<Subject> parts;
   for (const Path& file : generation ? generation->files : std::vector<Path>()) {
-    Subject& part = parts.emplace_back(Subject{.options = options,
-                                               .runtime = runtime,
-                                               .compiled_graphs = compiled_graphs,
-                                               .timeout_option = timeout_option});
+    Subject& part =
+        parts.emplace_back(Subject{.options = options,
+                                   .runtime = runtime,
+                                   .compiled_graphs = compiled_graphs,
+                                   .probed_folder = probed_folder.empty() ? "" : probed_folder / file.stem(),
+                                   .timeout_option = timeout_option});
     std::tie(part.options.model, part.options.runs, part.session_name) = std::tuple(file, 0, file.stem());
     // Only a binding leaves the cache on a device.
     part.options.traffic.io_binding |= std::ranges::any_of(

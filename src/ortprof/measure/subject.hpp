@@ -17,6 +17,7 @@ struct Subject {
   std::string model_hash;      ///< once it is known
 
   std::shared_ptr<const ScratchFolder> compiled_graphs;
+  Path probed_folder;  ///< see NodeTimerRequest
   std::string_view timeout_option = "--timeout";
 
   std::shared_ptr<const KeptWorkload> workload;  ///< if it is that; `options` then hold overrides

@@ -129,6 +129,12 @@ ChosenSamples WorkerProcess::choose_samples(const std::vector<uint32_t>& order, 
               {{"order", order}, {"to_write", to_write}, {"folder", folder.string()}}, "reading samples");
 }
 
+std::vector<std::string> WorkerProcess::regroup_samples(const Rotation& rotation, Regrouping how,
+                                                        const Path& folder) {
+  return call(WorkerCommand::kRegroupSamples,
+              {{"rotation", rotation}, {"how", how}, {"folder", folder.string()}}, "reading samples");
+}
+
 ModelSurvey WorkerProcess::survey(const Path& model) {
   return call(WorkerCommand::kSurvey, model.string(), "reading the model");
 }

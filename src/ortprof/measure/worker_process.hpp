@@ -54,10 +54,13 @@ class WorkerProcess {
   SavedTensors run_taps(const TapRequest& request);
   TapFindings finish_taps();
 
-  /// These two follow `load`.
+  /// These three follow `load`.
   Feeds read_outputs(uint32_t sample);
   /// Copies the first `to_write` of those samples into `folder`.
   ChosenSamples choose_samples(const std::vector<uint32_t>& order, uint32_t to_write, const Path& folder);
+
+  /// Puts the items of these samples into other batches, under `folder`. Returns a folder for each.
+  std::vector<std::string> regroup_samples(const Rotation& rotation, Regrouping how, const Path& folder);
 
   ModelSurvey survey(const Path& model);
   /// Weights that lie in other files go to one beside `destination`.

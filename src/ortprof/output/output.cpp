@@ -12,6 +12,7 @@
 #include "ortprof/output/document/documents.hpp"
 #include "ortprof/output/document/markdown_writer.hpp"
 #include "ortprof/output/document/text_writer.hpp"
+#include "ortprof/output/graph_overlay.hpp"
 #include "ortprof/output/html/page.hpp"
 #include "ortprof/output/json/result_json.hpp"
 #include "ortprof/output/saved_profile.hpp"
@@ -25,6 +26,8 @@ constexpr auto kEndings = std::to_array<std::pair<std::string_view, Format>>({
     {".trace.json", Format::kSavedProfile},
     {".trace.json.gz", Format::kSavedProfile},
     {".trace.json.zst", Format::kSavedProfile},
+    {".explorer.json", Format::kExplorer},
+    {".netron.json", Format::kNetron},
     {".runs.csv", Format::kRunsCsv},
     {".json", Format::kJson},
     {".csv", Format::kCsv},
@@ -68,7 +71,8 @@ Format format_of(const Path& file) {
     if (name.ends_with(ending)) return format;
   }
   fail<UsageError>(
-      "{}: the ending picks the form. Use .html, .png, .svg, .csv, .md, .txt, .json, .runs.csv or "
+      "{}: the ending picks the form. Use .html, .png, .svg, .csv, .md, .txt, .json, .runs.csv, "
+      ".explorer.json, .netron.json or "
       ".trace.json[.gz|.zst].",
       file.string());
 }
@@ -79,6 +83,8 @@ std::string render(const Result& result, Format format, const TextStyle& style) 
     case Format::kJson: return write_json(result);
     case Format::kCsv: return write_csv(result, style.on_terminal);
     case Format::kRunsCsv: return write_runs_csv(result);
+    case Format::kExplorer: return write_explorer_data(result);
+    case Format::kNetron: return write_netron_attachment(result);
     case Format::kMarkdown:
     case Format::kSavedProfile:
     case Format::kHtml:

@@ -24,7 +24,19 @@ struct TextStyle {
   bool on_terminal = false;
 };
 
-enum class Format : uint8_t { kText, kJson, kCsv, kMarkdown, kRunsCsv, kSavedProfile, kHtml, kSvg, kPng };
+enum class Format : uint8_t {
+  kText,
+  kJson,
+  kCsv,
+  kMarkdown,
+  kRunsCsv,
+  kSavedProfile,
+  kHtml,
+  kSvg,
+  kPng,
+  kExplorer,
+  kNetron
+};
 
 /// The format that a file's extension picks. Fails for an unknown one.
 Format format_of(const Path& file);

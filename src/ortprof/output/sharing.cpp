@@ -48,11 +48,12 @@ class Masker {
     for (std::string* text : {&finding.message, &finding.flags, &finding.python, &finding.cpp})
       (*this)(*text);
     if (finding.trial) (*this)(finding.trial->failure);
+    for (RemedyTrial& trial : finding.other_trials) (*this)(trial.failure);
   }
 
   void operator()(Report& report) const {
     visit_notes(report.notes, std::cref(*this));
-    visit_all(report.findings, std::cref(*this));
+    for (auto* findings : {&report.findings, &report.ruled_out}) visit_all(*findings, std::cref(*this));
     for (RemedyTrial& trial : report.trials) (*this)(trial.failure);
     for (auto* groups : {&report.sessions, &report.samples}) {
       for (RunGroup& group : *groups) (*this)(group.name);

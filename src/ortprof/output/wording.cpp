@@ -208,30 +208,47 @@ std::string describe_row(const Comparison& comparison, const ChangedRow& row) {
   return fmt::format("{} became {}: {}", count_of(before, "node"), after, name);
 }
 
-std::string format_error(std::optional<double> error) {
-  return error ? fmt::format("{:.3g}%", 100 * *error) : "";
-}
-
-std::string format_error(const Optimization& optimization, std::optional<double> error) {
-  return optimization.has_own_metric && error ? fmt::format("{:.3g}", *error) : format_error(error);
-}
-
 std::string remedy_text(const Finding& finding) {
   return fmt::format("{} In ortprof: {}.{}{}", finding.advice, finding.flags,
                      finding.python.empty() ? "" : " In ORT: ", finding.python);
 }
 
-std::string trial_text(const Finding& finding) {
-  if (!finding.trial) return "";
-  const RemedyTrial& trial = *finding.trial;
+std::string trial_text(const RemedyTrial& trial) {
   if (!trial.failure.empty()) return "It does not work here: " + trial.failure;
-  const std::string speed = fmt::format("{:.2f} times as fast (95% interval {:.2f} to {:.2f})", trial.speedup,
-                                        trial.low, trial.high);
-  if (finding.code == FindingCode::kMemoryHeld)
-    return fmt::format("With it the process holds {}, and runs {}.",
-                       format_bytes(static_cast<double>(trial.held_bytes)), speed);
-  return trial.helped() ? fmt::format("It helps: {}.", speed)
-                        : fmt::format("It did not help here: {}.", speed);
+  const std::string interval = fmt::format("{:.2f} times as fast (95% interval {:.2f} to {:.2f})",
+                                           trial.speedup, trial.low, trial.high);
+  if (trial.code == FindingCode::kMemoryHeld) {
+    const auto saved = [](uint64_t before, uint64_t after) {
+      return (after <= before ? "saves " : "costs ") +
+             format_bytes(std::abs(static_cast<double>(before) - static_cast<double>(after)));
+    };
+    if (trial.peak_before == 0)
+      return fmt::format("With it the process holds {}, and runs {}.",
+                         format_bytes(static_cast<double>(trial.held_bytes)), interval);
+    return fmt::format("It {} at the peak and {} between runs, and runs {}.",
+                       saved(trial.peak_before, trial.peak_bytes), saved(trial.held_before, trial.held_bytes),
+                       interval);
+  }
+  const std::string gain = (trial.code == FindingCode::kSlowStart          ? "it starts "
+                            : trial.code == FindingCode::kThreadsDoNotHelp ? "for each core, "
+                                                                           : "") +
+                           interval + (trial.error ? ", with an error of " + format_error(trial.error) : "");
+  return fmt::format("{}: {}.",
+                     trial.helped()      ? "It helps"
+                     : trial.rules_out() ? "It did not help here"
+                                         : "A brief trial did not settle it, and --verify takes longer",
+                     gain);
+}
+
+std::string trial_text(const Finding& finding) { return finding.trial ? trial_text(*finding.trial) : ""; }
+
+std::vector<std::pair<const char*, double>> reliable_percentiles(const Summary& latency) {
+  std::vector<std::pair<const char*, double>> percentiles;
+  for (const auto& [name, us, fewest] :
+       {std::tuple("p90", latency.p90, 10U), {"p99", latency.p99, 100U}, {"p99.9", latency.p999, 1000U}}) {
+    if (latency.count >= fewest) percentiles.emplace_back(name, us);
+  }
+  return percentiles;
 }
 
 }  // namespace ortprof

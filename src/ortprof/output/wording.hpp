@@ -3,7 +3,6 @@
 #include <string>
 
 #include "ortprof/analysis/grouping.hpp"
-#include "ortprof/experiment/optimize/optimization.hpp"
 #include "ortprof/output/output.hpp"
 
 // The names and summary rows that the tables, the charts and the page share.
@@ -51,12 +50,6 @@ double typical_us(const Comparison& comparison, size_t side);
 /// A row's name. For a fusion, "5 nodes became 1: NAME".
 std::string describe_row(const Comparison& comparison, const ChangedRow& row);
 
-/// "0.0123%", or "" for none.
-std::string format_error(std::optional<double> error);
-
-/// The same, or the plain figure of the user's own metric.
-std::string format_error(const Optimization& optimization, std::optional<double> error);
-
 /// "no gain".
 std::string status_text(const Trial& trial);
 
@@ -64,6 +57,9 @@ std::string status_text(const Trial& trial);
 std::string remedy_text(const Finding& finding);
 /// What measuring the remedy showed, or "".
 std::string trial_text(const Finding& finding);
+std::string trial_text(const RemedyTrial& trial);
+/// Those above the median that so many runs can tell, by name, the lowest first.
+std::vector<std::pair<const char*, double>> reliable_percentiles(const Summary& latency);
 
 /// "First token in 203 ms, then 183 tokens/s".
 std::string describe_speed(const GenerationFigures& generation);

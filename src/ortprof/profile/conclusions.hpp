@@ -51,7 +51,9 @@ inline constexpr double kOutputTolerance = 1e-3;
 ORTPROF_ENUM(FindingCode, kOther, kProviderFallback, kHostDeviceCopies, kManyPartitions, kSlowIntegerOps,
              kUnfusedQdq, kFp16Casts, kDenormals, kLayoutChanges, kUnfusedAttention, kDispatchBound,
              kTooManyThreads, kThreadsDoNotHelp, kSlowNewShapes, kSlowStart, kMemoryHeld, kProfilerDistortion,
-             kSessionRebuilt, kPoolsCompete, kArenaOff, kAllLogits, kCacheCopies)
+             kSessionRebuilt, kPoolsCompete, kArenaOff, kAllLogits, kCacheCopies, kPadding, kCostlyBatch,
+             kWeightsAsInputs, kWeightDequantised, kNbitsLevel, kZipmap, kParallelMode, kIdleGaps,
+             kOptimizerOff)
 
 /// Whether a speed-up is beyond noise, and large enough to act on. `low` is the end of its interval.
 inline bool is_real_gain(double speedup, double low) { return low > 1 && speedup >= 1.02; }
@@ -64,7 +66,25 @@ struct RemedyTrial {
   double high = 1;
   uint64_t held_bytes = 0;  ///< resident after the last run, with the remedy
   std::string failure;      ///< if it did not run, or changed the outputs
-  bool helped() const { return failure.empty() && is_real_gain(speedup, low); }
+  uint64_t peak_bytes = 0;
+  uint64_t held_before = 0, peak_before = 0;
+  std::optional<double> error;  ///< of the outputs, if the remedy may change them
+  std::string flags;            ///< of the remedy, where a finding has several
+  std::string session;          ///< where there are several
+  bool is_brief = false;        ///< it was made unasked, in about a second
+
+  bool helped() const {
+    const auto shrinks = [](uint64_t after, uint64_t before) {
+      return before == 0 || static_cast<double>(after) < 0.95 * static_cast<double>(before);
+    };
+    return failure.empty() && (code == FindingCode::kMemoryHeld
+                                   ? shrinks(peak_bytes, peak_before) || shrinks(held_bytes, held_before)
+                                   : is_real_gain(speedup, low));
+  }
+  /// A brief trial may be too noisy to say.
+  bool rules_out() const {
+    return !helped() && (!is_brief || !failure.empty() || code == FindingCode::kMemoryHeld || high < 1.05);
+  }
 };
 
 /// How B's counterpart of one of A's nodes differs from it.

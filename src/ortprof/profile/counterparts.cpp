@@ -67,6 +67,18 @@ std::vector<SameWork> match_by_tensor(const Profile& a, const Profile& b) {
   return matches;
 }
 
+std::vector<std::string> nodes_in_model(const Profile& profile, uint32_t node) {
+  constexpr int kMostSteps = 4;
+  uint32_t at = node;
+  for (int step = 0; step < kMostSteps && profile.nodes[at].origin.mapping == Mapping::kInserted; ++step) {
+    const std::vector<uint32_t>& producers = profile.nodes[at].origin.producers;
+    at = !producers.empty() ? producers.front()
+                            : std::min(at + 1, static_cast<uint32_t>(profile.nodes.size() - 1));
+  }
+  const std::vector<std::string>& sources = profile.nodes[at].origin.source_nodes;
+  return sources.empty() ? std::vector{profile.nodes[node].name} : sources;
+}
+
 uint32_t main_node(const Profile& profile, const std::vector<uint32_t>& nodes) {
   const auto product =
       std::ranges::find_if(nodes, [&](uint32_t id) { return multiplies(profile.nodes[id]); });

@@ -23,4 +23,12 @@ std::vector<SameWork> match_by_tensor(const Profile& a, const Profile& b);
 /// last.
 uint32_t main_node(const Profile& profile, const std::vector<uint32_t>& nodes);
 
+/// The nodes of the user's model that stand for a node. One that ORT added goes with the node that it serves,
+/// and one that is not mapped stands for itself.
+std::vector<std::string> nodes_in_model(const Profile& profile, uint32_t node);
+/// The one of those that gives its result.
+inline std::string last_in_model(const Profile& profile, uint32_t node) {
+  return nodes_in_model(profile, node).back();
+}
+
 }  // namespace ortprof

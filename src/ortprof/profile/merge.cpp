@@ -155,6 +155,8 @@ Renumbering ProfileMerger::add_nodes(std::vector<Node>& nodes, const Renumbering
   const std::vector<size_t> main_before = main_nodes_;
   for (Node& node : std::span(known).subspan(known_before)) {
     for (uint32_t& producer : node.origin.producers) producer = ids[producer];
+    for (Lifetime& lifetime : node.origin.lifetimes)
+      lifetime.last_reader = lifetime.last_reader == kNone ? kNone : ids[lifetime.last_reader];
     // The first trace of a session stands for it, so that generated names do not pile up.
     if (!is_main(node) || main_before[node.session] > 0) continue;
     ++main_nodes_[node.session];

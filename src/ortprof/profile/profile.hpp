@@ -61,6 +61,18 @@ struct Shapes {
 /// added it, as a reorder, a cast or a copy.
 ORTPROF_ENUM(Mapping, kUnknown, kExact, kGroup, kInserted)
 
+/// How a tensor's memory ends. kFreed: after its last reader. kOverwritten: that reader's output takes it
+/// over. kCarried: the next turn of a loop replaces it. kCollected: those of all turns stay until the loop
+/// ends. kView: it has none of its own.
+ORTPROF_ENUM(Fate, kFreed, kOverwritten, kCarried, kCollected, kView)
+
+/// How long one output of a node takes memory.
+struct Lifetime {
+  std::string tensor;            ///< ORT's name, where the model has none for it
+  uint32_t last_reader = kNone;  ///< of it or of any view of it; none for an output of the model
+  Fate fate = Fate::kFreed;
+};
+
 /// A node's place in the user's model.
 struct Origin {
   Mapping mapping = Mapping::kUnknown;
@@ -68,7 +80,9 @@ struct Origin {
   std::string module;  ///< "encoder/layer.0/attention"
   std::vector<uint32_t> producers;
   std::vector<std::string> tensors;  ///< for each output, the tensor of the model that it equals, or ""
-  double denormal_share = 0;         ///< of its float weights
+  std::vector<Lifetime> lifetimes;   ///< for each output, if the graph that ran is known
+  bool reads_only_weights = false;
+  double denormal_share = 0;  ///< of its float weights
 };
 
 /// A node that ran. Its session, name, operator, provider, index and chain of parents identify it.
@@ -198,6 +212,8 @@ struct ProcessMemory {
   uint64_t loaded_bytes = 0;  ///< resident before the first run
   uint64_t held_bytes = 0;    ///< resident after the last
   uint64_t peak_bytes = 0;
+  uint64_t runtime_bytes = 0;  ///< resident before the session, and the code that it then read
+  uint64_t arena_bytes = 0;    ///< that the CPU arena has reserved after the last run, where ORT tells
 };
 
 /// What the hook counted of a session in one run of a program. The profile may list only a part of these
@@ -318,6 +334,11 @@ struct Session {
   std::vector<std::string> denotations;   ///< of the inputs' dimensions
   std::optional<double> batch;            ///< the mean size of the inputs' batch axis, if they have one
   std::vector<std::string> folded_nodes;  ///< in the model, and never run
+  uint64_t weight_bytes = 0;              ///< in the optimised graph, without the next
+  uint64_t prepacked_bytes = 0;           ///< of the weights that kernels keep in a layout of their own
+  uint32_t weights_as_inputs = 0;
+  uint32_t float_nbits_products = 0;  ///< MatMulNBits nodes that compute in float
+  double padding_share = 0;           ///< of the positions under the samples' attention masks
   std::optional<MachinePeaks> peaks;
 
   // Of one that was recorded.

@@ -12,7 +12,9 @@ using nlohmann::json;
 ORTPROF_DEFINE_JSON(Note, code, message)
 ORTPROF_DEFINE_JSON(TensorShape, type, dims)
 ORTPROF_DEFINE_JSON(Shapes, inputs, outputs)
-ORTPROF_DEFINE_JSON(Origin, mapping, source_nodes, module, producers, tensors, denormal_share)
+ORTPROF_DEFINE_JSON(Lifetime, tensor, last_reader, fate)
+ORTPROF_DEFINE_JSON(Origin, mapping, source_nodes, module, producers, tensors, lifetimes, reads_only_weights,
+                    denormal_share)
 ORTPROF_DEFINE_JSON(Node, name, op, provider, index, parent, session, partition, uses_pool, origin)
 ORTPROF_DEFINE_JSON(Work, node, shapes, flops, bytes)
 ORTPROF_DEFINE_JSON(Kernel, name, is_copy)
@@ -24,7 +26,7 @@ ORTPROF_DEFINE_JSON(Tally, runs, run_us, creations, start_us, processes, distinc
 ORTPROF_DEFINE_JSON(ProgramRun, exit_status, signal, wall_us, runs_us, start_us, cpu_us, peak_bytes)
 ORTPROF_DEFINE_JSON(Startup, load_us, init_us, first_run_us)
 ORTPROF_DEFINE_JSON(Usage, seconds, cpu_seconds, waiting_seconds)
-ORTPROF_DEFINE_JSON(ProcessMemory, loaded_bytes, held_bytes, peak_bytes)
+ORTPROF_DEFINE_JSON(ProcessMemory, loaded_bytes, held_bytes, peak_bytes, runtime_bytes, arena_bytes)
 ORTPROF_DEFINE_JSON(Source, name, session, incomplete, startup, usage, memory, typical_latency_us, slowdown,
                     probe_cost_us, tally, joins_previous)
 ORTPROF_DEFINE_JSON(Arena::Raise, node, bytes)
@@ -41,11 +43,13 @@ ORTPROF_DEFINE_JSON(MachinePeaks, gflops, int8_gops, dispatch_us, bandwidth)
 ORTPROF_DEFINE_JSON(Machine, cpu, system, logical_cores, physical_cores, allowed_cores, cpu_quota,
                     memory_bytes)
 ORTPROF_DEFINE_JSON(Session, name, pool_threads, arenas, model, model_hash, settings, traffic, runtime,
-                    threads, reachable_cores, machine, inputs, dims, denotations, batch, folded_nodes, peaks,
-                    created_at, unavailable_providers, shares_pool)
+                    threads, reachable_cores, machine, inputs, dims, denotations, batch, folded_nodes,
+                    weight_bytes, prepacked_bytes, weights_as_inputs, float_nbits_products, padding_share,
+                    peaks, created_at, unavailable_providers, shares_pool)
 ORTPROF_DEFINE_JSON(OutputDifference, name, mismatch, error, is_discrete, max_absolute, max_relative, cosine,
                     masked)
-ORTPROF_DEFINE_JSON(RemedyTrial, code, speedup, low, high, held_bytes, failure)
+ORTPROF_DEFINE_JSON(RemedyTrial, code, speedup, low, high, held_bytes, failure, peak_bytes, held_before,
+                    peak_before, error, flags, session, is_brief)
 ORTPROF_DEFINE_JSON(NodeError, node, ops, source_nodes, tensor, error, own_error, mismatch, is_own_mismatch)
 ORTPROF_DEFINE_JSON(NonFiniteNode, side, node, op, sample, is_nan)
 ORTPROF_DEFINE_JSON(Accuracy, nodes, non_finite, samples)

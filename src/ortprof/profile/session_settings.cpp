@@ -39,6 +39,19 @@ std::string level_constant(OptLevel level) {
 void spell_config(const std::string& key, const std::string& value, Spellings& out) {
   out.flags.insert(out.flags.end(), {"--config", fmt::format("{}={}", key, value)});
   const ConfigScope scope = scope_of(key);
+  if (scope == ConfigScope::kArena) {
+    const int strategy = value == "1" ? 1 : 0;
+    out.before.add(
+        fmt::format(
+            R"(ort.create_and_register_allocator(ort.OrtMemoryInfo("Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT), ort.OrtArenaCfg(0, {}, -1, -1)))",
+            strategy),
+        fmt::format("env.CreateAndRegisterAllocator(Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, "
+                    "OrtMemTypeDefault), Ort::ArenaCfg(0, {}, -1, -1));",
+                    strategy));
+    out.before.add(R"(options.add_session_config_entry("session.use_env_allocators", "1"))",
+                   R"(options.AddConfigEntry("session.use_env_allocators", "1");)");
+    return;
+  }
   if (scope == ConfigScope::kDynamic) {
     out.after.add(
         fmt::format("session.set_ep_dynamic_options({{{:?}: {:?}}})", key, value),
@@ -159,6 +172,7 @@ Lines override_flags(const SessionSettings& overrides, const std::set<Setting>& 
 }
 
 ConfigScope scope_of(std::string_view key) {
+  if (key == kArenaGrowthKey) return ConfigScope::kArena;
   if (key.starts_with("ep.dynamic.")) return ConfigScope::kDynamic;
   const std::string_view family = key.substr(0, key.find('.'));
   if (is_one_of(family, {"session", "optimization", "mlas", "ep"})) return ConfigScope::kSession;

@@ -10,7 +10,10 @@ namespace ortprof {
 
 /// Where ORT reads a config entry. It passes over a key that it does not know, so an unknown one goes to
 /// both.
-enum class ConfigScope : uint8_t { kSession, kRun, kSessionAndRun, kDynamic };
+enum class ConfigScope : uint8_t { kSession, kRun, kSessionAndRun, kDynamic, kArena };
+/// 1 makes the CPU arena grow by what is asked for, and not by powers of two. Only an arena of the
+/// environment's takes it.
+inline constexpr const char* kArenaGrowthKey = "arena.extend_strategy";
 ConfigScope scope_of(std::string_view key);
 
 /// The command-line words that turn `base` into `settings`.

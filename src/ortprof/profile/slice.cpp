@@ -78,6 +78,8 @@ Profile ProfileSlicer::slice(std::span<const uint32_t> runs) const {
     node.session = sessions(node.session);
     for (uint32_t& producer : node.origin.producers) producer = nodes.if_picked(producer);
     std::erase(node.origin.producers, kNone);
+    for (Lifetime& lifetime : node.origin.lifetimes)
+      lifetime.last_reader = lifetime.last_reader == kNone ? kNone : nodes.if_picked(lifetime.last_reader);
   }
   for (Session& session : part.sessions) {
     for (Arena& arena : session.arenas) {

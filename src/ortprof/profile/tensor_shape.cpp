@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ortprof/base/text.hpp"
+
 namespace ortprof {
 
 double element_count(std::span<const int64_t> dims) {
@@ -61,6 +63,21 @@ std::string to_string(const Shapes& shapes) {
     separator = ", ";
   }
   return text;
+}
+
+double bytes_in(const TensorShape& tensor) {
+  // Any other type has its bits in its name, as "int64", "bfloat16", "Float8E4M3FN" and "Int4x2" do.
+  const std::string& type = tensor.type;
+  const size_t digits = type.find_first_of("0123456789");
+  const int bits =
+      type == "float"    ? 32
+      : type == "double" ? 64
+      : type == "bool"   ? 8
+      : digits == type.npos
+          ? 0
+          : parse_number<int>(type.substr(digits, type.find_first_not_of("0123456789", digits) - digits))
+                .value_or(0);
+  return std::ceil(std::max(element_count(tensor.dims), 0.0) * bits / 8);
 }
 
 }  // namespace ortprof

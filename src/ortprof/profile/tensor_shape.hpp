@@ -29,4 +29,7 @@ std::string to_string(const TensorShape& tensor);
 /// "float[1,4], float[4] -> float[1,4]". Empty if the trace has no shapes.
 std::string to_string(const Shapes& shapes);
 
+/// 0 for strings, whose length a shape does not tell.
+double bytes_in(const TensorShape& tensor);
+
 }  // namespace ortprof

@@ -22,6 +22,8 @@ void validate_nodes(const std::vector<Node>& nodes) {
       require(in(parent, nodes) && ++depth <= kMaxNodeDepth, "parents");
     }
     for (const uint32_t producer : node.origin.producers) require(in(producer, nodes), "nodes");
+    for (const Lifetime& lifetime : node.origin.lifetimes)
+      require(lifetime.last_reader == kNone || in(lifetime.last_reader, nodes), "nodes");
   }
 }
 

@@ -9,6 +9,7 @@
 
 #include "ortprof/base/files.hpp"
 #include "ortprof/base/text.hpp"
+#include "ortprof/profile/session_settings.hpp"
 
 namespace ortprof {
 namespace {
@@ -38,6 +39,7 @@ void note_unknown_config(const Runtime& runtime, const SessionSettings& settings
   for (const auto& [key, value] : settings.config) {
     // A provider keeps its keys in a library of its own, or builds them from parts.
     if (!settings.providers.empty() && (key.starts_with("ep.") || key.starts_with("qnn."))) continue;
+    if (key == kArenaGrowthKey) continue;
     const MappedFile library(runtime.path);
     if (std::ranges::count(keys_starting(library.bytes(), key), key) > 0) continue;
     std::vector<std::string> known;

@@ -20,6 +20,7 @@
 #include "ortprof/worker/handover.hpp"
 #include "ortprof/worker/node_timer.hpp"
 #include "ortprof/worker/providers.hpp"
+#include "ortprof/worker/sample_copies.hpp"
 #include "ortprof/worker/timed_runs.hpp"
 #include "ortprof/worker/topology.hpp"
 
@@ -113,6 +114,7 @@ void describe_samples(const std::vector<InputPlan>& plans, Loaded& loaded) {
   if (session.batch) *session.batch /= static_cast<double>(plans.size());
   loaded.input_plans = encode_plans(plans);
   loaded.has_real_inputs = !loaded.input_files.empty();
+  if (loaded.has_real_inputs) session.padding_share = padding_share(plans);
 }
 
 void add_notes(const Workspace& workspace, const InputPlan& plan, const std::vector<NamedTensors>& outputs,
@@ -240,9 +242,12 @@ PlainSession start_plain_session(Workspace& workspace) {
   check_fixed_dims(workspace, plain.loaded.session.denotations);
   if (workspace.graph() != nullptr) {
     plain.loaded.is_random = workspace.graph()->has_random_nodes();
+    plain.loaded.session.weights_as_inputs = workspace.graph()->overridable_weights();
+    plain.loaded.session.float_nbits_products = workspace.graph()->float_nbits_products();
     for (const Path& file : workspace.graph()->external_files(job.model))
       plain.loaded.model_files.push_back(file.string());
   }
+  const ResourceUse before = resource_use();
   create(workspace, plain);
   plain.loaded.notes = workspace.notes;
   if (!job.create_only) find_inputs(workspace, plain);
@@ -252,6 +257,11 @@ PlainSession start_plain_session(Workspace& workspace) {
   const ResourceUse use = resource_use();
   ProcessMemory& memory = plain.loaded.source.memory;
   std::tie(memory.held_bytes, memory.peak_bytes) = std::tie(use.resident_bytes, use.peak_resident_bytes);
+  // Weights in other files are mapped as code is, so then the two cannot be told apart.
+  memory.runtime_bytes =
+      before.resident_bytes + (plain.loaded.model_files.size() == 1
+                                   ? use.mapped_bytes - std::min(use.mapped_bytes, before.mapped_bytes)
+                                   : 0);
   return plain;
 }
 

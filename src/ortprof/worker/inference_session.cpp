@@ -1,6 +1,7 @@
 #include "ortprof/worker/inference_session.hpp"
 
 #include "ortprof/base/fail.hpp"
+#include "ortprof/base/text.hpp"
 #include "ortprof/profile/provider.hpp"
 #include "ortprof/profile/session_settings.hpp"
 
@@ -104,6 +105,15 @@ std::vector<NamedTensors> InferenceSession::read_outputs(const std::vector<Ort::
   for (const Ort::Value& value : values)
     outputs.push_back({output_names_[outputs.size()], read_tensors(value)});
   return outputs;
+}
+
+uint64_t InferenceSession::arena_bytes() const {
+  constexpr int kFirstWithStatistics = 23;
+  if (ort_.api_version() < kFirstWithStatistics || !settings_.arena) return 0;
+  const Ort::KeyValuePairs statistics =
+      Ort::Allocator(session_, Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault)).GetStats();
+  const char* total = statistics.GetValue("TotalAllocated");
+  return total != nullptr ? parse_number<uint64_t>(total).value_or(0) : 0;
 }
 
 const Path& InferenceSession::end_profiling() {

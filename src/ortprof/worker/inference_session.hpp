@@ -35,6 +35,8 @@ class InferenceSession {
   /// A tensor for an output to be written into, on that output's device. Its values are undefined.
   Ort::Value allocate_output(const std::string& name, const InputSpec& like);
 
+  /// That its CPU arena has reserved. 0 if it has none, or this release does not tell.
+  uint64_t arena_bytes() const;
   bool is_profiling() const { return is_profiling_; }
   /// Switches ORT's profiler off, if it is still on, and returns its trace.
   const Path& end_profiling();

@@ -13,8 +13,6 @@
 namespace ortprof {
 namespace {
 
-constexpr int64_t kInt8Level = 4;
-
 bool is_layer(const SourceGraph& source, const GraphIndex::Node& node) {
   const uint32_t weights = node.input(1);
   if (!is_one_of(node.op(), {"MatMul", "Gemm", "Conv", "Attention", "LSTM"}) || weights == kNone ||
@@ -84,6 +82,19 @@ void compute_in_int8(onnx::GraphProto& graph) {
   }
 }
 
+/// The output then holds the probabilities as one tensor.
+void drop_zip_maps(onnx::GraphProto& graph) {
+  for (onnx::NodeProto& node : *graph.mutable_node()) {
+    const auto output = std::ranges::find(
+        *graph.mutable_output(), node.output_size() > 0 ? node.output(0) : "", &onnx::ValueInfoProto::name);
+    if (node.op_type() != "ZipMap" || output == graph.mutable_output()->end()) continue;
+    node.set_op_type("Identity");
+    node.clear_domain();
+    node.clear_attribute();
+    output->mutable_type()->mutable_tensor_type()->set_elem_type(onnx::TensorProto::FLOAT);
+  }
+}
+
 }  // namespace
 
 ModelSurvey survey_model(const GraphIndex& graph, const Path& file) {
@@ -94,7 +105,7 @@ ModelSurvey survey_model(const GraphIndex& graph, const Path& file) {
   for (const auto& opset : graph.model.opset_import()) {
     if (is_one_of(opset.domain(), {"", "ai.onnx"})) survey.opset = opset.version();
   }
-  survey.weights_as_inputs = graph.overridable_weights();
+  survey.lists_all_weights = graph.model.ir_version() < 4;
   HashSet<std::string_view> initializers;
   for (const GraphIndex::Graph& each : graph.graphs) {
     for (const onnx::TensorProto& initializer : each.proto->initializer())
@@ -105,14 +116,14 @@ ModelSurvey survey_model(const GraphIndex& graph, const Path& file) {
   for (const GraphIndex::Node& node : graph.nodes) {
     survey.has_softmax |= node.op() == "Softmax";
     survey.has_unnamed_nodes |= node.proto->name().empty();
-    if (node.op() == "MatMulNBits" && node.integer("accuracy_level", 0) != kInt8Level)
-      ++survey.inexact_products;
     if (node.first_output() == kNone) continue;
     size_t& own = leader[node.first_output()];
     if (is_layer(source, node)) {
       survey.layers.push_back({node.name, node.op(), {}, node.graph != 0});
       survey.needs_folding |=
           node.op() == "Conv" || !initializers.contains(graph.tensors[node.input(1)].name);
+      survey.shares_gemm_weights |= node.op() == "Gemm" && node.integer("transB", 0) != 0 &&
+                                    graph.tensors[node.input(1)].uses.size() > 1;
       own = node.op() == "Conv" ? survey.layers.size() : 0;
       continue;
     }
@@ -132,6 +143,7 @@ void edit_model(const Path& file, const std::vector<Rewrite>& edits, const Path&
   if (std::ranges::count(edits, Rewrite::kWeightsOutOfInputs) > 0) take_weights_out_of_inputs(model);
   if (std::ranges::count(edits, Rewrite::kInt8Arithmetic) > 0)
     for_each_graph(*model.mutable_graph(), compute_in_int8);
+  if (std::ranges::count(edits, Rewrite::kDropZipMap) > 0) drop_zip_maps(*model.mutable_graph());
   gather_weights(model, file.parent_path(), destination.string() + ".data");
   write_model(model, destination);
 }

@@ -19,7 +19,7 @@ class NodeTimer {
 };
 
 /// Fails, with the reason, where probes would not be valid.
-std::unique_ptr<NodeTimer> start_probes(Workspace& workspace, const Rotation& rotation);
+std::unique_ptr<NodeTimer> start_probes(Workspace& workspace, const Rotation& rotation, const Path& kept_in);
 /// In `profiled`, which must outlive the timer, or else in a session of its own.
 std::unique_ptr<NodeTimer> start_ort_profiler(Workspace& workspace, uint32_t warmup, const Rotation& rotation,
                                               InferenceSession* profiled);

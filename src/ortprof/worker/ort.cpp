@@ -115,6 +115,12 @@ std::vector<std::string> OrtLibrary::providers() const {
   return names;
 }
 
+void OrtLibrary::share_arena(int strategy) {
+  if (!std::exchange(has_arena_, true))
+    env.CreateAndRegisterAllocator(Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault),
+                                   Ort::ArenaCfg(0, strategy, -1, -1));
+}
+
 OrtCustomOp any_tensor_op() {
   OrtCustomOp op{};
   op.version = 16;  // the oldest API that ortprof loads

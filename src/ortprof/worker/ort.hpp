@@ -22,6 +22,8 @@ class OrtLibrary {
   void require(int api_version, std::string_view feature) const;
 
   void register_plugins(const std::vector<std::string>& paths);
+  /// Gives the environment a CPU arena with that strategy of growth, once.
+  void share_arena(int strategy);
   bool has_plugins() const { return !plugins_.empty(); }
   /// Does what Python's package does for CUDA: loads the libraries that pip or conda put near ORT's, and
   /// registers the provider if this build has it as a plugin.
@@ -39,7 +41,7 @@ class OrtLibrary {
   void register_plugin(const std::string& path);
 
   int api_version_;
-  bool is_cuda_prepared_ = false;
+  bool is_cuda_prepared_ = false, has_arena_ = false;
   std::vector<std::string> plugins_;
 };
 

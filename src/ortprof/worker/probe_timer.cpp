@@ -1,3 +1,5 @@
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <future>
 
@@ -67,24 +69,22 @@ void check_same(const TracedPass& original, TracedPass probed, bool is_random) {
 
 class ProbeTimer final : public NodeTimer, RunObserver {
  public:
-  ProbeTimer(Workspace& workspace, Rotation rotation) : workspace_(workspace) {
+  ProbeTimer(Workspace& workspace, Rotation rotation, const Path& kept_in) : workspace_(workspace) {
     check_applicable(workspace);
     // ORT holds over a kilobyte for each event of the pass that tells the samples' shapes.
     constexpr size_t kMostEvents = 200'000;
     rotation.in_turn = std::clamp(static_cast<uint32_t>(kMostEvents / (workspace.graph()->nodes.size() + 2)),
                                   1U, rotation.in_turn);
-    // One session both saves and traces, since the names that ORT generates differ between sessions.
-    const SessionExtras extras = workspace.tracing("optimized.onnx");
-    TracedPass original = trace_pass(workspace, *workspace.open(extras), rotation);
-    optimised_.emplace(extras.optimized_model);
-    execution_ = learn_execution(optimised_->graph, original.traced);
-    open_probed(extras.optimized_model);
-    check_same(original, trace_pass(workspace, *session_, {}), optimised_->graph.has_random_nodes());
-
-    const double runs =
-        kCallBudget * rotation.in_turn / static_cast<double>(original.traced.calls.size() + 1);
+    folder_ = kept_in.empty() ? workspace.scratch : kept_in / std::to_string(rotation.in_turn);
+    const Path kept_trace = folder_ / "traced";
+    Profile traced = std::filesystem::exists(kept_trace) ? reopen(kept_trace) : make_probed(rotation);
+    if (kept_in.empty())
+      std::filesystem::remove(probed_model());
+    else if (!std::filesystem::exists(kept_trace))
+      write_atomically(kept_trace, encode_message(traced));
+    const double runs = kCallBudget * rotation.in_turn / static_cast<double>(traced.calls.size() + 1);
     ready = {static_cast<uint32_t>(std::max(runs, 3.0)), rotation};
-    log_.emplace(optimised_->graph, execution_, std::move(original.traced), rotation);
+    log_.emplace(optimised_->graph, execution_, std::move(traced), rotation);
     session_->run();  // ORT applies its memory plan in the second run
   }
 
@@ -97,7 +97,7 @@ class ProbeTimer final : public NodeTimer, RunObserver {
   Collected collect() override {
     session_.reset();
     auto [profile, profiled, probe_cost_us] = std::move(*log_).finish();
-    workspace_.annotate(profile, optimised_->graph, profiled, ready.rotation);
+    workspace_.annotate(profile, optimised_->graph, profiled, ready.rotation, folder_);
     return {std::move(profile), probe_cost_us};
   }
 
@@ -107,24 +107,45 @@ class ProbeTimer final : public NodeTimer, RunObserver {
     log_->add_run(op_.firings, turn, start, end);
   }
 
-  void write_probed(const Path& optimized_model, const Path& probed_model) const {
-    onnx::ModelProto model = read_whole_model(optimized_model);
-    add_probes(model, optimised_->graph, execution_);
-    write_model(model, probed_model);
+  Path optimised_model() const { return folder_ / "optimized.onnx"; }
+  Path probed_model() const { return folder_ / "probed.onnx"; }
+
+  void study(const Profile& traced) {
+    execution_ = learn_execution(optimised_.emplace(optimised_model()).graph, traced);
   }
 
-  void open_probed(const Path& optimized_model) {
-    const Path probed_model = workspace_.scratch / "probed.onnx";
-    write_probed(optimized_model, probed_model);
-    SessionExtras extras = workspace_.tracing();
+  void open_probed(SessionExtras extras) {
     extras.custom_ops = &op_.domain;
-    session_ = std::make_unique<InferenceSession>(workspace_.ort, probed_model,
+    session_ = std::make_unique<InferenceSession>(workspace_.ort, probed_model(),
                                                   as_already_optimised(workspace_.job.session), extras);
+  }
 
-    std::filesystem::remove(probed_model);
+  /// These two return a pass of the unprobed graph under ORT's profiler.
+  Profile make_probed(const Rotation& rotation) {
+    std::filesystem::create_directories(folder_);
+    // One session both saves and traces, since the names that ORT generates differ between sessions.
+    TracedPass original =
+        trace_pass(workspace_, *workspace_.open(workspace_.tracing(optimised_model())), rotation);
+    study(original.traced);
+    {
+      onnx::ModelProto model = read_whole_model(optimised_model());
+      add_probes(model, optimised_->graph, execution_);
+      write_model(model, probed_model());
+    }
+    open_probed(workspace_.tracing());
+    check_same(original, trace_pass(workspace_, *session_, {}), optimised_->graph.has_random_nodes());
+    return std::move(original.traced);
+  }
+  Profile reopen(const Path& kept_trace) {
+    Profile traced = decode_message(MappedFile(kept_trace).bytes());
+    study(traced);
+    open_probed({.io_binding = workspace_.job.io_binding});
+    outputs_of(*session_, workspace_.inputs(), 0);
+    return traced;
   }
 
   Workspace& workspace_;
+  Path folder_;
   ProbeOp op_;
   std::optional<Outline> optimised_;
   Execution execution_;
@@ -134,9 +155,9 @@ class ProbeTimer final : public NodeTimer, RunObserver {
 
 }  // namespace
 
-std::unique_ptr<NodeTimer> start_probes(Workspace& workspace, const Rotation& rotation) {
+std::unique_ptr<NodeTimer> start_probes(Workspace& workspace, const Rotation& rotation, const Path& kept_in) {
   try {
-    return std::make_unique<ProbeTimer>(workspace, rotation);
+    return std::make_unique<ProbeTimer>(workspace, rotation, kept_in);
   } catch (const Ort::Exception& error) {
     fail("ONNX Runtime rejects the probed model: {}", tidy_message(error));
   }

@@ -1,14 +1,9 @@
 #include "ortprof/worker/sample_inputs.hpp"
 
-#include <onnx/onnx_pb.h>
-
 #include <algorithm>
 
-#include "ortprof/graph/inputs/input_files.hpp"
-#include "ortprof/graph/inputs/input_values.hpp"
 #include "ortprof/graph/tensors/element_type.hpp"
 #include "ortprof/profile/tensor_shape.hpp"
-#include "ortprof/worker/handover.hpp"
 
 namespace ortprof {
 
@@ -56,34 +51,6 @@ std::shared_ptr<const Inputs> SampleInputs::inputs_of(uint32_t sample) {
     kept_[sample] = inputs;
   }
   return inputs;
-}
-
-ChosenSamples SampleInputs::choose(const std::vector<uint32_t>& order, uint32_t to_write,
-                                   const Path& folder) {
-  ChosenSamples chosen;
-  std::vector<InputPlan> plans;
-  for (const uint32_t sample : order) {
-    plans.push_back(plans_.at(sample));
-    if (plans.size() > to_write) continue;
-    const Path own = chosen.folders.emplace_back(folder / std::to_string(sample));
-    std::filesystem::create_directories(own);
-    std::vector<ChosenSamples::Input>& inputs = chosen.inputs.emplace_back();
-    for (const InputSpec& input : plans.back().inputs) {
-      if (input.container != Container::kTensor) continue;
-      const HostTensor tensor = (input.files.empty() ? generate(input) : read_input(input)).at(0);
-      onnx::TensorProto proto;
-      proto.set_name(input.name);
-      proto.set_data_type(tensor.type);
-      proto.mutable_dims()->Assign(tensor.dims.begin(), tensor.dims.end());
-      proto.mutable_string_data()->Assign(tensor.strings.begin(), tensor.strings.end());
-      if (tensor.strings.empty()) proto.set_raw_data(tensor.bytes);
-      write_atomically(own / (std::to_string(inputs.size()) + ".pb"), proto.SerializeAsString());
-      inputs.push_back({input.name, std::string(element_type(input.type).name), input.shape,
-                        input.files.empty() ? "" : input.files.front(), input.array});
-    }
-  }
-  chosen.input_plans = encode_plans(plans);
-  return chosen;
 }
 
 void SampleInputs::clear_shared_buffers() {

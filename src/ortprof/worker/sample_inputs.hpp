@@ -4,7 +4,6 @@
 #include <mutex>
 #include <vector>
 
-#include "ortprof/measure/model_survey.hpp"
 #include "ortprof/worker/values.hpp"
 
 namespace ortprof {
@@ -22,8 +21,7 @@ class SampleInputs {
   std::shared_ptr<const Inputs> inputs_of(uint32_t sample);
   /// For a message; empty if there is only one.
   std::string name_of(uint32_t sample) const { return plans_.size() > 1 ? plans_[sample].name : ""; }
-  /// See WorkerProcess::choose_samples.
-  ChosenSamples choose(const std::vector<uint32_t>& order, uint32_t to_write, const Path& folder);
+  const std::vector<InputPlan>& plans() const { return plans_; }
   /// So that the next run gives the same outputs as any other on its sample.
   void clear_shared_buffers();
 

@@ -17,6 +17,7 @@
 #include "ortprof/worker/machine_peaks.hpp"
 #include "ortprof/worker/model_edits.hpp"
 #include "ortprof/worker/providers.hpp"
+#include "ortprof/worker/sample_copies.hpp"
 
 namespace ortprof {
 namespace {
@@ -135,7 +136,7 @@ std::vector<OutputDifference> Server::finish_comparison() {
 NodeTimerReady Server::start_node_timer(const NodeTimerRequest& request) {
   Workspace& workspace = workspace_for(request.job);
   timer_ = request.instrument == Instrument::kProbe
-               ? start_probes(workspace, request.rotation)
+               ? start_probes(workspace, request.rotation, request.probed_folder)
                : start_ort_profiler(workspace, request.warmup, request.rotation,
                                     models_.front().plain.session.get());
   return timer_->ready;
@@ -183,7 +184,9 @@ Block Server::time(const BlockRequest& request) {
   const bool times_nodes = timer_ && (!plain.session || plain.session->is_profiling());
   Block block = times_nodes ? timer_->time(request) : time_block(*workload_, request);
   const ResourceUse use = resource_use();
-  block.memory = {plain.loaded.source.memory.loaded_bytes, use.resident_bytes, use.peak_resident_bytes};
+  const ProcessMemory& first = plain.loaded.source.memory;
+  block.memory = {first.loaded_bytes, use.resident_bytes, use.peak_resident_bytes, first.runtime_bytes,
+                  plain.session ? plain.session->arena_bytes() : 0};
   return block;
 }
 
@@ -225,8 +228,11 @@ nlohmann::json Server::handle(WorkerCommand command, const nlohmann::json& argum
     case kFinishTaps: return taps_->finish();
     case kReadOutputs: return for_host(outputs_at(argument));
     case kChooseSamples:
-      return models_.front().workspace.inputs().choose(argument["order"], argument["to_write"],
-                                                       argument["folder"].get<std::string>());
+      return choose_samples(models_.front().workspace.inputs().plans(), argument["order"],
+                            argument["to_write"], argument["folder"].get<std::string>());
+    case kRegroupSamples:
+      return regroup_samples(models_.front().workspace.inputs().plans(), argument["rotation"],
+                             argument["how"], argument["folder"].get<std::string>());
     case kSurvey: return survey(argument.get<std::string>());
     case kEditModel:
       edit_model(argument["model"].get<std::string>(), argument["edits"],

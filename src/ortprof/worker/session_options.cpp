@@ -55,6 +55,11 @@ Ort::SessionOptions make_options(OrtLibrary& ort, const SessionSettings& setting
     if (scope_of(key) == ConfigScope::kSession || scope_of(key) == ConfigScope::kSessionAndRun)
       options.AddConfigEntry(key.c_str(), value.c_str());
   }
+  if (const auto growth = settings.config.find(kArenaGrowthKey);
+      growth != settings.config.end() && settings.arena) {
+    ort.share_arena(growth->second == "1" ? 1 : 0);
+    options.AddConfigEntry("session.use_env_allocators", "1");
+  }
   if (extras.custom_ops != nullptr) options.Add(*extras.custom_ops);
   for (const std::string& library : settings.op_libraries) register_op_library(options, library);
   for (const ProviderRequest& provider : settings.providers) append_provider(ort, options, provider);

@@ -145,9 +145,10 @@ SessionExtras Workspace::tracing(const std::string& name) {
 }
 
 void Workspace::annotate(Profile& profile, const GraphIndex& optimised, std::span<const uint32_t> profiled,
-                         const Rotation& rotation) {
+                         const Rotation& rotation, const Path& weights_folder) {
   ortprof::annotate(profile, *graph(), optimised, profiled,
-                    evaluate(ort, optimised, tensors_that_size_work(optimised), inputs(), rotation), scratch);
+                    evaluate(ort, optimised, tensors_that_size_work(optimised), inputs(), rotation),
+                    weights_folder.empty() ? scratch : weights_folder);
 }
 
 Path Workspace::checked_whole(const Path& trace) const {

@@ -42,7 +42,7 @@ class Workspace {
 
   /// Maps a profile of the job's inputs to the user's model, and counts its work. See `ortprof::annotate`.
   void annotate(Profile& profile, const GraphIndex& optimised, std::span<const uint32_t> profiled,
-                const Rotation& rotation);
+                const Rotation& rotation, const Path& weights_folder = {});
 
   /// That of `use_inputs`, or else of the job's inputs to copy.
   SampleInputs& inputs();

@@ -13,6 +13,13 @@ std::optional<Finding> rules::arena_off(const Evidence& evidence) {
     // The arena pays from the second run of a session.
     if (session.settings.arena || !session.settings.providers.empty() || runs.runs < 2 * runs.created)
       continue;
+    // The system allocator keeps small blocks as well as an arena does.
+    constexpr double kLarge = 4e6;
+    const auto is_small = [&](const Report* part) {
+      return part->sessions.front().name == session.name && part->live && part->live->peak_bytes() < kLarge;
+    };
+    if (!evidence.profile.is_recorded() && std::ranges::any_of(evidence.report.parts_or_whole(), is_small))
+      continue;
     names.push_back(session.name);
     share += runs.share;
     first = first != nullptr ? first : &session;
@@ -29,6 +36,7 @@ std::optional<Finding> rules::arena_off(const Evidence& evidence) {
   SessionSettings remedy = first->settings;
   remedy.arena = true;
   spell_remedy(remedy, *first, finding);
+  if (!evidence.profile.is_recorded()) finding.settings = remedy;
   return finding;
 }
 

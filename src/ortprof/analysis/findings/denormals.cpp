@@ -53,8 +53,7 @@ std::optional<Finding> suspect_denormal_weights(const Evidence& evidence) {
 }
 
 std::optional<Finding> rules::denormals(const Evidence& evidence) {
-  if (evidence.is_measured &&
-      std::ranges::count(evidence.report.trials, FindingCode::kDenormals, &RemedyTrial::code) > 0) {
+  if (evidence.is_measured && evidence.has_trial(FindingCode::kDenormals)) {
     if (std::optional<Finding> measured = suspect_denormal_weights(evidence)) return measured;
   }
   const Suspects slow = slower_than_twins(evidence);

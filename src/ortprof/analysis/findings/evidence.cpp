@@ -10,11 +10,7 @@
 namespace ortprof {
 
 Finding Suspects::finding(std::string message, std::string advice) const {
-  constexpr ptrdiff_t kMostNodes = 20;
-  return {.message = std::move(message),
-          .nodes = {names.begin(), names.begin() + std::min(std::ssize(names), kMostNodes)},
-          .time_at_stake_us = us,
-          .advice = std::move(advice)};
+  return {.message = std::move(message), .nodes = names, .time_at_stake_us = us, .advice = std::move(advice)};
 }
 
 Evidence::Evidence(const Report& of)
@@ -62,6 +58,14 @@ SessionSettings Evidence::with_options(const std::string& provider,
     }
   }
   return changed;
+}
+
+Suspects Evidence::select_ops(std::initializer_list<std::string_view> ops) const {
+  return select([&](const Node& node, const Row&) { return is_one_of(node.op, ops); });
+}
+
+bool Evidence::has_trial(FindingCode code) const {
+  return std::ranges::count(report.trials, code, &RemedyTrial::code) > 0;
 }
 
 std::string_view Evidence::op_near(uint32_t node, int offset) const {

@@ -43,6 +43,8 @@ struct Evidence {
   explicit Evidence(const Report& of);
 
   Suspects select(const std::function<bool(const Node&, const Row&)>& is_suspect) const;
+  Suspects select_ops(std::initializer_list<std::string_view> ops) const;
+  bool has_trial(FindingCode code) const;
   /// The operator of the node that ran `offset` places after this one, or "".
   std::string_view op_near(uint32_t node, int offset) const;
 

@@ -25,7 +25,6 @@ std::optional<Finding> rules::many_partitions(const Evidence& evidence) {
                                                 partitions, count_of(between.names.size(), "node")),
                                     "Rewrite those operators, or fix the free dimensions so that the "
                                     "provider takes them. Also try the CPU alone.");
-  finding.time_at_stake_us += evidence.report.node_totals.typical_outside_us();
   finding.settings = evidence.settings;
   finding.settings->providers = {{"cpu"}};
   return finding;

@@ -1,4 +1,5 @@
 #include "ortprof/analysis/findings/rules.hpp"
+#include "ortprof/profile/session_settings.hpp"
 
 namespace ortprof {
 namespace {
@@ -41,18 +42,44 @@ std::optional<Finding> in_arena(const Evidence& evidence, const Arena& arena) {
   return finding;
 }
 
+/// In the order of what they usually cost in time.
+std::vector<SessionSettings> leaner_settings(const SessionSettings& now, bool with_prepacking) {
+  SessionSettings unplanned = now;
+  unplanned.memory_pattern = false;
+  std::vector<SessionSettings> all{unplanned, unplanned, now, now, now};
+  all[1].config[kArenaGrowthKey] = "1";
+  all[2].config["memory.enable_memory_arena_shrinkage"] = "cpu:0";
+  all[3].arena = false;
+  if (with_prepacking) all[4].config["session.disable_prepacking"] = "1";
+  std::erase(all, now);
+  return all;
+}
+
 std::optional<Finding> in_process(const Evidence& evidence) {
   const auto loaded = static_cast<double>(evidence.report.memory.loaded_bytes);
   const auto held = static_cast<double>(evidence.report.memory.held_bytes);
+  const std::optional<MemoryAccount> account = account_for_memory(evidence.report);
+  const bool is_wasteful = account ? account->spare >= kWorthSaying && account->spare >= held / 5
+                                   : held - loaded >= 4.0 * kWorthSaying && held >= 4 * loaded;
   // A device's libraries take much of the host's memory in the first run.
-  if (!evidence.settings.arena || evidence.session.runtime.providers.front() != kCpuProvider ||
-      held - loaded < 4.0 * kWorthSaying || held < 4 * loaded)
+  if (!is_wasteful || !evidence.settings.arena || evidence.session.runtime.providers.front() != kCpuProvider)
     return std::nullopt;
-  return switch_arena_off(
-      evidence,
-      fmt::format(
-          "The process holds {} between runs, against {} once loaded. ORT's arena keeps all that a run took.",
-          format_bytes(held), format_bytes(loaded)));
+  Finding finding{.message = account ? fmt::format("The process holds {} between runs. Its tensors need {} "
+                                                   "at most, and ORT's arena keeps {} more.",
+                                                   format_bytes(held), format_bytes(account->live),
+                                                   format_bytes(account->spare))
+                                     : fmt::format("The process holds {} between runs, against {} once "
+                                                   "loaded. ORT's arena keeps all that a run took.",
+                                                   format_bytes(held), format_bytes(loaded)),
+                  .advice = evidence.settings.memory_pattern
+                                ? "Switch the memory pattern off. It takes one more block for all tensors, "
+                                  "beside what the first run took. --verify also measures the other remedies."
+                                : "Let the arena keep less. --verify measures each way to do so.",
+                  .alternatives = leaner_settings(
+                      evidence.settings, static_cast<double>(evidence.session.prepacked_bytes) > held / 20)};
+  finding.settings = finding.alternatives.front();
+  finding.alternatives.erase(finding.alternatives.begin());
+  return finding;
 }
 
 }  // namespace

@@ -17,10 +17,12 @@ int distance_to_product(const Evidence& evidence, uint32_t node, int step) {
 
 std::optional<Finding> rules::unfused_attention(const Evidence& evidence) {
   std::vector<bool> in_block(evidence.profile.nodes.size());
-  // A layer's weights are prepacked, and so missing from its shapes.
+  // A layer's weights are a matrix, or prepacked and so missing from its shapes.
   std::vector<bool> takes_two_activations(in_block.size());
   for (const Row& row : evidence.report.node_rows)
-    takes_two_activations[row.node] = evidence.profile.shapes[row.shapes].inputs.size() == 2;
+    takes_two_activations[row.node] =
+        std::ranges::count_if(evidence.profile.shapes[row.shapes].inputs,
+                              [](const TensorShape& input) { return input.dims.size() > 2; }) == 2;
   size_t blocks = 0;
   for (const Row& row : evidence.report.node_rows) {
     const std::vector<TensorShape>& scores = evidence.profile.shapes[row.shapes].inputs;
@@ -36,13 +38,16 @@ std::optional<Finding> rules::unfused_attention(const Evidence& evidence) {
     for (int offset = before; offset <= after; ++offset)
       in_block[row.node + static_cast<uint32_t>(offset)] = true;
   }
-  const Suspects attention = evidence.select([&](const Node&, const Row& row) { return in_block[row.node]; });
+  // On a CPU, the fused operator was slower on every model that was tried.
+  const Suspects attention = evidence.select([&](const Node& node, const Row& row) {
+    return in_block[row.node] && !is_cpu(node) &&
+           (takes_two_activations[row.node] || !contains_any(node.op, {"MatMul", "Gemm"}));
+  });
   if (attention.share < 0.2) return std::nullopt;
   Finding finding = attention.finding(
       fmt::format("Attention runs as separate MatMul, Softmax and MatMul nodes in {}, and takes {}.",
                   count_of(blocks, "place"), attention.cost()),
-      "Fuse it with ORT's transformer optimiser, and compare: on a CPU the fused operator is not always "
-      "faster. If that finds no Attention node, export the model with "
+      "Fuse it with ORT's transformer optimiser. If that finds no Attention node, export the model with "
       "plain (eager) attention.");
   finding.python =
       "from onnxruntime.transformers import optimizer; "

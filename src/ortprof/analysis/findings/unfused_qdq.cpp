@@ -35,11 +35,19 @@ std::optional<Finding> rules::unfused_qdq(const Evidence& evidence) {
            (converts(node.op) && (is_wrapped(evidence, row.node + 1) || is_wrapped(evidence, row.node - 1)));
   });
   if (suspects.share < 0.15) return std::nullopt;
+  const bool is_signed =
+      evidence
+          .select([&](const Node& node, const Row& row) {
+            const std::vector<TensorShape>& outputs = evidence.profile.shapes[row.shapes].outputs;
+            return node.op == "QuantizeLinear" && !outputs.empty() && outputs.front().type == "uint8";
+          })
+          .calls == 0;
   Finding finding = suspects.finding(
       fmt::format("ORT did not fuse {} with the DequantizeLinear and QuantizeLinear around it. Running in "
                   "float, with the conversions, takes {}.",
                   count_of(wrapped, "operator"), suspects.cost()),
-      "Quantise with uint8 activations, and leave out the operators that have no integer kernel.");
+      is_signed ? "Quantise with uint8 activations, and leave out the operators that have no integer kernel."
+                : "Leave the operators that have no integer kernel out of the quantisation.");
   finding.python =
       "from onnxruntime import quantization as q; q.quantize_static(float_model, new_model, "
       "calibration_reader, "

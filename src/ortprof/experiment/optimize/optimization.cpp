@@ -26,6 +26,7 @@ Subject choose_subject(const RunOptions& given, std::vector<Note>& notes) {
     fail<UsageError>(
         "optimize rewrites a model. For a program's, run ortprof record --keep DIR first, and name DIR.");
   if (!is_kept_workload(given.model)) {
+    if (!given.only_session.empty()) fail<UsageError>("--session is for a kept workload.");
     Subject subject = Subject::from(given, single_input_request(given));
     if (subject.generation)
       fail<UsageError>(
@@ -46,14 +47,14 @@ Subject choose_subject(const RunOptions& given, std::vector<Note>& notes) {
 
 /// The fastest. Of those that only noise tells from it, the most exact.
 Attempt* pick_winner(std::deque<Attempt>& attempts) {
-  constexpr double kTie = 1.01;
+  constexpr double kTie = 1.02;
   double fastest = 0;
   for (const Attempt& attempt : attempts)
     fastest = std::max(fastest, attempt.is_allowed() && attempt.model.folder ? attempt.speedup() : 0);
   Attempt* winner = nullptr;
   for (Attempt& attempt : attempts) {
     if (attempt.is_allowed() && attempt.model.folder && attempt.speedup() * kTie >= fastest &&
-        (winner == nullptr || attempt.candidate.error < winner->candidate.error))
+        (winner == nullptr || attempt.candidate.search_error < winner->candidate.search_error))
       winner = &attempt;
   }
   return winner;
@@ -83,14 +84,15 @@ void list_candidates(const TestBench& bench, Optimization& result) {
     if (!attempt.candidate.recipe.empty()) result.candidates.push_back(attempt.candidate);
   }
   std::ranges::stable_sort(result.candidates, {}, [](const Candidate& own) {
-    return own.status == CandidateStatus::kFailed ? HUGE_VAL : own.error.value_or(0);
+    return own.status == CandidateStatus::kFailed ? HUGE_VAL : own.shown_error().value_or(0);
   });
   for (double fastest = 1; Candidate& candidate : result.candidates) {
     const double speedup = candidate.speedup && candidate.status != CandidateStatus::kNoGain &&
                                    candidate.status != CandidateStatus::kFailed
                                ? candidate.speedup->value
                                : 0;
-    candidate.is_on_frontier = speedup > fastest;
+    // The best was measured apart from the others, so a near tie between their figures means nothing.
+    candidate.is_on_frontier = speedup > fastest || candidate.status == CandidateStatus::kBest;
     fastest = std::max(fastest, speedup);
     if (candidate.status == CandidateStatus::kBest) result.best = candidate;
   }
@@ -98,12 +100,16 @@ void list_candidates(const TestBench& bench, Optimization& result) {
 
 std::string sum_up(const Optimization& result) {
   const auto error_of = [&](const Candidate& candidate) {
-    return result.has_own_metric ? fmt::format("{:.3g}", candidate.error.value_or(0))
-                                 : fmt::format("{:.3g}%", 100 * candidate.error.value_or(0));
+    return result.format_error(candidate.shown_error());
   };
+  const auto failed = static_cast<size_t>(
+      std::ranges::count(result.candidates, CandidateStatus::kFailed, &Candidate::status));
   if (!result.best) {
     const auto looser =
         std::ranges::find(result.candidates, CandidateStatus::kTooInexact, &Candidate::status);
+    if (failed > 0 && looser == result.candidates.end())
+      return fmt::format("{} failed, and no other is faster, so no model was written.",
+                         count_of(failed, "rewrite"));
     return looser == result.candidates.end() ? "Nothing is faster, so no model was written."
                                              : fmt::format(
                                                    "Nothing is faster within that error, so no model was "
@@ -116,13 +122,17 @@ std::string sum_up(const Optimization& result) {
                      gain.interval.low, gain.interval.high, format_time(gain.a), format_time(gain.b),
                      !result.best->error
                          ? "Its outputs are random, and the rewrite does not change them."
-                         : fmt::format("Its error is {} on {}{}.", error_of(*result.best),
-                                       count_of(result.held_out_samples, "sample"),
-                                       result.search_samples > 0 ? " held out from the search" : ""),
-                     result.written.empty() ? " To write it, add -o fast.onnx." : "");
+                         : fmt::format("Its error is {} on {}.", error_of(*result.best),
+                                       count_of(result.held_out_samples,
+                                                result.search_samples > 0 ? "held-out sample" : "sample")),
+                     result.written.empty() ? " To write it, name an output that ends in .onnx." : "");
 }
 
 }  // namespace
+
+std::string Optimization::format_error(std::optional<double> error) const {
+  return has_own_metric && error ? fmt::format("{:.3g}", *error) : ortprof::format_error(error);
+}
 
 Optimization optimize(const RunOptions& given, const OptimizeOptions& options) {
   constexpr double kSearchShare = 0.85;
@@ -167,11 +177,22 @@ Optimization optimize(const RunOptions& given, const OptimizeOptions& options) {
   list_candidates(bench, result);
   if (result.candidates.empty() && !bench.missing_tools.empty())
     throw Error(bench.missing_tools.begin()->second);
+  if (!result.candidates.empty() &&
+      std::ranges::all_of(result.candidates,
+                          [](const Candidate& own) { return own.status == CandidateStatus::kFailed; }) &&
+      bench.against_lossy.empty())
+    fail("no rewrite could be made. For {}: {}", result.candidates.back().recipe,
+         result.candidates.back().detail);
   if (winner != nullptr) result.script = bench.script_for(*winner);
   if (winner != nullptr && !options.destination.empty())
     copy_model(winner->model.file, result.written = options.destination, result.files_read);
 
   result.sentence = sum_up(result);
+  if (!result.written.empty() && !bench.subject.session_name.empty())
+    result.sentence +=
+        fmt::format(" To try it in the program: ortprof diff {} -- COMMAND",
+                    join_for_shell({"--b", "--replace " + join_for_shell({bench.subject.session_name + "=" +
+                                                                          result.written.string()})}));
   result.notes = bench.profile.notes;
   std::ranges::move(notes, std::back_inserter(result.notes));
   if (!bench.against_lossy.empty()) result.notes.push_back({NoteCode::kNoLossyRewrite, bench.against_lossy});
@@ -181,7 +202,7 @@ Optimization optimize(const RunOptions& given, const OptimizeOptions& options) {
         {NoteCode::kAccuracyLimited, "So few samples say little of the error on others. Give a few dozen."});
   for (const auto& [package, message] : bench.missing_tools)
     result.notes.push_back({NoteCode::kMissingTool, message});
-  if (!searched)
+  if (!searched || bench.ran_out_of_time)
     result.notes.push_back(
         {NoteCode::kBudgetSpent, "The budget ran out before every rewrite was tried. Raise --budget."});
   result.seconds = budget.clock.seconds();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <string>
@@ -19,7 +20,8 @@ struct OptimizeOptions {
   /// The error on one sample, from the outputs of the original and of a candidate. Its mean then takes the
   /// place of the largest error of an output.
   std::function<double(const Feeds& original, const Feeds& candidate)> metric;
-  Path python;  ///< that has ONNX Runtime's tools; by default the runtime's own
+  bool is_model_in_memory = false;  ///< so the printed script cannot load it
+  Path python;                      ///< that has ONNX Runtime's tools; by default the runtime's own
 };
 
 ORTPROF_ENUM(CandidateStatus, kBest, kAllowed, kNoGain, kTooInexact, kFailed)
@@ -34,6 +36,13 @@ struct Candidate {
   uint64_t bytes = 0;
   bool is_on_frontier = false;  ///< no other is both faster and more exact
   std::string detail;           ///< why it failed
+
+  /// That by which it is allowed or not.
+  double worst_error() const { return std::max(error.value_or(0), search_error.value_or(0)); }
+  /// That which a table or chart shows. Of one that is too inexact, it is the one that made it so.
+  std::optional<double> shown_error() const {
+    return status == CandidateStatus::kTooInexact ? worst_error() : error;
+  }
 };
 
 struct Optimization {
@@ -56,6 +65,9 @@ struct Optimization {
   std::vector<Path> files_read;
   double seconds = 0;
   std::vector<Note> notes;
+
+  /// As a percentage, or as the plain figure of the user's own metric.
+  std::string format_error(std::optional<double> error) const;
 };
 
 /// Searches rewrites of a model, or of one session of a kept workload, and writes the fastest that stays

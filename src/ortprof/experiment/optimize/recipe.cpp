@@ -34,8 +34,8 @@ std::vector<Precision> everywhere(Precision precision, const ModelSurvey& survey
 }
 
 std::string describe(const Recipe& recipe, const ModelSurvey& survey) {
-  constexpr std::array kRewrites{"weights out of the inputs", "MatMulNBits in int8 arithmetic", "onnxslim",
-                                 "transformer fusion"};
+  constexpr std::array kRewrites{"weights out of the inputs", "MatMulNBits in int8 arithmetic", "no ZipMap",
+                                 "onnxslim", "transformer fusion"};
   constexpr std::array kPrecisions{"float",         "float16",
                                    "dynamic int8",  "dynamic int8 per tensor",
                                    "static int8",   "static int8 per tensor",

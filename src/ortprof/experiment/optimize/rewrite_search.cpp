@@ -21,8 +21,9 @@ class RewriteSearch {
 
   void run() {
     const bool may_lose = bench_.against_lossy.empty();
-    if (survey_.weights_as_inputs > 0) build_on(Rewrite::kWeightsOutOfInputs);
-    if (may_lose && survey_.inexact_products > 0) build_on(Rewrite::kInt8Arithmetic);
+    if (bench_.profile.sessions.front().weights_as_inputs > 0) build_on(Rewrite::kWeightsOutOfInputs);
+    if (may_lose && bench_.profile.sessions.front().float_nbits_products > 0)
+      build_on(Rewrite::kInt8Arithmetic);
     // These seldom gain on a CPU, so a lower precision goes first where they would take long.
     const bool are_quick = !may_lose || bench_.profile.sources.front().startup.init_us < seconds_ * 1e6 / 100;
     if (are_quick) try_graph_tools();
@@ -35,10 +36,13 @@ class RewriteSearch {
     return bench_.missing_tools.contains("onnx") || bench_.missing_tools.contains("onnxruntime");
   }
 
-  /// Whether that many more candidates fit.
-  bool has_time_for(double candidates) const {
+  /// Whether that many more candidates fit. If not, the user hears of those that `matters` says could have
+  /// won.
+  bool has_time_for(double candidates, bool matters = true) const {
     const double last = bench_.attempts.empty() ? 0 : bench_.attempts.back().seconds;
-    return !lacks_python() && clock_.seconds() + candidates * last < seconds_;
+    const bool fits = clock_.seconds() + candidates * last < seconds_;
+    bench_.ran_out_of_time |= !fits && matters;
+    return fits && !lacks_python();
   }
 
   void try_graph_tools() {
@@ -119,11 +123,17 @@ class RewriteSearch {
   }
 
   void lower_precision() {
+    if (survey_.layers.empty())
+      bench_.profile.notes.push_back({NoteCode::kNoLossyRewrite,
+                                      "The model has no layer with float32 weights, so no precision could be "
+                                      "lowered. Start from the float32 model."});
     PrecisionChoice choice(survey_);
     double out_of_reach = 0, within_reach = base_speedup_;
     for (const Precision precision : likely_precisions()) {
       // A mix needs time too.
-      if (out_of_reach > 0 && !has_time_for(precision == Precision::kWeights4 ? 12 : 5)) break;
+      if (out_of_reach > 0 &&
+          !has_time_for(precision == Precision::kWeights4 ? 12 : 5, precision != Precision::kWeights4))
+        break;
       const Attempt* whole = attempt(everywhere(precision, survey_));
       if (whole == nullptr) continue;
       if (whole->is_allowed()) within_reach = std::max(within_reach, whole->speedup());
@@ -147,7 +157,7 @@ class RewriteSearch {
     }
     // These show what another limit would buy.
     for (const double factor : {2.0, 0.5, 1.4, 3.0}) {
-      if (out_of_reach > 0 && has_time_for(1.5)) attempt(choice.within(factor * target));
+      if (out_of_reach > 0 && has_time_for(1.5, false)) attempt(choice.within(factor * target));
       bench_.drop_losers();
     }
   }

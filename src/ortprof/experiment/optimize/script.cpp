@@ -33,7 +33,10 @@ class ScriptWriter {
       : recipe_(recipe), setting_(setting), survey_(setting.survey) {}
 
   Script write() && {
-    add("model = onnx.load({:?})", setting_.model.string());
+    if (setting_.model.empty())
+      add("# Set model to the onnx.ModelProto that was optimised.");
+    else
+      add("model = onnx.load({:?})", setting_.model.string());
     for (const Rewrite rewrite : recipe_.rewrites) add_rewrite(rewrite);
     if (!recipe_.precisions.empty()) prepare();
     // Calibration needs a float model, and a quantiser cannot infer the shapes after a MatMulNBits.
@@ -42,10 +45,7 @@ class ScriptWriter {
                                       Precision::kWeights8, Precision::kWeights4, Precision::kFloat16}) {
       if (std::ranges::count(recipe_.precisions, precision) > 0) lower(precision);
     }
-    add("onnx.save(model, {:?}{})", setting_.destination.string(),
-        survey_.is_large ? fmt::format(", save_as_external_data=True, location={:?}",
-                                       setting_.destination.filename().string() + ".data")
-                         : "");
+    save();
     Script script(imports_.rbegin(), imports_.rend());
     script.emplace_back();
     if (files_ > 0) script.emplace_back("scratch = tempfile.TemporaryDirectory()");
@@ -62,6 +62,17 @@ class ScriptWriter {
   std::string new_file() {
     imports_.insert("import tempfile");
     return fmt::format("scratch.name + \"/{}.onnx\"", ++files_);
+  }
+
+  void save() {
+    const Path& file = setting_.destination;
+    if (!survey_.is_large) return add("onnx.save(model, {:?})", file.string());
+    imports_.insert("import os, pathlib");
+    const std::string name = file.filename();
+    add("# onnx would append to an old file of weights, and looks for one in the current folder.");
+    if (file.has_parent_path()) add("os.chdir({:?})", file.parent_path().string());
+    add("pathlib.Path({:?}).unlink(missing_ok=True)", name + ".data");
+    add("onnx.save(model, {:?}, save_as_external_data=True, location={:?})", name, name + ".data");
   }
 
   void add_rewrite(Rewrite rewrite) {
@@ -87,6 +98,10 @@ class ScriptWriter {
   }
 
   void prepare() {
+    if (survey_.lists_all_weights) {
+      add("model.ir_version = 4");
+      add_rewrite(Rewrite::kWeightsOutOfInputs);
+    }
     if (survey_.has_unnamed_nodes) {
       add("for at, node in enumerate(node for node in model.graph.node if node.op_type != \"Constant\"):");
       add("    node.name = node.name or f\"{{node.op_type}}_{{at}}\"");
@@ -96,6 +111,14 @@ class ScriptWriter {
         survey_.opset <
         (std::ranges::any_of(recipe_.precisions, is_static) ? kFirstPerChannel : kFirstQuantised);
     if (survey_.needs_folding) fold();
+    if (survey_.shares_gemm_weights) {
+      add("# The quantisers transpose a Gemm's weights in place, so each needs its own.");
+      add("weights = {{weight.name: weight for weight in model.graph.initializer}}");
+      add("for at, node in enumerate(model.graph.node):");
+      add(R"(    if node.op_type == "Gemm" and node.input[1] in weights:)");
+      add("        model.graph.initializer.append(weights[node.input[1]])");
+      add(R"(        node.input[1] = model.graph.initializer[-1].name = f"{{node.input[1]}}_{{at}}")");
+    }
     if (needs_newer) add("model = onnx.version_converter.convert_version(model, {})", kFirstPerChannel);
   }
 

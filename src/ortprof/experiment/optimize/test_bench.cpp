@@ -76,9 +76,13 @@ Subject TestBench::subject_for(const Path& model) const {
 double TestBench::measure_error(LatencyRunner& rival, uint32_t first, uint32_t end, bool by_metric) {
   if (by_metric) {
     double sum = 0;
-    for (uint32_t sample = first; sample < end; ++sample)
-      sum += options_.metric(original_->worker().read_outputs(sample), rival.worker().read_outputs(sample));
-    if (!(sum >= 0 && std::isfinite(sum))) fail("the metric gave {}, which is no error of 0 or more.", sum);
+    for (uint32_t sample = first; sample < end; ++sample) {
+      const double error =
+          options_.metric(original_->worker().read_outputs(sample), rival.worker().read_outputs(sample));
+      if (!(error >= 0 && std::isfinite(error)))
+        fail<UsageError>("the metric gave {}, and must give an error of 0 or more.", error);
+      sum += error;
+    }
     return sum / (end - first);
   }
   const std::vector<OutputDifference> outputs = rival.compare_outputs_with(*original_, {end, end}, first);
@@ -102,15 +106,14 @@ void TestBench::measure(Attempt& attempt) {
     candidate.search_error = measure_error(rival, 0, search_samples, by_metric);
   if (!is_random_)
     candidate.error = measure_error(rival, search_samples, search_samples + held_out_samples, by_metric);
-  candidate.speedup = race(rival, *original_, {.seconds = std::min(options_.budget_seconds / 150, 2.0)});
+  candidate.speedup = race(rival, *original_, {.seconds = std::min(options_.budget_seconds / 150, 2.0)}).gain;
 
   const double limit = against_lossy.empty() ? options_.max_error.value_or(0)
                                              : std::min(options_.max_error.value_or(1), kOutputTolerance);
-  const double error = std::max(candidate.error.value_or(0), candidate.search_error.value_or(0));
   candidate.status = !is_real_gain(attempt.speedup(), candidate.speedup->interval.low)
                          ? CandidateStatus::kNoGain
-                     : error > limit ? CandidateStatus::kTooInexact
-                                     : CandidateStatus::kAllowed;
+                     : candidate.worst_error() > limit ? CandidateStatus::kTooInexact
+                                                       : CandidateStatus::kAllowed;
 }
 
 Attempt& TestBench::attempt(const Recipe& recipe, const ModelSurvey& survey) {
@@ -120,6 +123,8 @@ Attempt& TestBench::attempt(const Recipe& recipe, const ModelSurvey& survey) {
   Attempt attempt{recipe, survey, {describe(recipe, survey)}};
   try {
     measure(attempt);
+  } catch (const UsageError&) {
+    throw;
   } catch (const MissingTool& missing) {
     missing_tools[missing.package] = missing.what();
     attempt.candidate.recipe.clear();
@@ -143,9 +148,10 @@ void TestBench::drop_losers() {
 }
 
 Script TestBench::script_for(const Attempt& attempt) const {
-  return write_script(attempt.recipe,
-                      {subject.options.model, destination_of(options_), attempt.survey,
-                       read_users_samples(samples_, order_), subject.options.session.op_libraries});
+  return write_script(
+      attempt.recipe,
+      {options_.is_model_in_memory ? Path() : subject.options.model, destination_of(options_), attempt.survey,
+       read_users_samples(samples_, order_), subject.options.session.op_libraries});
 }
 
 }  // namespace ortprof

@@ -43,6 +43,7 @@ class TestBench {
   uint32_t search_samples = 0, held_out_samples = 0;
   double seconds_per_run = 0;
   uint64_t model_bytes = 0;
+  bool ran_out_of_time = false;
   std::deque<Attempt> attempts;
   std::map<std::string, std::string> missing_tools;  ///< what to say of each package
 

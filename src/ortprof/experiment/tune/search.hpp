@@ -18,6 +18,10 @@ class Search {
   /// here if it is interrupted.
   void run(const std::vector<Move>& moves, double seconds);
 
+  /// What to fall back on if `best` does not hold up: the same without each of its changes, and each change
+  /// alone.
+  std::vector<Subject> runners_up() const;
+
   Subject best;
   std::vector<Session> best_sessions;  ///< empty until a move has won
   double speedup = 1;                  ///< the product of the gains, so flattered by luck
@@ -27,16 +31,23 @@ class Search {
   size_t untried = 0;
 
  private:
-  void try_move(const Move& move, double seconds);
+  /// Returns whether it was taken.
+  bool try_move(const Move& move, double seconds);
+  /// An early change may have won by luck, or may no longer help.
+  void revisit(double seconds);
+  Subject with_moves(const std::function<bool(size_t)>& includes) const;
+  void judge(const Move& move, const Subject& candidate, std::unique_ptr<LatencyRunner>& rival,
+             double seconds, Trial& trial);
   /// Returns whether the outputs can be compared at all.
   bool compare_outputs(LatencyRunner& rival, LatencyRunner& holder, Trial& trial) const;
-  Ratio race(LatencyRunner& rival, double seconds);
   LatencyRunner& holder();
 
   const Objective& goal_;
   double tolerance_;
   Rotation rotation_;  ///< over a few samples, so that each block of a race can hold them all
-  std::optional<LatencyRunner> holder_;  ///< runs `best`
+  const Subject baseline_;
+  std::vector<Move> taken_;
+  std::unique_ptr<LatencyRunner> holder_;  ///< runs `best`
 };
 
 /// All its settings or, of a workload, its overrides.

@@ -14,6 +14,8 @@ namespace {
 
 constexpr const char* kDisabledOptimisers = "optimization.disable_specified_optimizers";
 
+constexpr const char* kSpinning = "session.intra_op.allow_spinning";
+
 /// Each of ORT's optimisers that can lose, by an operator that it leaves behind.
 constexpr auto kOptimisers = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"ReorderOutput", "NchwcTransformer"},
@@ -82,7 +84,7 @@ std::string plain_name(std::string_view option) {
 
 void put_likely_first(std::vector<Move>& moves) {
   std::ranges::stable_sort(moves, std::greater(),
-                           [](const Move& move) { return std::pair(move.is_remedy, move.restores_default); });
+                           [](const Move& move) { return std::pair(move.restores_default, move.is_remedy); });
 }
 
 class MoveList {
@@ -144,10 +146,7 @@ class MoveList {
 
   void add_operator_switches() {
     for (const auto& [key, ops] : kOperatorSwitches) {
-      const auto ran = [&](std::string_view op) {
-        return !op.empty() && std::ranges::any_of(baseline_.profile->nodes,
-                                                  [&](const Node& node) { return node.op.starts_with(op); });
-      };
+      const auto ran = [&](std::string_view op) { return !op.empty() && matters(op); };
       if (std::ranges::any_of(ops, ran) || measurement_.settings.config.contains(key))
         add_config("optimizers", key, "0");
     }
@@ -173,33 +172,52 @@ class MoveList {
   }
 
   void add_switches() {
-    if (const auto& dims = measurement_.dims; !dims.empty()) {
+    if (const auto& dims = measurement_.dims; !dims.empty() && (has_short_nodes() || !matters("Conv", 0.4))) {
       add({"fix-dim", "dim"},
           [dims](RunOptions& run) { run.session.fixed_dims.insert(dims.begin(), dims.end()); });
     }
-    for (const OptLevel level : {OptLevel::kAll, OptLevel::kExtended, OptLevel::kBasic})
-      add({"opt-level"}, [level](RunOptions& run) { run.session.opt_level = level; });
-    add_config("spinning", "session.intra_op.allow_spinning", "1");
+    for (const OptLevel level : {OptLevel::kAll, OptLevel::kExtended, OptLevel::kBasic}) {
+      // A lower level only takes away what the nodes show: ORT's layouts, and then its fusions.
+      const bool undoes_something =
+          level == OptLevel::kExtended
+              ? matters("Reorder", 0.05) || matters("Transpose", 0.05)
+              : matters("Fused") || matters("Bias") || matters("Skip") || matters("Q");
+      if (level > measurement_.settings.opt_level || undoes_something || options_.goal == Goal::kMemory)
+        add({"opt-level"}, [level](RunOptions& run) { run.session.opt_level = level; });
+    }
+    const auto is_set = [&](const char* key) { return measurement_.settings.config.contains(key); };
+    if (is_set(kSpinning) || options_.goal == Goal::kCpu || is_of_workload_ ||
+        (has_short_nodes() && measurement_.machine.usable_cores() > 1))
+      add_config("spinning", kSpinning, "1");
     add_config("denormals", "session.set_denormal_as_zero", "0");
-    add({"arena"}, [value = !measurement_.settings.arena](RunOptions& run) { run.session.arena = value; });
+    if (!measurement_.settings.arena || options_.goal == Goal::kMemory || has_short_nodes())
+      add({"arena"}, [value = !measurement_.settings.arena](RunOptions& run) { run.session.arena = value; });
     add({"memory-pattern"}, [value = !measurement_.settings.memory_pattern](RunOptions& run) {
       run.session.memory_pattern = value;
     });
     const int parallel =
         measurement_.settings.parallel > 0 ? 0 : std::clamp(measurement_.machine.usable_cores(), 2, 4);
-    add({"parallel"}, [parallel](RunOptions& run) { run.session.parallel = parallel; });
-    if (options_.goal == Goal::kMemory) add_config("prepacking", "session.disable_prepacking", "0");
+    // Where large nodes already use every core, there is none left for a second branch.
+    if (parallel == 0 || has_short_nodes() || !baseline_.pool || baseline_.pool->idle_share > 0.3)
+      add({"parallel"}, [parallel](RunOptions& run) { run.session.parallel = parallel; });
+    if (options_.goal == Goal::kMemory || is_set("session.disable_prepacking"))
+      add_config("prepacking", "session.disable_prepacking", "0");
+    // A program's own runs cannot be given either of these.
+    if (options_.goal == Goal::kMemory && !is_of_workload_) {
+      add_config("arena", kArenaGrowthKey, "0");
+      add_config("arena", "memory.enable_memory_arena_shrinkage", "", "cpu:0");
+    }
     // Where runs follow each other at once, spinning between them costs nothing.
     if (options_.goal == Goal::kCpu || measurement_.traffic.rate > 0 || is_of_workload_)
       add_config("spinning", "session.force_spinning_stop", "0");
     if (measurement_.threads < 2) return;
-    add_config("spinning", "session.intra_op.spin_duration_us", "", "1000");
+    if (has_short_nodes()) add_config("spinning", "session.intra_op.spin_duration_us", "", "1000");
     add_config("threads", "session.dynamic_block_base", "", "4");
   }
 
   void add_optimisers() {
     for (const auto& [op, optimiser] : kOptimisers) {
-      if (std::ranges::count(baseline_.profile->nodes, op, &Node::op) == 0) continue;
+      if (!matters(op)) continue;
       add({"optimizers", "config", kDisabledOptimisers}, [name = std::string(optimiser)](RunOptions& run) {
         std::string& disabled = run.session.config[kDisabledOptimisers];
         if (!contains(disabled, name)) disabled += (disabled.empty() ? "" : ";") + name;
@@ -210,6 +228,21 @@ class MoveList {
   std::vector<Move> moves;
 
  private:
+  /// Whether the operators that start so take enough time for a change in them to show.
+  bool matters(std::string_view op, double least_share = 0.03) const {
+    double share = 0;
+    for (const Row& row : baseline_.node_rows)
+      share +=
+          baseline_.profile->nodes[row.node].op.starts_with(op) ? baseline_.node_totals.share_of(row) : 0;
+    return share >= least_share;
+  }
+
+  /// Only then do the costs between nodes count: waking threads, allocating, and computing shapes.
+  bool has_short_nodes() const {
+    constexpr double kShortUs = 200;
+    return baseline_.node_totals.typical_us() <= kShortUs * baseline_.node_totals.calls_per_run;
+  }
+
   bool is_kept(const std::vector<std::string>& names) const {
     return std::ranges::any_of(options_.keep, [&](const std::string& kept) {
       return std::ranges::count(names, plain_name(kept)) > 0;

@@ -15,6 +15,7 @@ struct Move {
   std::function<void(RunOptions&)> apply;
   bool is_remedy = false;  ///< of a finding
   bool restores_default = false;
+  bool wins_a_tie = false;  ///< it leaves the settings simpler
 };
 
 /// The moves that can matter for this model, machine and goal, the most promising first.

@@ -30,6 +30,7 @@ constexpr double kSearchShare = 0.7;
 CodeLines lines_to_change(const std::vector<Session>& before, const std::vector<Session>& after) {
   std::map<std::vector<std::string>, std::pair<CodeLines, std::vector<std::string>>> groups;
   for (const Session& session : after) {
+    if (std::ranges::count(before, session.name, &Session::name) == 0) continue;
     const Session& own = *std::ranges::find(before, session.name, &Session::name);
     const CodeLines code = to_statements(session.settings, own);
     if (code.cpp.empty()) continue;
@@ -74,17 +75,27 @@ PairedRuns measure_again(const Baseline& baseline, const Subject& winner, const 
                                    {.seconds = std::min(seconds / 2.5, 10.0), .metric = goal.metric},
                                    baseline.measured.usage.seconds);
   return run_in_pairs(baseline.subject, winner,
-                      {.seconds = std::min(seconds / 5, 4.0),
+                      {.seconds = std::min(seconds / 5, 3.0),
                        .deadline_seconds = 0.9 * seconds,
+                       .fewest_runs = 5,
                        .block_seconds = goal.block_seconds,
                        .with_nodes = false,
                        .metric = goal.metric});
 }
 
-void confirm(Tuning& tuning, const Baseline& baseline, const Search& search, double tolerance,
-             double seconds) {
+/// Returns whether the candidate became the best.
+bool confirm(Tuning& tuning, const Baseline& baseline, const Subject& candidate, const Search& search,
+             double tolerance, double seconds) {
   const Objective& goal = objective_of(tuning.goal);
-  PairedRuns samples = measure_again(baseline, search.best, goal, seconds);
+  std::optional<double> slowdown;
+  PairedRuns samples = measure_again(baseline, candidate, goal, seconds);
+  const std::vector<Session> sessions = samples.profiles[1].sessions;
+  if (tuning.goal == Goal::kMemory && !baseline.recording) {
+    const auto latency = [&](size_t side) {
+      return samples.profiles[side].sources.front().typical_latency_us.value_or(1);
+    };
+    slowdown = latency(1) / latency(0);
+  }
   std::string memory;
   if (baseline.recording) {
     const auto peak = [&](size_t side) {
@@ -102,7 +113,7 @@ void confirm(Tuning& tuning, const Baseline& baseline, const Search& search, dou
     tuning.sentence =
         "Nothing beats the baseline. Measured again, the best candidate changed the outputs by more than "
         "--tolerance.";
-    return;
+    return false;
   }
   const Ratio gain = ratio_of(samples.values[1], samples.values[0], true);
   const std::string figures = fmt::format("a gain of {:.2f}× (95% interval {:.2f} to {:.2f})", gain.value,
@@ -111,9 +122,16 @@ void confirm(Tuning& tuning, const Baseline& baseline, const Search& search, dou
   if (!is_real_gain(gain.value, gain.interval.low)) {
     tuning.sentence =
         fmt::format("Nothing beats the baseline. Measured again, the best candidate gave {}.", figures);
-    return;
+    const bool has_fewer_threads =
+        !candidate.workload && sessions.front().threads < baseline.report.profile->sessions.front().threads;
+    if (!has_fewer_threads || gain.interval.low < 0.97) return false;
+    choose(tuning, baseline, candidate, sessions);
+    tuning.sentence = fmt::format("Nothing beats the baseline, but {} does as well on fewer cores: {}.",
+                                  join_for_shell(tuning.best_flags), figures);
+    return true;
   }
-  choose(tuning, baseline, search.best, search.best_sessions);
+  choose(tuning, baseline, candidate, sessions);
+  if (slowdown) memory = fmt::format(" A run takes {:.2f} times as long.", *slowdown);
   std::tie(tuning.improved, tuning.speedup, tuning.speedup_interval, tuning.best_value) =
       std::tuple(true, gain.value, gain.interval, gain.a);
   tuning.sentence =
@@ -127,6 +145,7 @@ void confirm(Tuning& tuning, const Baseline& baseline, const Search& search, dou
   if (tuning.error > 0)
     tuning.sentence +=
         fmt::format(" Their outputs have an error of {:.2g}%.", 100 * tuning.error.value_or(0));
+  return true;
 }
 
 void accept_unconfirmed(Tuning& tuning, const Baseline& baseline, const Search& search) {
@@ -189,12 +208,21 @@ Tuning tune(const RunOptions& given, const TuneOptions& options) {
           : kSearchShare * options.budget_seconds;
   const bool searched =
       budget.until(search_until, "Searching", [&](double seconds) { search.run(baseline.moves, seconds); });
+  bool is_measured_again = false;
   const auto prove = [&](double) {
-    confirm(tuning, baseline, search, options.tolerance, options.budget_seconds - budget.clock.seconds());
+    const auto left = [&] { return options.budget_seconds - budget.clock.seconds(); };
+    const std::vector<Subject> others = search.runners_up();
+    const Stopwatch proving;
+    bool holds = confirm(tuning, baseline, search.best, search, options.tolerance,
+                         others.empty() ? left() : 0.6 * left());
+    is_measured_again = true;
+    const double shortest = std::min(proving.seconds(), options.budget_seconds / 20);
+    for (auto next = others.begin(); !holds && next != others.end() && left() > shortest; ++next)
+      holds = confirm(tuning, baseline, *next, search, options.tolerance, 0.6 * left());
   };
-  if (!search.best_sessions.empty() &&
-      (budget.by_user ||
-       !budget.until(baseline.recording ? HUGE_VAL : options.budget_seconds, "Measuring the winner", prove)))
+  if (!search.best_sessions.empty() && !budget.by_user)
+    budget.until(baseline.recording ? HUGE_VAL : options.budget_seconds, "Measuring the winner", prove);
+  if (!search.best_sessions.empty() && !is_measured_again && is_real_gain(search.speedup, search.speedup))
     accept_unconfirmed(tuning, baseline, search);
   if (baseline.recording && !has_note(tuning.notes, NoteCode::kRepeatedProgram))
     tuning.notes.push_back({NoteCode::kRepeatedProgram, "The program was run once, with its output hidden."});

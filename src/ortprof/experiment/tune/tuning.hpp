@@ -29,6 +29,7 @@ struct Trial {
   std::optional<double> speedup;  ///< over the best at that time, from the few blocks of the search
   std::optional<double> error;    ///< the largest of its outputs', against the same
   std::string detail;
+  std::optional<double> saved_bytes, slowdown;  ///< for the goal of memory: off the peak, and of the latency
 };
 
 struct Tuning {

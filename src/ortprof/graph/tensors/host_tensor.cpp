@@ -63,12 +63,12 @@ std::span<const float> floats_of(const HostTensor& tensor) {
 Finiteness finiteness_of(const HostTensor& tensor) {
   const ElementType& element = element_type(tensor.type);
   const std::span<const float> floats = floats_of(tensor);
+  const float* const end = floats.data() + floats.size();
   int nans = 0, infinities = 0;
 #pragma omp simd reduction(| : nans, infinities)
-  for (size_t at = 0; at < floats.size();
-       ++at) {  // NOLINT(modernize-loop-convert): the pragma needs an index
-    nans |= static_cast<int>(std::isnan(floats[at]));
-    infinities |= static_cast<int>(std::abs(floats[at]) > FLT_MAX);
+  for (const float* value = floats.data(); value < end; ++value) {
+    nans |= static_cast<int>(std::isnan(*value));
+    infinities |= static_cast<int>(std::abs(*value) > FLT_MAX);
   }
   for (size_t at = floats.size(), count = element.family == ElementType::kFloat ? tensor.size() : 0;
        at < count; ++at) {

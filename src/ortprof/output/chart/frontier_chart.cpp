@@ -17,7 +17,7 @@ void plot(Sheet& sheet, const Optimization& optimization) {
   double fastest = 1, worst = optimization.max_error.value_or(kOutputTolerance);
   for (const Candidate& candidate : optimization.candidates) {
     fastest = std::max(fastest, candidate.speedup.value_or(Ratio()).value);
-    if (candidate.is_on_frontier) worst = std::max(worst, candidate.error.value_or(0));
+    if (candidate.is_on_frontier) worst = std::max(worst, candidate.shown_error().value_or(0));
   }
   // One wildly wrong candidate must not squeeze the others into a corner.
   if (optimization.max_error > 0) worst = std::min(worst, 8 * *optimization.max_error);
@@ -52,8 +52,8 @@ void plot(Sheet& sheet, const Optimization& optimization) {
   Stroke frontier{{place(0, 1)}, 2, palette::kBlue};
   std::vector<Dot> dots{{place(0, 1), 4, palette::kBlue}};
   for (const Candidate& candidate : optimization.candidates) {
-    if (!candidate.speedup || scale * candidate.error.value_or(0) > errors.values.back()) continue;
-    const Point at = place(candidate.error.value_or(0), candidate.speedup->value);
+    if (!candidate.speedup || scale * candidate.shown_error().value_or(0) > errors.values.back()) continue;
+    const Point at = place(candidate.shown_error().value_or(0), candidate.speedup->value);
     const bool is_best = candidate.status == CandidateStatus::kBest;
     dots.push_back({at, is_best ? 6.0 : 4.0,
                     is_best                    ? palette::kGreen

@@ -144,9 +144,9 @@ Facts describe_costs(const Comparison& comparison) {
   const auto change = [&](uint64_t ProcessMemory::* figure) {
     const auto a = static_cast<double>(comparison.memory[0].*figure),
                b = static_cast<double>(comparison.memory[1].*figure);
-    return a > 0 && b > 0
-               ? fmt::format("{} against {} ({:+.0f}%)", format_bytes(b), format_bytes(a), 100 * (b / a - 1))
-               : "";
+    return a > 0 && b > 0 ? fmt::format("{} against {} ({:+.0f}%)", format_bytes(b), format_bytes(a),
+                                        std::round(100 * (b / a - 1)) + 0.0)
+                          : "";
   };
   if (const std::string peak = change(&ProcessMemory::peak_bytes), held = change(&ProcessMemory::held_bytes);
       !peak.empty())

@@ -59,6 +59,11 @@ Blocks describe_winner(const Optimization& optimization);
 /// What the thread pool and the arenas did.
 Facts describe_statistics(const Report& report);
 Facts describe_inputs(const std::vector<InputSummary>& inputs, const char* label = "Inputs");
+Facts describe_ruled_out(const std::vector<Finding>& findings);
+/// What the process holds, part by part.
+Table memory_account_table(const Report& report);
+/// The tensors at the peak. With `in_brief`, only the largest few, and only if they are much of the process.
+Blocks describe_live_memory(const Report& report, bool in_brief);
 void add_findings(const std::vector<Finding>& findings, Document& document);
 
 }  // namespace ortprof

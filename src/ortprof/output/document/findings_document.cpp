@@ -8,6 +8,16 @@
 
 namespace ortprof {
 
+Facts describe_ruled_out(const std::vector<Finding>& findings) {
+  Facts facts;
+  for (const Finding& finding : findings)
+    facts.push_back({facts.empty() ? "Ruled out" : "",
+                     fmt::format("{}{}. {}", to_string(finding.code),
+                                 finding.settings ? ", with " + finding.flags : "", trial_text(finding)),
+                     Tone::kQuiet});
+  return facts;
+}
+
 void add_findings(const std::vector<Finding>& findings, Document& document) {
   if (!findings.empty()) document.blocks.emplace_back(Heading{"Findings"});
   for (const Finding& finding : findings) {
@@ -19,7 +29,10 @@ void add_findings(const std::vector<Finding>& findings, Document& document) {
     facts.insert(facts.end(), {{"Remedy", finding.advice}, {"ortprof", finding.flags}});
     if (!finding.python.empty()) facts.push_back({"Python", finding.python});
     if (finding.trial)
-      facts.push_back({"Measured", trial_text(finding), finding.trial->helped() ? Tone::kGood : Tone::kBad});
+      facts.push_back(
+          {"Measured", trial_text(finding), finding.trial->helped() ? Tone::kGood : Tone::kPlain});
+    for (const RemedyTrial& other : finding.other_trials)
+      facts.push_back({"Or", other.flags + ": " + trial_text(other)});
 
     document.blocks.emplace_back(std::move(facts));
   }

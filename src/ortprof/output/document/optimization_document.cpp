@@ -18,7 +18,7 @@ Facts describe_search(const Optimization& optimization) {
       {"Search", fmt::format("{} in {:.0f} s, {}", count_of(optimization.candidates.size(), "candidate"),
                              optimization.seconds,
                              optimization.max_error ? "for an error of at most " +
-                                                          format_error(optimization, optimization.max_error)
+                                                          optimization.format_error(optimization.max_error)
                                                     : "for the same outputs")});
   return facts;
 }
@@ -38,14 +38,14 @@ Blocks describe_candidates(const Optimization& optimization) {
       continue;
     }
     const double speedup = candidate.speedup.value().value;
-    table.lines.push_back(
-        {{fmt::format("{}{:.2f}×", candidate.is_on_frontier ? "* " : "", speedup),
-          format_error(optimization, candidate.error), format_bytes(static_cast<double>(candidate.bytes)),
-          replace_all(to_string(candidate.status), "-", " "), candidate.recipe},
-         speedup / fastest,
-         candidate.status == CandidateStatus::kBest ? Tone::kGood
-         : candidate.is_on_frontier                 ? Tone::kPlain
-                                                    : Tone::kQuiet});
+    table.lines.push_back({{fmt::format("{}{:.2f}×", candidate.is_on_frontier ? "* " : "", speedup),
+                            optimization.format_error(candidate.shown_error()),
+                            format_bytes(static_cast<double>(candidate.bytes)),
+                            replace_all(to_string(candidate.status), "-", " "), candidate.recipe},
+                           speedup / fastest,
+                           candidate.status == CandidateStatus::kBest ? Tone::kGood
+                           : candidate.is_on_frontier                 ? Tone::kPlain
+                                                                      : Tone::kQuiet});
   }
   if (std::ranges::any_of(optimization.candidates, &Candidate::is_on_frontier))
     table.caption =

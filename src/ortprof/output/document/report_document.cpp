@@ -23,6 +23,7 @@ std::string format_cell(const Column& column, const Row& row) {
   if (column.unit == Column::kShare) return format_share(value.value_or(std::isnan(row.share) ? NAN : 0));
   if (!value || (is_sum && column.add == nullptr)) return "";
   if (column.unit == Column::kTime) return format_time(*value);
+  if (column.unit == Column::kBytes) return *value > 0 ? format_bytes(*value) : "";
   if (column.unit == Column::kSpread) return "± " + format_time(*value);
   return *value > 0 || column.add == nullptr ? format_count(*value) : "";
 }
@@ -158,6 +159,9 @@ void add_figures(const Report& report, Facts facts, Document& document) {
   }
   if (!lists_samples && !report.samples.empty() && !profile.is_recorded() && !profile.has_steps())
     document.add({Heading{"Slowest samples"}, samples_table(report, at_most(kSlowestSamples, {}))});
+  const bool asks_for_memory = report.view.sort == SortOrder::kMemory;
+  if (asks_for_memory || !(profile.is_recorded() || profile.has_steps()))
+    document.add(describe_live_memory(report, !asks_for_memory));
 }
 
 void add_facts(Facts facts, Document& document) {
@@ -197,6 +201,7 @@ Document to_document(const Report& report) {
   }
   if (!is_program && !report.generation) add_facts(describe_statistics(report), document);
   add_findings(report.findings, document);
+  add_facts(describe_ruled_out(report.ruled_out), document);
   return document;
 }
 

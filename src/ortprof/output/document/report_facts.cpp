@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "ortprof/base/interner.hpp"
 #include "ortprof/base/text.hpp"
@@ -33,17 +34,15 @@ Facts describe_latency(const Report& report) {
   const bool has_memory = report.memory.peak_bytes > 0 && !report.generation;
   if (latency.count == 0 || !report.parts.empty()) return has_memory ? Facts{memory} : facts;
   const auto time = [unit = time_unit_for(latency.median)](double us) { return format_time(us, unit); };
-  constexpr size_t kEnoughForP999 = 1000;
+  std::string tail;
+  for (const auto& [name, us] : reliable_percentiles(latency)) tail += fmt::format(", {} {}", name, time(us));
   facts.push_back(
       {"Latency",
        fmt::format("{} median, {} ± {} mean{}", time(latency.median), time(latency.mean),
                    time(latency.stddev),
                    report.profile->latency_instrument() == Instrument::kNone ? "" : ", under ORT's profiler"),
        Tone::kStrong});
-  facts.push_back({"", fmt::format("min {}, p90 {}, p99 {}{}, max {}", time(latency.min), time(latency.p90),
-                                   time(latency.p99),
-                                   latency.count >= kEnoughForP999 ? ", p99.9 " + time(latency.p999) : "",
-                                   time(latency.max))});
+  facts.push_back({"", fmt::format("min {}{}, max {}", time(latency.min), tail, time(latency.max))});
   std::string runs = count_of(report.runs.counted, "run");
   if (report.profile->is_recorded()) runs += " in the program";
   if (!report.samples.empty() && !report.profile->is_recorded() && !report.profile->has_steps())
@@ -143,19 +142,21 @@ Facts describe_statistics(const Report& report) {
                                             names.empty() ? "" : ": ", list_of(names, 2))});
   }
   for (const Arena& arena : session.arenas) {
-    std::vector<std::string> raises;
-    for (const Arena::Raise& raise : arena.raises) {
-      if (raise.bytes < arena.peak_bytes / 100) break;
-      raises.push_back(fmt::format("{} (+{})", profile.nodes[raise.node].name,
-                                   format_bytes(static_cast<double>(raise.bytes))));
+    if (report.live && arena.provider == kCpuProvider) continue;
+    const Span* fullest = nullptr;
+    for (const Span& span : profile.timelines | std::views::transform(&Timeline::spans) | std::views::join) {
+      if (span.kernel == kNone && profile.nodes[span.node].provider == arena.provider &&
+          span.bytes_in_use > (fullest != nullptr ? fullest->bytes_in_use : 0))
+        fullest = &span;
     }
-    raises.resize(std::min<size_t>(raises.size(), 2));
     facts.push_back(
-        {"Arena", fmt::format("{} peaks at {}{} and holds {}{}{}", short_provider_name(arena.provider),
-                              format_bytes(static_cast<double>(arena.peak_bytes)),
-                              arena.peak_bytes > arena.held_bytes && raises.empty() ? ", while loading," : "",
-                              format_bytes(static_cast<double>(arena.held_bytes)),
-                              raises.empty() ? "" : "; raised most by ", list_of(raises))});
+        {"Arena",
+         fmt::format(
+             "{} peaks at {}{} and holds {}{}", short_provider_name(arena.provider),
+             format_bytes(static_cast<double>(arena.peak_bytes)),
+             arena.peak_bytes > arena.held_bytes && arena.raises.empty() ? ", while loading," : "",
+             format_bytes(static_cast<double>(arena.held_bytes)),
+             fullest != nullptr ? "; the most is in use after " + profile.nodes[fullest->node].name : "")});
   }
   if (report.mapped_share) {
     const std::string folded =

@@ -32,7 +32,8 @@ Table points_table(const Sweep& sweep) {
     const Report& report = point.report;
     const std::optional<double> items = point.items_per_second();
     table.lines.push_back(
-        {{format_time(report.latency_us.median), format_time(report.latency_us.p99),
+        {{format_time(report.latency_us.median),
+          reliable_percentiles(report.latency_us).size() > 1 ? format_time(report.latency_us.p99) : "",
           format_count(report.runs_per_second.value_or(0)), items ? format_count(*items) : "",
           format_bytes(static_cast<double>(report.memory.peak_bytes)), point.label, costliest(report)},
          most > 0 ? sweep.throughput(point) / most : 0});

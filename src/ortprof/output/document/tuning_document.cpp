@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ortprof/base/text.hpp"
+#include "ortprof/base/units.hpp"
 #include "ortprof/output/document/documents.hpp"
 #include "ortprof/output/wording.hpp"
 #include "ortprof/profile/session_settings.hpp"
@@ -32,6 +33,7 @@ Table trials_table(const Tuning& tuning) {
   const bool has_errors =
       std::ranges::any_of(tuning.trials, [](const Trial& trial) { return trial.error > 0; });
   if (has_errors) table.columns.insert(table.columns.begin() + 1, {"Error"});
+  if (tuning.goal == Goal::kMemory) table.columns.insert(table.columns.begin() + 1, {{"Saves"}, {"Time"}});
   for (const Trial& trial : tuning.trials) {
     const Tone tone = trial.status == TrialStatus::kBetter ? Tone::kGood
                       : trial.detail.empty()               ? Tone::kPlain
@@ -44,6 +46,10 @@ Table trials_table(const Tuning& tuning) {
     if (has_errors)
       cells.insert(cells.begin() + 1,
                    trial.error > 0 ? fmt::format("{:.2g}%", 100 * trial.error.value_or(0)) : "");
+    if (const double saved = trial.saved_bytes.value_or(0); tuning.goal == Goal::kMemory)
+      cells.insert(cells.begin() + 1,
+                   {trial.saved_bytes ? (saved < 0 ? "-" : "") + format_bytes(std::abs(saved)) : "",
+                    trial.slowdown ? fmt::format("{:+.0f}%", 100 * (*trial.slowdown - 1)) : ""});
   }
   return table;
 }

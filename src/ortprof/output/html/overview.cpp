@@ -61,7 +61,9 @@ std::string finding_html(const Finding& finding) {
   }
 
   if (finding.trial)
-    html += to_html(Paragraph{trial_text(finding), finding.trial->helped() ? Tone::kGood : Tone::kBad});
+    html += to_html(Paragraph{trial_text(finding), finding.trial->helped() ? Tone::kGood : Tone::kPlain});
+  for (const RemedyTrial& other : finding.other_trials)
+    html += to_html(Paragraph{"Or " + other.flags + ": " + trial_text(other)});
   return html + "</article>\n";
 }
 
@@ -88,8 +90,10 @@ std::string tiles_of(const Report& report) {
                      (is_measured ? ", with no profiler" : " under ORT's profiler"));
     html += tile("Mean", time(latency.mean),
                  fmt::format("± {}, min {}", time(latency.stddev), time(latency.min)));
-    html +=
-        tile("p99", time(latency.p99), fmt::format("p90 {}, max {}", time(latency.p90), time(latency.max)));
+    if (const auto tail = reliable_percentiles(latency); !tail.empty()) {
+      const auto& [name, us] = tail[std::min<size_t>(tail.size(), 2) - 1];
+      html += tile(name, time(us), "max " + time(latency.max));
+    }
   } else if (report.startup.init_us) {
     html += tile("Initialise", format_time(*report.startup.init_us), "no run was timed");
   }
@@ -184,6 +188,7 @@ constexpr std::string_view kPlaceForCurves = "<div id=\"curves\" class=\"pair\">
 std::string overview_html(const Report& report) {
   std::string findings;
   for (const Finding& finding : report.findings) findings += finding_html(finding);
+  if (!report.ruled_out.empty()) findings += to_html(describe_ruled_out(report.ruled_out));
   if (report.profile->program) {
     return tile_row(program_tiles(report)) + card("Sessions", to_html(program_table(report))) +
            "<div id=\"program\"></div>\n" + side_by_side(findings_card(findings), notes_html(report.notes));
@@ -264,7 +269,7 @@ std::string overview_html(const Optimization& optimization) {
     tiles = tile("Speed-up", fmt::format("{:.2f}×", gain.value),
                  fmt::format("95% interval {:.2f} to {:.2f}", gain.interval.low, gain.interval.high),
                  Tone::kGood) +
-            tile("Error", format_error(optimization, best->error),
+            tile("Error", optimization.format_error(best->error),
                  "on " + count_of(optimization.held_out_samples, "sample")) +
             tile("Latency", format_time(gain.a), "against " + format_time(gain.b)) +
             tile("Size", format_bytes(static_cast<double>(best->bytes)),

@@ -8,6 +8,7 @@
 #include "ortprof/analysis/figures/latency.hpp"
 #include "ortprof/analysis/figures/module_tree.hpp"
 #include "ortprof/analysis/figures/sweep_curves.hpp"
+#include "ortprof/output/document/documents.hpp"
 #include "ortprof/profile/provider.hpp"
 
 namespace ortprof {
@@ -116,6 +117,34 @@ PageJson arena_data(const Arena& arena) {
       .finish();
 }
 
+PageJson live_data(const Report& report) {
+  constexpr size_t kMostTensors = 20'000;
+  const Profile& profile = *report.profile;
+  const LiveMemory& live = report.live.value();
+  std::vector<LiveTensor> tensors = live.tensors;
+  const auto is_at_peak = [&](const LiveTensor& tensor) {
+    return tensor.first_step <= live.peak_step && live.peak_step <= tensor.last_step;
+  };
+  std::ranges::stable_sort(tensors, std::greater(), [&](const LiveTensor& tensor) {
+    return std::pair(is_at_peak(tensor), tensor.bytes);
+  });
+  tensors.resize(std::min(tensors.size(), kMostTensors));
+  const Table account = memory_account_table(report);
+  return JsonObject()
+      .set("steps", live.steps)
+      .set("total", live.bytes)
+      .set("peak", live.peak_step)
+      .set("atPeak", static_cast<uint32_t>(std::min(live.at_peak.size(), kMostTensors)))
+      .column("name", tensors, [&](const LiveTensor& tensor) { return name_of(profile, tensor); })
+      .column("node", tensors, &LiveTensor::node)
+      .column("reader", tensors, [&](const LiveTensor& tensor) { return last_reader_of(profile, tensor); })
+      .column("bytes", tensors, &LiveTensor::bytes)
+      .column("first", tensors, &LiveTensor::first_step)
+      .column("last", tensors, &LiveTensor::last_step)
+      .column("account", account.lines, &Table::Line::cells)
+      .finish();
+}
+
 void add_measurement(const Report& report, const Session& measurement, JsonObject& side) {
   if (report.profile->is_recorded()) return;
   side.set("process", JsonObject()
@@ -142,6 +171,7 @@ PageJson side_data(const Report& report, const std::string& label, PageJson late
               arena_data);
   if (const Session* session = report.measured()) add_measurement(report, *session, side);
   if (report.node_rows.empty()) return side.finish();
+  if (report.live && report.live->peak_bytes() > 0) side.set("live", live_data(report));
   auto pictures =
       std::async(std::launch::async, [&] { return std::pair(tree_data(report), timeline_data(profile)); });
   add_tables(report, side);

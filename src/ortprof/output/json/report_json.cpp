@@ -6,6 +6,7 @@
 #include "ortprof/base/machine.hpp"
 #include "ortprof/output/json/json_parts.hpp"
 #include "ortprof/output/wording.hpp"
+#include "ortprof/profile/counterparts.hpp"
 #include "ortprof/profile/session_settings.hpp"
 
 namespace ortprof {
@@ -36,6 +37,30 @@ Json startup_json(const Startup& startup) {
     if (value) json[name] = number(value);
   }
   return json;
+}
+
+void add_live_memory(const Report& report, Json& json) {
+  const Profile& profile = *report.profile;
+  const LiveMemory& live = report.live.value();
+  const auto whole = [](double bytes) { return std::llround(bytes); };
+  const auto tensor_json = [&](const LiveTensor& tensor) {
+    const uint32_t reader = last_reader_of(profile, tensor);
+    return Json{{"tensor", name_of(profile, tensor)},
+                {"node", last_in_model(profile, tensor.node)},
+                {"bytes", whole(tensor.bytes)},
+                {"kept_for", reader == kNone ? Json() : Json(last_in_model(profile, reader))}};
+  };
+  json["live_peak_bytes"] = whole(live.peak_bytes());
+  json["peak_node"] = last_in_model(profile, live.peak_node());
+  if (const uint32_t sample = profile.runs[live.run].sample; profile.samples.size() > 1 && sample != kNone)
+    json["peak_sample"] = profile.samples[sample].name;
+  if (live.growth) json["bytes_per_input_element"] = number(live.growth->bytes_per_element());
+  json["at_peak"] = list_json(live.at_peak, tensor_json);
+  if (report.memory.arena_bytes > 0) json["arena_bytes"] = report.memory.arena_bytes;
+  if (const std::optional<MemoryAccount> account = account_for_memory(report))
+    json["held_by"] = {{"runtime", whole(account->runtime)},     {"weights", whole(account->weights)},
+                       {"prepacked", whole(account->prepacked)}, {"live", whole(account->live)},
+                       {"spare", whole(account->spare)},         {"remainder", whole(account->remainder)}};
 }
 
 void add_measurement(const Report& report, const Session& measurement, Json& json) {
@@ -143,7 +168,8 @@ Json row_json(const Profile& profile, const View& view, const Row& row, bool has
   for (const Column& column : columns()) {
     const std::optional<double> value = column.value(row);
     if (!column.is_in_data(kind) || (!value && column.absence == Column::kLeftOut)) continue;
-    json[column.name] = column.unit == Column::kWhole   ? Json(std::llround(value.value_or(0)))
+    json[column.name] = column.unit == Column::kWhole || column.unit == Column::kBytes
+                            ? Json(std::llround(value.value_or(0)))
                         : column.unit == Column::kShare ? Json(value.value_or(0))
                                                         : number(value);
   }
@@ -265,12 +291,23 @@ Json finding_json(const Finding& finding) {
             {"python", finding.python},
             {"stake_us", number(finding.time_at_stake_us)}};
   if (!finding.cpp.empty()) json["cpp"] = finding.cpp;
-  if (!finding.trial) return json;
-  json["helped"] = finding.trial->helped();
-  json["verification"] = trial_text(finding);
-  if (!finding.trial->failure.empty()) return json;
-  json["speedup"] = number(finding.trial->speedup);
-  json["speedup_interval"] = interval_json(Interval{finding.trial->low, finding.trial->high});
+  const auto trial_json = [](const RemedyTrial& trial) {
+    Json own{{"helped", trial.helped()}, {"verification", trial_text(trial)}};
+    if (!trial.failure.empty()) return own;
+    own.update({{"speedup", number(trial.speedup)},
+                {"speedup_interval", interval_json(Interval{trial.low, trial.high})}});
+    if (trial.error) own["error"] = *trial.error;
+    const auto saved = [](uint64_t before, uint64_t after) {
+      return static_cast<int64_t>(before) - static_cast<int64_t>(after);
+    };
+    if (trial.peak_before > 0)
+      own.update({{"peak_bytes_saved", saved(trial.peak_before, trial.peak_bytes)},
+                  {"held_bytes_saved", saved(trial.held_before, trial.held_bytes)}});
+    return own;
+  };
+  if (finding.trial) json.update(trial_json(*finding.trial));
+  for (const RemedyTrial& other : finding.other_trials)
+    json["alternatives"].emplace_back(Json{{"flags", other.flags}}).update(trial_json(other));
   return json;
 }
 
@@ -301,6 +338,7 @@ Json summary_json(const Report& report) {
   if (report.profile->is_recorded()) json.erase("memory");
   if (report.profile->program)
     json.update({{"program", program_json(report)}, {"memory", {{"peak_rss_bytes", peak_bytes(report)}}}});
+  if (report.live) add_live_memory(report, json["memory"]);
   return json;
 }
 
@@ -331,11 +369,13 @@ Json as_json(const Report& report) {
   for (const Report& part : report.parts) {
     Json own{{"name", part.part_name}};
     own.update(as_json(part));
-    for (const char* repeated : {"schema", "sessions", "phases", "notes", "findings"}) own.erase(repeated);
+    for (const char* repeated : {"schema", "sessions", "phases", "notes", "findings", "ruled_out"})
+      own.erase(repeated);
     json["parts"].push_back(std::move(own));
   }
   json["notes"] = notes_json(report.notes);
   json["findings"] = list_json(report.findings, finding_json);
+  json["ruled_out"] = list_json(report.ruled_out, finding_json);
   return json;
 }
 

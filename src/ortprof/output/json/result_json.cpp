@@ -30,8 +30,13 @@ Json point_json(const Sweep::Point& point) {
 }
 
 Json trial_json(const Trial& trial) {
-  return {{"change", trial.change},           {"flags", trial.flags},         {"status", status_text(trial)},
-          {"speedup", number(trial.speedup)}, {"error", number(trial.error)}, {"detail", trial.detail}};
+  Json json{{"change", trial.change},       {"flags", trial.flags},
+            {"status", status_text(trial)}, {"speedup", number(trial.speedup)},
+            {"error", number(trial.error)}, {"detail", trial.detail}};
+  if (trial.saved_bytes)
+    json.update(
+        {{"peak_bytes_saved", std::llround(*trial.saved_bytes)}, {"slowdown", number(trial.slowdown)}});
+  return json;
 }
 
 Json candidate_json(const Candidate& candidate) {
@@ -138,7 +143,8 @@ Json as_json(const Result& result) {
 Json main_table(const Result& result) {
   if (const auto* sweep = std::get_if<Sweep>(&result)) return list_json(sweep->points, point_json);
   Json json = as_json(result);
-  return std::move(json[json.contains("rows")         ? "rows"
+  return std::move(json[json.contains("accuracy")     ? "accuracy"
+                        : json.contains("rows")       ? "rows"
                         : json.contains("trials")     ? "trials"
                         : json.contains("candidates") ? "candidates"
                                                       : "runtimes"]);

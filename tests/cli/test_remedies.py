@@ -88,14 +88,42 @@ def test_padding(run, tmp_path):
     assert not found(run(model, "--input", tmp_path / "even"), "padding")
 
 
-def test_a_batch_that_costs_more_for_each_item_is_measured_unasked(run):
+@pytest.mark.parametrize("share_of_others", [0, 1])
+def test_a_batch_that_costs_more_for_each_item_is_measured_unasked(run, share_of_others):
     # Its work grows with the square of the batch.
     model = from_text(
-        "(float[batch, 2048] x) => (float[] y) { a = Unsqueeze(x, axis)  b = Sub(a, x)  y = Erf(b) }",
+        """(float[rows, 2048] x) => (float[] y) {
+            a = Unsqueeze(x, axis)  b = Sub(a, x)  c = Erf(b)  d = ReduceSum<keepdims = 0>(c, axis)
+            e = Mul(d, share)  y = Add(x, e)
+        }""",
         axis=np.array([1]),
+        share=np.float32(share_of_others),
     )
-    assert found(run(model, "--dim", "batch=32"), "costly-batch")["helped"]
+    finding = found(run(model, "--dim", "rows=32"), "costly-batch")
+    assert (
+        not finding
+        if share_of_others
+        else (finding["helped"], finding["flags"]) == (True, "--dim rows=1,2,4")
+    )
     assert not found(run(model), "costly-batch")
+
+
+@pytest.mark.parametrize("length", ["n", 100])
+def test_padding_stands_beside_other_lengths_and_a_fixed_one(run, tmp_path, length):
+    model = from_text(
+        f"""(float[b, {length}, 256] x, int64[b, {length}] mask, float[b, m] other) => (float[] y, float[] z) {{
+            a = MatMul(x, w)  y = MatMul(a, w)  z = Neg(other)
+        }}""",
+        w=weights(256, 256),
+    )
+    (tmp_path / "samples").mkdir()
+    for width in (7, 50):
+        mask = (np.arange(100) < np.array([9, 4, 4, 5])[:, None]).astype(np.int64)
+        np.savez(
+            tmp_path / "samples" / f"{width}.npz", x=weights(4, 100, 256), mask=mask, other=weights(4, width)
+        )
+    finding = found(run(model, "--input", tmp_path / "samples", "--verify"), "padding")
+    assert finding.get("helped") == (True if length == "n" else None)
 
 
 def test_parallel_mode_and_an_optimiser_that_is_off(run):

@@ -52,11 +52,13 @@ def test_netron_shows_a_nodes_metrics(browser, tmp_path):  # noqa: F811
     model = models.save(models.cnn(), tmp_path)
     ortprof("run", model, *QUICK, "-o", tmp_path / "x.netron.json")
     with serving(
-        f"import netron; netron.start({str(model)!r}, ('127.0.0.1', PORT), browse=False); netron.wait()"
+        "import netron; netron.start(None, ('127.0.0.1', PORT), browse=False); netron.wait()"
     ) as address:
         page = local_page(browser, address)
         page.context.add_cookies([{"name": "consent", "value": "1", "url": address}])
         page.goto(address)
+        page.locator("#open-file-button").wait_for()
+        page.locator("#open-file-dialog").set_input_files(model)
         page.locator(".graph-node").first.wait_for()
         page.locator("#open-file-dialog").set_input_files(tmp_path / "x.netron.json")
         page.wait_for_timeout(1000)

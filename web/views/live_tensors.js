@@ -5,7 +5,6 @@ import { byteUnit, formatBytes } from "../parts/format.js";
 import { plot } from "../parts/plot.js";
 
 const namedTensors = 6;
-const listedTensors = 12;
 const mostColumns = 1000;
 
 /** A long run shows the fullest call of each stretch. */
@@ -19,7 +18,7 @@ function shownSteps({ total }) {
   return [steps, stride];
 }
 
-/** The tensors that live longest lie lowest, so that each is one band. */
+/** The oldest tensors lie lowest, so that each is one band. */
 function bands(live, { x, y }) {
   const [steps, stride] = shownSteps(live);
   const heights = steps.map(() => 0);
@@ -72,9 +71,9 @@ function chartCard({ live, nodes }, onSelect) {
 
 /** What is alive at each call, what at the peak, and what the process holds. */
 export function liveTensorCards(side, onSelect) {
-  const { live, nodes } = side;
-  const rows = live.name.slice(0, Math.min(listedTensors, live.atPeak)).map((name, at) => [
-    `${name}, kept for ${nodes.name[live.reader[at]] ?? "the caller"}`,
+  const { live } = side;
+  const rows = live.maker.map((maker, at) => [
+    `${live.name[at]}, made by ${maker} and kept for ${live.reader[at]}`,
     formatBytes(live.bytes[at]),
   ]);
   const account = live.account.map(([bytes, part]) => [part, bytes]);
@@ -83,7 +82,7 @@ export function liveTensorCards(side, onSelect) {
     el(
       "div",
       { class: "pair" },
-      card(`Alive at ${nodes.name[live.steps[live.peak]]}`, plainTable(["Tensor", "Size"], rows)),
+      card(`Alive at ${live.peakNode}`, plainTable(["Tensor", "Size"], rows)),
       account.length > 0 && card("Held between runs", plainTable(["By", "Resident"], account)),
     ),
   ];

@@ -5,6 +5,7 @@
 
 #include "ortprof/analysis/grouping.hpp"
 #include "ortprof/analysis/report.hpp"
+#include "ortprof/base/fail.hpp"
 #include "ortprof/base/interner.hpp"
 #include "ortprof/profile/provider.hpp"
 #include "ortprof/profile/run_shapes.hpp"
@@ -121,8 +122,11 @@ std::optional<MemoryAccount> account_for_memory(const Report& report) {
 void add_memory(const Profile& profile, const LiveMemory& live, const View& view, std::vector<Row>& rows) {
   if (std::ranges::any_of(view.by, [](Key key) {
         return key == Key::kShape || key == Key::kKernel || key == Key::kRun || key == Key::kSample;
-      }))
+      })) {
+    if (view.sort == SortOrder::kMemory)
+      fail("memory is known by node, so --sort memory cannot go with --by shape, kernel, run or sample.");
     return;
+  }
   const auto keys_of = [&](uint32_t node) {
     std::string keys = view.has(Key::kNode) ? std::to_string(node) : "";
     for (const Key key : view.by)

@@ -1,7 +1,9 @@
 #include "ortprof/experiment/verify.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "ortprof/analysis/diff/comparison.hpp"
 #include "ortprof/analysis/diff/ratio.hpp"
@@ -28,6 +30,37 @@ std::optional<Rewrite> rewrite_for(FindingCode code) {
   if (code == FindingCode::kNbitsLevel) return Rewrite::kInt8Arithmetic;
   if (code == FindingCode::kZipmap) return Rewrite::kDropZipMap;
   return code == FindingCode::kUnfusedAttention ? std::optional(Rewrite::kFuseTransformer) : std::nullopt;
+}
+
+/// How far an item's outputs alone are from its row in a batch. It is 1 if an output has no such row.
+double item_error(const Feeds& in_batch, int64_t batch, int64_t row, const Feeds& alone) {
+  double worst = 0;
+  for (const auto& [name, tensors] : in_batch) {
+    if (tensors.size() != 1 || alone.at(name).size() != 1) continue;
+    const Tensor &all = tensors.front(), &own = alone.at(name).front();
+    if (all.dims == own.dims && all.bytes == own.bytes) continue;
+    if (all.dims.empty() || all.dims[0] != batch || own.dims.size() != all.dims.size()) return 1;
+    const size_t row_bytes = all.bytes.size() / static_cast<size_t>(batch);
+    const bool is_trimmed = own.dims.size() > 1 && own.dims[1] < all.dims[1];
+    if (all.type != "float" || own.bytes.size() > row_bytes ||
+        !std::ranges::equal(all.dims | std::views::drop(1 + is_trimmed),
+                            own.dims | std::views::drop(1 + is_trimmed)))
+      continue;
+    const auto error_from = [&](size_t offset) {
+      const auto* expected =
+          reinterpret_cast<const float*>(all.bytes.data() + static_cast<size_t>(row) * row_bytes + offset);
+      double difference = 0, size = 1e-30;
+      for (const float found :
+           std::span(reinterpret_cast<const float*>(own.bytes.data()), own.bytes.size() / sizeof(float))) {
+        difference += std::pow(found - *expected, 2);
+        size += std::pow(*expected++, 2);
+      }
+      return std::sqrt(difference / size);
+    };
+    // The padding was on one side or the other.
+    worst = std::max(worst, std::min(error_from(0), error_from(row_bytes - own.bytes.size())));
+  }
+  return worst;
 }
 
 /// Tries remedies on one session.
@@ -77,6 +110,8 @@ class Verifier {
     try {
       measure(trial);
     } catch (const Error& error) {
+      // That ortprof cannot form the other batches says nothing of the remedy.
+      if (code == FindingCode::kPadding || code == FindingCode::kCostlyBatch) return;
       trial.failure = subject_.kept ? without_quoted_inputs(error.what()) : error.what();
     }
     trials.push_back(std::move(trial));
@@ -155,7 +190,8 @@ class Verifier {
     for (const std::string& sample : original.worker().regroup_samples(rotations[0], how, folder.path()))
       after.inputs.files.push_back({"", sample});
     LatencyRunner regrouped(after, 0);
-    rotations[1].samples = rotations[1].in_turn = regrouped.record().pace.samples;
+    const uint32_t batches = regrouped.record().pace.samples - 2;
+    rotations[1].samples = rotations[1].in_turn = batches;
 
     const auto time_pass = [&](size_t side) {
       const uint32_t runs = rotations[side].in_turn;
@@ -170,6 +206,20 @@ class Verifier {
       if (is_brief_ && passes_us[1].back() > passes_us[0].back()) break;
     }
     set_gain(trial, passes_us);
+    if (is_brief_ && !trial.helped()) return;
+
+    // A model that quantises as it runs takes its scales from the whole batch, which costs a small error.
+    constexpr double kAnotherAnswer = 0.25;
+    const Feeds in_batch = original.worker().read_outputs(rotations[0].sample_at(0));
+    const Dims& shape = original.record().loaded.samples[rotations[0].sample_at(0)].shapes.front();
+    const int64_t batch = shape.empty() ? 1 : std::max(shape.front(), int64_t{1});
+    const double error =
+        std::max(item_error(in_batch, batch, 0, regrouped.worker().read_outputs(batches)),
+                 item_error(in_batch, batch, batch - 1, regrouped.worker().read_outputs(batches + 1)));
+    if (error > kOutputTolerance && !original.record().loaded.is_random) {
+      trial.error = error;
+      if (error > kAnotherAnswer) trial.failure = "an item's outputs depend on the rest of its batch";
+    }
   }
 
   const Report& report_;
@@ -180,50 +230,53 @@ class Verifier {
 
 /// Unasked, a suspicion is kept only with a clear gain.
 void try_suspicions(const Report& report, const Subject& subject, Verifier& verifier) {
-  constexpr double kLongestRunUs = 400'000;
+  constexpr double kLongestRunUs = 400'000, kLongestStartUs = 1e6;
   const Evidence evidence(report);
+  if (!subject.options.verify &&
+      (evidence.run_us > kLongestRunUs || report.startup.init_us.value_or(0) > kLongestStartUs))
+    return;
   for (const auto& [suspicion, clear_gain] :
        {std::pair(suspect_denormal_weights(evidence), 1.2), {suspect_costly_batch(evidence), 1.08}}) {
-    if (!suspicion || (!subject.options.verify && suspicion->code == FindingCode::kCostlyBatch &&
-                       evidence.run_us > kLongestRunUs))
-      continue;
+    if (!suspicion) continue;
     verifier.try_finding(*suspicion);
-    if (const RemedyTrial& trial = verifier.trials.back();
-        trial.is_brief && !(trial.helped() && trial.speedup > clear_gain))
-      verifier.trials.pop_back();
+    std::erase_if(verifier.trials, [&](const RemedyTrial& trial) {
+      return trial.code == suspicion->code && trial.is_brief &&
+             !(trial.helped() && trial.speedup > clear_gain);
+    });
   }
 }
 
-}  // namespace
-
-std::vector<RemedyTrial> try_remedies(const Report& report, const Subject& subject) {
-  std::vector<RemedyTrial> trials;
-  if (report.runs.counted == 0) return trials;
-  if (subject.workload) {
-    for (const Subject& session : subject.parts()) {
-      const auto group = std::ranges::find(report.sessions, session.session_name, &RunGroup::name);
-      const auto part = std::ranges::find(report.parts, session.session_name, &Report::part_name);
-      if (group == report.sessions.end() || group->share < 0.1 || part == report.parts.end() ||
-          part->node_rows.empty())
-        continue;
-      Verifier verifier(*part, session);
-      try_suspicions(*part, session, verifier);
-      for (RemedyTrial& trial : verifier.trials)
-        trials.emplace_back(std::move(trial)).session = session.session_name;
-    }
-    return trials;
-  }
+std::vector<RemedyTrial> try_on_session(const Report& report, const Subject& subject,
+                                        double unasked_seconds) {
   Verifier verifier(report, subject);
   if (report.parts.empty()) try_suspicions(report, subject, verifier);
   const Stopwatch clock;
   for (const Finding& finding : subject.options.verify ? find_causes(report, SIZE_MAX) : report.findings) {
     const bool is_wanted =
         subject.options.verify || (finding.settings && finding.code != FindingCode::kThreadsDoNotHelp &&
-                                   verifier.is_quick() && clock.seconds() < 1.5);
+                                   verifier.is_quick() && clock.seconds() < unasked_seconds);
     if (is_wanted && std::ranges::count(verifier.trials, finding.code, &RemedyTrial::code) == 0)
       verifier.try_finding(finding);
   }
   return std::move(verifier.trials);
+}
+
+}  // namespace
+
+std::vector<RemedyTrial> try_remedies(const Report& report, const Subject& subject) {
+  if (report.runs.counted == 0) return {};
+  if (!subject.workload) return try_on_session(report, subject, 1.5);
+  std::vector<RemedyTrial> trials;
+  for (const Subject& session : subject.parts()) {
+    const auto group = std::ranges::find(report.sessions, session.session_name, &RunGroup::name);
+    const auto part = std::ranges::find(report.parts, session.session_name, &Report::part_name);
+    if (group == report.sessions.end() || group->share < 0.1 || part == report.parts.end() ||
+        part->node_rows.empty())
+      continue;
+    for (RemedyTrial& trial : try_on_session(*part, session, 0))
+      trials.emplace_back(std::move(trial)).session = session.session_name;
+  }
+  return trials;
 }
 
 }  // namespace ortprof

@@ -59,7 +59,8 @@ class WorkerProcess {
   /// Copies the first `to_write` of those samples into `folder`.
   ChosenSamples choose_samples(const std::vector<uint32_t>& order, uint32_t to_write, const Path& folder);
 
-  /// Puts the items of these samples into other batches, under `folder`. Returns a folder for each.
+  /// Puts the items of these samples into other batches, under `folder`. Returns a folder for each,
+  /// and two more: the first and the last item of the first sample, alone.
   std::vector<std::string> regroup_samples(const Rotation& rotation, Regrouping how, const Path& folder);
 
   ModelSurvey survey(const Path& model);

@@ -98,6 +98,7 @@ class Masker {
   void operator()(Tuning& tuning) const {
     (*this)(tuning.model);
     (*this)(tuning.title);
+    (*this)(tuning.sentence);
     for (auto* list : {&tuning.baseline_flags, &tuning.best_flags, &tuning.python, &tuning.cpp})
       visit_all(*list, std::cref(*this));
     for (Trial& trial : tuning.trials) {

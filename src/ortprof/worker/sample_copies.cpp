@@ -1,8 +1,11 @@
 #include "ortprof/worker/sample_copies.hpp"
 
+#include <fmt/ranges.h>
 #include <onnx/onnx_pb.h>
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 
 #include "ortprof/base/fail.hpp"
 #include "ortprof/base/text.hpp"
@@ -50,6 +53,21 @@ struct Item {
   int64_t length = 0;                 ///< of its sample's mask; 0 with none
   std::vector<int64_t> real, padded;  ///< positions
 };
+
+/// Items can share a batch only if this is equal: all but their own rows and their number of tokens.
+std::string layout_of(const Item& item) {
+  std::string layout;
+  for (const NamedTensors& input : *item.sample) {
+    const HostTensor& tensor = input.tensors.front();
+    const bool has_rows = !tensor.dims.empty() && tensor.dims[0] == item.batch;
+    const bool has_tokens =
+        has_rows && item.length > 0 && tensor.dims.size() > 1 && tensor.dims[1] == item.length;
+    layout += fmt::format("{} {} {} {};", has_rows, has_tokens,
+                          tensor.dims | std::views::drop(has_rows + has_tokens),
+                          has_rows ? 0 : std::hash<std::string>()(tensor.bytes));
+  }
+  return layout;
+}
 
 HostTensor join_items(std::span<const Item> items, size_t input, int64_t length) {
   const HostTensor& first = (*items.front().sample)[input].tensors.front();
@@ -113,15 +131,23 @@ std::vector<std::string> regroup_samples(const std::vector<InputPlan>& plans, co
         (is_padding[static_cast<size_t>(row * item.length + at)] ? item.padded : item.real).push_back(at);
     }
   }
-  std::ranges::stable_sort(items, {}, [](const Item& item) { return item.real.size(); });
   std::vector<std::string> folders;
-  for (size_t first = 0; first < items.size(); first += batch_size) {
-    const std::span batch = std::span(items).subspan(first, std::min(batch_size, items.size() - first));
+  const auto write_batch = [&](std::span<const Item> batch) {
     Tensors joined;
     for (const NamedTensors& input : *batch.front().sample)
       joined.push_back({input.name, {join_items(batch, joined.size(), std::ssize(batch.back().real))}});
-    folders.push_back(write_sample(joined, folder / std::to_string(folders.size())));
+    folders.push_back(write_sample(joined, folder / fmt::format("{:06}", folders.size())));
+  };
+  if (items.empty()) fail("the inputs have no batch.");
+  std::map<std::string, std::vector<Item>> by_layout;
+  for (const Item& item : items) by_layout[layout_of(item)].push_back(item);
+  for (auto& [layout, alike] : by_layout) {
+    std::ranges::stable_sort(alike, {}, [](const Item& item) { return item.real.size(); });
+    for (size_t first = 0; first < alike.size(); first += batch_size)
+      write_batch(std::span(alike).subspan(first, std::min(batch_size, alike.size() - first)));
   }
+  for (const int64_t row : {int64_t{0}, std::max(items.front().batch - 1, int64_t{0})})
+    write_batch({&items[static_cast<size_t>(row)], 1});
   return folders;
 }
 

@@ -25,11 +25,9 @@ std::optional<Finding> rules::arena_off(const Evidence& evidence) {
     first = first != nullptr ? first : &session;
   }
   if (share < 0.1) return std::nullopt;
-  constexpr double kUsualLoss = 0.15;  // only to rank it
   Finding finding{.message = fmt::format("The memory arena is off in {}, with {} of the runs' time. Each run "
                                          "takes its memory from the system anew.",
                                          list_of(names, 4), format_share(share)),
-                  .time_at_stake_us = kUsualLoss * share * evidence.report.latency_us.mean,
                   .advice =
                       "Switch it on, if the program may hold more memory. ortprof diff shows both the time "
                       "and the peak."};

@@ -1,4 +1,5 @@
 #include "ortprof/analysis/findings/rules.hpp"
+#include "ortprof/base/text.hpp"
 
 namespace ortprof {
 
@@ -9,12 +10,16 @@ std::optional<Finding> suspect_costly_batch(const Evidence& evidence) {
   if (batch < 2 || !live || live->peak_bytes() < kBeyondCache || evidence.phase() != Phase::kNone ||
       evidence.session.runtime.providers.front() != kCpuProvider)
     return std::nullopt;
+  std::string name;
+  for (const auto& [dim, size] : evidence.session.dims) {
+    if (static_cast<double>(size) == batch && (name.empty() || contains(dim, "batch"))) name = dim;
+  }
   return Finding{.code = FindingCode::kCostlyBatch,
                  .message = fmt::format("A batch of {} keeps {} of tensors alive, which may not stay in the "
                                         "processor's cache. Each item can then cost more than it does alone.",
                                         format_count(batch), format_bytes(live->peak_bytes())),
                  .advice = "Run the items one at a time, or in smaller batches.",
-                 .flags = "--dim BATCH=1,2,4",
+                 .flags = name.empty() ? "--verify" : join_for_shell({"--dim", name + "=1,2,4"}),
                  .python =
                      "[session.run(None, {name: value[at : at + 1] for name, value in feeds.items()}) for "
                      "feeds in requests for at in range(len(next(iter(feeds.values()))))]"};

@@ -11,10 +11,15 @@ std::optional<Finding> rules::padding(const Evidence& evidence) {
           format_share(share)),
       .time_at_stake_us = share * evidence.run_us,
       .advice =
-          "Sort the requests by length before you batch them, and pad each batch only to its longest. The "
-          "outputs stay the same.",
+          "Sort the requests by length before you batch them, and pad each batch only to its longest. If the "
+          "model fixes the length, export it with a free one.",
       .flags = "--verify",
-      .python = R"(requests.sort(key=lambda feeds: numpy.sum(feeds.get("attention_mask", 0))))"};
+      .python =
+          "length = max((mask.sum(1).max() for name, mask in requests[0].items() if 'mask' in name), "
+          "default=None); "
+          "trimmed = {name: value[:, :length] if value.ndim > 1 else value for name, value in "
+          "requests[0].items()}  "
+          "# for each batch that is padded on the right"};
 }
 
 }  // namespace ortprof

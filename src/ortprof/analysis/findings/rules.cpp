@@ -58,7 +58,7 @@ void add_trials_of(Finding& finding, const Evidence& evidence) {
                        [&](const RemedyTrial& trial) { return trial.code == finding.code; });
   if (trials.empty()) return;
   std::ranges::stable_sort(trials, {}, [](const RemedyTrial& trial) {
-    return std::pair(!trial.helped(), static_cast<double>(trial.peak_bytes) / std::min(trial.high, 1.0));
+    return std::pair(!trial.helped(), static_cast<double>(trial.peak_bytes) / std::min(trial.speedup, 1.0));
   });
   finding.trial = trials.front();
   trials.erase(trials.begin());

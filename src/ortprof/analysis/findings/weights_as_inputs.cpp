@@ -10,7 +10,8 @@ std::optional<Finding> rules::weights_as_inputs(const Evidence& evidence) {
     const bool lists_weights =
         evidence.profile.shapes[row.shapes].inputs.size() > 1 && node.origin.producers.size() < 2;
     return node.origin.reads_only_weights || node.op == "BatchNormalization" ||
-           (lists_weights && is_one_of(node.op, {"Conv", "MatMul", "Gemm", "LSTM", "GRU"}) &&
+           (lists_weights &&
+            is_one_of(node.op, {"Conv", "FusedConv", "MatMul", "Gemm", "FusedGemm", "LSTM", "GRU"}) &&
             !node.name.ends_with("_nchwc"));
   });
   if (suspects.share < 0.2) return std::nullopt;

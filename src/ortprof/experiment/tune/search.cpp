@@ -117,14 +117,14 @@ void Search::judge(const Move& move, const Subject& candidate, std::unique_ptr<L
     std::tie(trial.saved_bytes, trial.slowdown) = std::pair(result.gain.b - result.gain.a, result.slowdown);
 }
 
-bool Search::try_move(const Move& move, double seconds) {
+bool Search::try_move(const Move& move, double seconds, bool is_revisit) {
   Subject candidate = best;
   move.apply(candidate.options);
   Trial trial{.change = join_for_shell(change_between(best, candidate)), .flags = flags_of(candidate)};
   if (trial.flags == flags_of(best) || (best.workload && trial.change.empty()) ||
-      std::ranges::count(trials, trial.flags, &Trial::flags) > 0)
+      std::ranges::count(trials, trial.flags, &Trial::flags) > (is_revisit ? 1 : 0))
     return false;
-  if (trial.change.empty()) trial.change = "without --config " + move.options.back();
+  if (trial.change.empty()) trial.change = "without " + join_for_shell(change_between(candidate, best));
   try {
     const auto count_unknown = [](const LatencyRunner& runner) {
       return std::ranges::count(runner.record().loaded.notes, NoteCode::kUnknownConfig, &Note::code);
@@ -164,7 +164,7 @@ void Search::revisit(double seconds) {
     const RunOptions without = with_moves([&](size_t at) { return at != early; }).options;
     if (try_move({taken_[early].options, [&](RunOptions& run) { run = without; }, false, false,
                   taken_[early].options.front() != "threads"},
-                 seconds))
+                 seconds, true))
       taken_.erase(taken_.begin() + static_cast<ptrdiff_t>(early--));
   }
 }
@@ -196,7 +196,7 @@ void Search::run(const std::vector<Move>& moves, double seconds) {
   for (double before = 0; std::exchange(before, speedup) != speedup;) {
     for (size_t next = 0; next < moves.size(); ++next) {
       const double left = seconds - searching.seconds();
-      if (left <= 0) return;
+      if (left <= 0) return holder_.reset();
       if (try_move(moves[next], left / static_cast<double>(moves.size() - next + 2)))
         taken_.push_back(moves[next]);
       untried = std::min(untried, moves.size() - next - 1);

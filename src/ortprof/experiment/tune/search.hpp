@@ -32,7 +32,7 @@ class Search {
 
  private:
   /// Returns whether it was taken.
-  bool try_move(const Move& move, double seconds);
+  bool try_move(const Move& move, double seconds, bool is_revisit = false);
   /// An early change may have won by luck, or may no longer help.
   void revisit(double seconds);
   Subject with_moves(const std::function<bool(size_t)>& includes) const;

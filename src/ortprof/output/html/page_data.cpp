@@ -9,6 +9,7 @@
 #include "ortprof/analysis/figures/module_tree.hpp"
 #include "ortprof/analysis/figures/sweep_curves.hpp"
 #include "ortprof/output/document/documents.hpp"
+#include "ortprof/profile/counterparts.hpp"
 #include "ortprof/profile/provider.hpp"
 
 namespace ortprof {
@@ -118,7 +119,7 @@ PageJson arena_data(const Arena& arena) {
 }
 
 PageJson live_data(const Report& report) {
-  constexpr size_t kMostTensors = 20'000;
+  constexpr size_t kMostTensors = 20'000, kListed = 12;
   const Profile& profile = *report.profile;
   const LiveMemory& live = report.live.value();
   std::vector<LiveTensor> tensors = live.tensors;
@@ -129,6 +130,7 @@ PageJson live_data(const Report& report) {
     return std::pair(is_at_peak(tensor), tensor.bytes);
   });
   tensors.resize(std::min(tensors.size(), kMostTensors));
+  const std::span listed(tensors.data(), std::min(live.at_peak.size(), kListed));
   const Table account = memory_account_table(report);
   return JsonObject()
       .set("steps", live.steps)
@@ -136,8 +138,13 @@ PageJson live_data(const Report& report) {
       .set("peak", live.peak_step)
       .set("atPeak", static_cast<uint32_t>(std::min(live.at_peak.size(), kMostTensors)))
       .column("name", tensors, [&](const LiveTensor& tensor) { return name_of(profile, tensor); })
-      .column("node", tensors, &LiveTensor::node)
-      .column("reader", tensors, [&](const LiveTensor& tensor) { return last_reader_of(profile, tensor); })
+      .set("peakNode", last_in_model(profile, live.peak_node()))
+      .column("maker", listed, [&](const LiveTensor& tensor) { return last_in_model(profile, tensor.node); })
+      .column("reader", listed,
+              [&](const LiveTensor& tensor) {
+                const uint32_t reader = last_reader_of(profile, tensor);
+                return reader == kNone ? "the caller" : last_in_model(profile, reader);
+              })
       .column("bytes", tensors, &LiveTensor::bytes)
       .column("first", tensors, &LiveTensor::first_step)
       .column("last", tensors, &LiveTensor::last_step)

@@ -39,7 +39,11 @@ RaceResult race(LatencyRunner& rival, LatencyRunner& holder, const Race& rules) 
         is_clear_loss || (rounds >= kFewestRounds && gain.interval.high < rules.gain_to_beat.value_or(1));
     const bool is_won =
         rounds >= 2 * kFewestRounds && gain.interval.low > rules.gain_to_beat.value_or(HUGE_VAL);
-    return is_lost || is_won || (rounds >= kFewestRounds && racing.seconds() > rules.seconds);
+    // A large gain is worth the rounds that prove it, whatever they take from later races.
+    const bool is_promising =
+        rules.gain_to_beat && gain.value > 1.15 && gain.interval.low <= 1 && rounds < 4 * kFewestRounds;
+    return is_lost || is_won ||
+           (rounds >= kFewestRounds && racing.seconds() > rules.seconds && !is_promising);
   });
   return {gain, ratio_of(latencies[1], latencies[0], true).value};
 }

@@ -102,9 +102,9 @@ void Search::judge(const Move& move, const Subject& candidate, std::unique_ptr<L
   // runs.
   const bool is_short = holder().record().seconds_per_run < 0.02;
   const int repeats = is_trusted || !trial.detail.empty() || !rival->record().loaded.restarts_cheaply ? 0
-                      : is_short                        ? (threads != threads_before ? 2 : 1)
-                      : result.gain.interval.low < 1.05 ? 1
-                                                        : 0;
+                      : is_short ? (threads != threads_before ? 2 : 1)
+                      : result.gain.interval.low < 1.05 && result.gain.value < 1.15 ? 1
+                                                                                    : 0;
   for (int repeat = 0; repeat < repeats && is_taken(status_after(result.gain)); ++repeat) {
     holder_.reset();
     rival = std::make_unique<LatencyRunner>(candidate, kWarmupSeconds);

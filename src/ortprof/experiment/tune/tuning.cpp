@@ -23,8 +23,10 @@
 namespace ortprof {
 namespace {
 
-/// The rest measures the winner again.
-constexpr double kSearchShare = 0.7;
+bool has_long_runs(const Baseline& baseline) { return baseline.report.latency_us.median > 200'000; }
+
+/// Of the budget. The rest measures the winner again, in pairs of processes that long runs make slow.
+double search_share(const Baseline& baseline) { return has_long_runs(baseline) ? 0.5 : 0.7; }
 
 /// The statements that each of a workload's sessions needs. Sessions that need the same share them.
 CodeLines lines_to_change(const std::vector<Session>& before, const std::vector<Session>& after) {
@@ -77,7 +79,7 @@ PairedRuns measure_again(const Baseline& baseline, const Subject& winner, const 
   return run_in_pairs(baseline.subject, winner,
                       {.seconds = std::min(seconds / 5, 3.0),
                        .deadline_seconds = 0.9 * seconds,
-                       .fewest_runs = 5,
+                       .fewest_runs = has_long_runs(baseline) ? 2U : 5U,
                        .block_seconds = goal.block_seconds,
                        .with_nodes = false,
                        .metric = goal.metric});
@@ -119,6 +121,15 @@ bool confirm(Tuning& tuning, const Baseline& baseline, const Subject& candidate,
   const std::string figures = fmt::format("a gain of {:.2f}× (95% interval {:.2f} to {:.2f})", gain.value,
                                           gain.interval.low, gain.interval.high);
   tuning.baseline_value = tuning.best_value = gain.b;
+  if (!is_real_gain(gain.value, gain.interval.low) && std::min(gain.value, search.speedup) > 1.25) {
+    // Twice it gained much, and only the time for more pairs is lacking.
+    choose(tuning, baseline, candidate, sessions);
+    std::tie(tuning.improved, tuning.speedup, tuning.speedup_interval, tuning.best_value) =
+        std::tuple(true, gain.value, gain.interval, gain.a);
+    tuning.sentence = fmt::format(
+        "The best settings won their race, and then showed {}. Raise --budget to be sure.", figures);
+    return true;
+  }
   if (!is_real_gain(gain.value, gain.interval.low)) {
     tuning.sentence =
         fmt::format("Nothing beats the baseline. Measured again, the best candidate gave {}.", figures);
@@ -201,11 +212,11 @@ Tuning tune(const RunOptions& given, const TuneOptions& options) {
   Search search(subject, goal, options.tolerance);
   // Only a program's own runs can prove a gain, so they are made even past the budget.
   const double proof_seconds = baseline.recording ? 10 * baseline.measured.usage.seconds : 0;
-  const double search_until =
-      baseline.recording
-          ? std::max(std::min(kSearchShare * options.budget_seconds, options.budget_seconds - proof_seconds),
-                     budget.clock.seconds() + options.budget_seconds / 2)
-          : kSearchShare * options.budget_seconds;
+  const double search_until = baseline.recording
+                                  ? std::max(std::min(search_share(baseline) * options.budget_seconds,
+                                                      options.budget_seconds - proof_seconds),
+                                             budget.clock.seconds() + options.budget_seconds / 2)
+                                  : search_share(baseline) * options.budget_seconds;
   const bool searched =
       budget.until(search_until, "Searching", [&](double seconds) { search.run(baseline.moves, seconds); });
   bool is_measured_again = false;

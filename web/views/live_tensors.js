@@ -34,7 +34,16 @@ function bands(live, { x, y }) {
     }
     const isNamed = tensor < Math.min(namedTensors, live.atPeak);
     const fill = isNamed ? seriesColour(tensor) : otherTint;
-    return d ? [shape("path", { d, fill, opacity: isNamed ? 1 : 0.55 + 0.15 * (tensor % 4), "shape-rendering": "crispEdges" })] : [];
+    return d
+      ? [
+          shape("path", {
+            d,
+            fill,
+            opacity: isNamed ? 1 : 0.55 + 0.15 * (tensor % 4),
+            "shape-rendering": "crispEdges",
+          }),
+        ]
+      : [];
   });
 }
 
@@ -54,7 +63,10 @@ function chartCard({ live, nodes }, onSelect) {
         x: frame.x(step + 0.5),
         y: frame.y(live.total[step]),
         select: () => onSelect(live.steps[step]),
-        describe: () => [nodes.name[live.steps[step]], `${formatBytes(live.total[step])} alive, at call ${step + 1}`],
+        describe: () => [
+          nodes.name[live.steps[step]],
+          `${formatBytes(live.total[step])} alive, at call ${step + 1}`,
+        ],
       })),
     };
   };

@@ -37,9 +37,7 @@ Dl_info object_of(const void* address) {
   return object;
 }
 
-bool is_own(const void* address) {
-  return object_of(address).dli_fbase == object_of(&builds).dli_fbase;
-}
+bool is_own(const void* address) { return object_of(address).dli_fbase == object_of(&builds).dli_fbase; }
 
 void* find_in(const char* library, const char* name) {
   void* handle = library != nullptr ? ::dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : nullptr;

@@ -23,7 +23,8 @@ def test_an_encoder(profiling, io_binding, tmp_path, monkeypatch):
         for _ in range(3):
             np.testing.assert_allclose(live(**tokens).last_hidden_state, expected)
     report = live.report()
-    assert report.runs.complete == (4 if profiling else 3)
+    # Only a bound session is timed by its own profiler, which also saw the run before the block.
+    assert report.runs.complete == (4 if profiling and io_binding else 3)
     assert [op for _, op, _ in live.records()].count("Softmax") == 6
     assert {row.op: row.calls_per_run for row in report.rows}["Softmax"] == 6
     assert not list(tmp_path.iterdir())

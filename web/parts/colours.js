@@ -1,4 +1,4 @@
-import { legend } from "./dom.js";
+import { indices, legend } from "./dom.js";
 
 // Okabe and Ito's colours, which stay apart under each kind of colour blindness. The tints carry dark
 // text in either theme.
@@ -20,8 +20,16 @@ export function namedColours(names) {
   };
 }
 
+export function costliestNodes(nodes) {
+  const shares = nodes.deviceShare ?? nodes.share;
+  return indices(nodes.op).sort((a, b) => shares[b] - shares[a]);
+}
+
 /** Gives the costliest operators a colour each, the same in every view of a side. */
 export function operatorColours(side) {
-  const colours = namedColours(side.groupings.find((grouping) => grouping.label === "operator").name);
+  const byOperator = side.groupings.find((grouping) => grouping.label === "operator");
+  // Sessions and phases stay apart in every grouping, so there the costliest nodes decide.
+  const ops = byOperator ? [] : costliestNodes(side.nodes).map((node) => side.nodes.op[node]);
+  const colours = namedColours(byOperator?.name ?? [...new Set(ops)]);
   return { ...colours, ofNode: (node) => colours.of(side.nodes.op[node]) };
 }

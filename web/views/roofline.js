@@ -1,5 +1,5 @@
 import { logAxis } from "../parts/axis.js";
-import { operatorColours } from "../parts/colours.js";
+import { costliestNodes, operatorColours } from "../parts/colours.js";
 import { caption, card, el, emptyView, shape } from "../parts/dom.js";
 import { formatBytes, formatCount, formatShare } from "../parts/format.js";
 import { pathThrough, plot } from "../parts/plot.js";
@@ -38,7 +38,7 @@ function roofMarks(peaks, xAxis, yAxis, frame) {
 
 export function rooflineView(side) {
   const { nodes, peaks } = side;
-  const costliest = side.groupings?.find((grouping) => grouping.order).order ?? [];
+  const costliest = nodes ? costliestNodes(nodes) : [];
   const known = costliest.filter((node) => nodes.intensity?.[node] > 0 && nodes.gflops?.[node] > 0);
   if (known.length === 0)
     return emptyView(

@@ -51,5 +51,5 @@ def test_a_decoder_takes_one_step_on_its_cache():
 def test_int8_minilm_answers_nearly_as_float_does():
     result = ortprof_json("diff", real("minilm"), real("minilm-int8"), "--runs", 5, "--runtime", sys.prefix)
     assert 0.9 < result["outputs"][0]["cosine"] < 1
-    statuses = {row["op"]: row["status"] for row in result["rows"]}
-    assert statuses["DynamicQuantizeMatMul"] == "added"
+    replaced = [row["a_ops"] for row in result["rows"] if "DynamicQuantizeMatMul" in row.get("b_ops", [])]
+    assert len(replaced) == 1 and "MatMul" in replaced[0]
